@@ -1,0 +1,5 @@
+package model
+
+type demand struct{}
+
+func (e *Engine) record(s *step) {}

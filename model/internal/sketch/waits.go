@@ -1,0 +1,82 @@
+package sketch
+
+import (
+	"cmp"
+	"slices"
+	"time"
+)
+
+// Waits is a distribution of durations that are mostly a few round numbers. It keeps three significant digits, so
+// those come back exactly. The zero value is empty.
+type Waits struct {
+	Count    int64
+	Min, Max time.Duration
+	values   []value // ascending
+}
+
+type value struct {
+	wait  time.Duration
+	count int64
+}
+
+// Add counts n waits of length d.
+func (w *Waits) Add(d time.Duration, n int64) {
+	if n <= 0 {
+		return
+	}
+	if w.Count == 0 {
+		w.Min = d
+	}
+	w.Count, w.Min, w.Max = w.Count+n, min(w.Min, d), max(w.Max, d)
+	step := time.Duration(1)
+	for d/step >= 1000 {
+		step *= 10
+	}
+	w.insert(value{d.Round(step), n})
+}
+
+func (w *Waits) insert(v value) {
+	i, found := slices.BinarySearchFunc(w.values, v, func(a, b value) int { return cmp.Compare(a.wait, b.wait) })
+	if found {
+		w.values[i].count += v.count
+		return
+	}
+	w.values = slices.Insert(w.values, i, v)
+}
+
+// Merge adds all of other.
+func (w *Waits) Merge(other *Waits) {
+	if other.Count == 0 {
+		return
+	}
+	if w.Count == 0 {
+		w.Min = other.Min
+	}
+	w.Count, w.Min, w.Max = w.Count+other.Count, min(w.Min, other.Min), max(w.Max, other.Max)
+	for _, v := range other.values {
+		w.insert(v)
+	}
+}
+
+// Quantiles returns the 50th, 90th and 99th percentiles of a distribution that is not empty.
+func (w *Waits) Quantiles() (q [3]time.Duration) {
+	var seen int64
+	next := 0
+	for i, percent := range percentiles {
+		for want := rank(w.Count, percent); seen < want; next++ {
+			seen += w.values[next].count
+		}
+		q[i] = min(max(w.values[next-1].wait, w.Min), w.Max)
+	}
+	return q
+}
+
+// UpTo counts the waits of at most d.
+func (w *Waits) UpTo(d time.Duration) (n int64) {
+	for _, v := range w.values {
+		if v.wait <= d {
+			n += v.count
+		}
+	}
+	return n
+}

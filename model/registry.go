@@ -1,0 +1,211 @@
+package model
+
+import (
+	"cmp"
+	"strings"
+	"unique"
+)
+
+// Caps on what input can make. Past one, calls join an Overflow row, so totals stay exact. Throttled calls may pass
+// each cap by a tenth, so that new trouble still shows by name.
+const (
+	maxKeys       = 150_000
+	maxEndpoints  = 10_000
+	maxJobsPerKey = 200
+	maxLanes      = 150_000
+	maxShortcuts  = 200_000
+)
+
+// registry finds and makes the rows that a call belongs to. Its lists keep the order of first sight, so that nothing
+// depends on the order of a map.
+type registry struct {
+	overrides []Override
+
+	shortcuts map[shortcut]*lane
+	keys      map[KeyID]*key
+	endpoints map[endpointID]*endpoint
+	programs  map[string]*program
+	services  map[string]*service
+	hosts     map[string]*host
+	lanes     int
+
+	keyList      []*key
+	endpointList []*endpoint
+	serviceList  []*service
+}
+
+type shortcut struct {
+	caller   unique.Handle[Caller]
+	endpoint unique.Handle[string]
+}
+
+type endpointID struct {
+	name   string
+	origin Origin
+}
+
+// An endpoint is a method and a path, over all keys.
+type endpoint struct {
+	counter
+	endpointID
+	method   string
+	methodID uint64
+	write    bool
+	item     bool // the path names one item
+}
+
+// A job is one program's use of one key.
+type job struct {
+	key     *key
+	program *program
+	lanes   []*lane
+	jobActivity
+	failing int32 // open retry chains
+}
+
+// A lane is one job's use of one endpoint: the only place where a call is counted, apart from its endpoint.
+type lane struct {
+	counter
+	job      *job
+	endpoint *endpoint
+	laneActivity
+	spill bool // it stands in for rows past a cap
+}
+
+func (l *lane) touch() {
+	k := l.job.key
+	k.counted, k.recount = true, true
+}
+
+// A host counts its keys' calls, to tell whether they share one allowance.
+type host struct{ calls int64 }
+
+func (r *registry) init(overrides []Override) {
+	*r = registry{
+		overrides: overrides,
+		shortcuts: map[shortcut]*lane{},
+		keys:      map[KeyID]*key{},
+		endpoints: map[endpointID]*endpoint{},
+		programs:  map[string]*program{},
+		services:  map[string]*service{},
+		hosts:     map[string]*host{},
+	}
+}
+
+func (r *registry) laneOf(caller unique.Handle[Caller], name unique.Handle[string], origin Origin, urgent bool) *lane {
+	id := shortcut{caller, name}
+	if l := r.shortcuts[id]; l != nil && l.endpoint.origin == origin {
+		return l
+	}
+	who := caller.Value()
+	j := r.jobOf(r.keyOf(&who, origin, urgent), &who, urgent)
+	l := r.laneIn(j, r.endpointOf(endpointID{name.Value(), origin}, urgent), urgent)
+	if !l.spill {
+		if len(r.shortcuts) >= maxShortcuts {
+			clear(r.shortcuts)
+		}
+		r.shortcuts[id] = l
+	}
+	return l
+}
+
+func room(used, limit int, urgent bool) bool { return used < limit || urgent && used < limit+limit/10 }
+
+func (r *registry) keyOf(who *Caller, origin Origin, urgent bool) *key {
+	id := who.KeyID()
+	id.Origin = origin
+	k := r.keys[id]
+	if k == nil && !room(len(r.keys), maxKeys, urgent) {
+		id = KeyID{Name: Overflow, Origin: origin}
+		k = r.keys[id]
+	}
+	if k == nil {
+		k = &key{KeyID: id, kind: who.Kind, host: obtain(r.hosts, id.Host)}
+		r.keys[id], r.keyList = k, append(r.keyList, k)
+	}
+	if !k.overflow() {
+		r.adopt(k, who.Provider)
+	}
+	return k
+}
+
+// adopt gives a key the best-known of the providers that its calls name.
+func (r *registry) adopt(k *key, p *Provider) {
+	better := p != nil && (k.provider == nil || len(p.Limits) > len(k.provider.Limits))
+	if k.service != nil && !better {
+		return
+	}
+	name := cmp.Or(k.Host, "the server")
+	if better {
+		k.provider, name = p, p.Name
+	}
+	k.setLimits(r.overrides)
+	if k.service = r.services[name]; k.service == nil {
+		k.service = &service{name: name}
+		r.services[name], r.serviceList = k.service, append(r.serviceList, k.service)
+	}
+}
+
+func (r *registry) jobOf(k *key, who *Caller, urgent bool) *job {
+	name := who.Job
+	j := k.job(name)
+	full := !room(len(k.jobs), maxJobsPerKey, urgent) || len(k.jobs) > 1 && !room(r.lanes, maxLanes, urgent)
+	if j == nil && (full || k.overflow()) {
+		name = Overflow
+		j = k.job(name)
+	}
+	if j == nil {
+		j = &job{key: k, program: obtain(r.programs, name)}
+		j.program.name = name
+		k.jobs = append(k.jobs, j)
+	}
+	return j
+}
+
+func (r *registry) endpointOf(id endpointID, urgent bool) *endpoint {
+	p := r.endpoints[id]
+	if p == nil && !room(len(r.endpoints), maxEndpoints, urgent) {
+		id.name = Overflow
+		p = r.endpoints[id]
+	}
+	if p == nil {
+		p = &endpoint{endpointID: id, method: methodOf(id.name), item: strings.Contains(id.name, "{")}
+		for _, b := range []byte(p.method) {
+			p.methodID = p.methodID*31 + uint64(b)
+		}
+		p.write = p.method == "POST" || p.method == "PUT" || p.method == "PATCH" || p.method == "DELETE"
+		r.endpoints[id], r.endpointList = p, append(r.endpointList, p)
+	}
+	return p
+}
+
+func (r *registry) laneIn(j *job, p *endpoint, urgent bool) *lane {
+	find := func() *lane {
+		for _, l := range j.lanes {
+			if l.endpoint == p {
+				return l
+			}
+		}
+		return nil
+	}
+	l := find()
+	if l == nil && !room(r.lanes, maxLanes, urgent) {
+		id := endpointID{Overflow, p.origin}
+		p = r.endpointOf(id, urgent)
+		l = find()
+	}
+	if l == nil {
+		l = &lane{job: j, endpoint: p, spill: p.name == Overflow || j.program.name == Overflow}
+		j.lanes, r.lanes = append(j.lanes, l), r.lanes+1
+	}
+	return l
+}
+
+func obtain[V any](m map[string]*V, name string) *V {
+	v := m[name]
+	if v == nil {
+		v = new(V)
+		m[name] = v
+	}
+	return v
+}

@@ -1,0 +1,298 @@
+package model
+
+import (
+	"slices"
+	"time"
+)
+
+const (
+	// retryWithin is how long after its wait a repeat still counts as a retry.
+	retryWithin = 2 * time.Minute
+	// swapWithin is how soon a repeat on another key counts as a swap.
+	swapWithin = time.Second
+	// Caps on failed calls that wait for a retry: in all, and for one URL.
+	maxChains, maxChainsPerRequest = 100_000, 256
+)
+
+// A chain is a request whose latest try failed.
+type chain struct {
+	lane                 *lane
+	request, idempotency uint64
+	done                 bool
+
+	// The latest failure.
+	failedAt Instant
+	wait     time.Duration
+	status   Status
+	class    Class
+	traits   Traits
+	attempt  int32 // its place in the key's demand
+
+	tries             int32         // routine repeats aside
+	sameStatus        int32         // tries in a row with this status
+	unadvised         int32         // gaps in a row after a failure that gave no wait
+	firstGap, longest time.Duration // of those
+}
+
+func (c *chain) expired(t Instant) bool {
+	return c.done || t.Sub(c.failedAt) > max(c.wait, 0)+retryWithin
+}
+
+// retry is the facts of a call that repeats a failed one.
+type retry struct {
+	of      chain         // as it stood before this call
+	gap     time.Duration // from the failure to this call's start
+	routine bool          // the job calls this URL at this pace anyway
+	open    *chain        // if this call failed too
+}
+
+// hold is the time in which a lane was told not to call.
+type hold struct {
+	from, until Instant
+	wait        time.Duration
+}
+
+// routine notices a lane that repeats one URL even when it succeeds, as a poller or a client of one POST endpoint does.
+type routine struct {
+	request uint64
+	at      Instant
+	pace    float32 // seconds from a success to the next call
+	repeats int32
+}
+
+func (r *routine) established() bool { return r.repeats >= 3 }
+
+// herd is a group of a job's retries that started in the same instant.
+type herd struct {
+	start   Instant
+	size    int32
+	noted   int32 // how many of them are in a dossier
+	waiting int32 // the job's open chains when the first woke
+}
+
+const herdSpread = 100 * time.Millisecond
+
+// retries matches calls to the failures that they repeat.
+type retries struct {
+	open    map[chainID][]*chain
+	count   int
+	sweepAt Instant
+}
+
+type chainID struct {
+	job  *job
+	hash uint64
+}
+
+func (c *Call) traceable() bool { return c.Time != 0 && (c.Request != 0 || c.Idempotency != 0) }
+
+// follow finds what a call retries, and opens a chain if it fails. Retries of refusals before since are not counted.
+func (r *retries) follow(s *step, since Instant) {
+	c, l := s.call, s.lane
+	s.retry.open = nil
+	if h := l.hold; h != nil && s.start < h.until {
+		s.events |= onHold
+	}
+	if c.traceable() && !l.spill {
+		request := c.Request
+		if request != 0 {
+			request ^= l.endpoint.methodID
+		}
+		var old *chain
+		if s.job.failing > 0 {
+			old = r.match(s, request)
+		}
+		if old != nil {
+			s.events |= onRetry
+		} else if old = s.job.program.swapped(s, request); old != nil {
+			s.events |= onSwap
+		}
+		if old != nil {
+			s.retried(old, since)
+		}
+		if c.failed() {
+			r.fail(s, request)
+		}
+		s.followRoutine(request)
+	}
+	if c.Wait > 0 && c.failed() {
+		if l.hold == nil {
+			l.hold = new(hold)
+		}
+		if s.events&onHold == 0 {
+			l.hold.from = s.at
+		}
+		if until := s.at.Add(c.Wait - waitSlack(c.Traits)); until > l.hold.until {
+			l.hold.until, l.hold.wait = until, c.Wait
+		}
+	}
+}
+
+// waitSlack is how much of a wait may be lost to rounding.
+func waitSlack(t Traits) time.Duration {
+	slack := 50 * time.Millisecond
+	if t.Has(CoarseTime) {
+		slack += time.Second
+	}
+	if t.Has(CoarseWait) {
+		slack += time.Second
+	}
+	return slack
+}
+
+// match returns the failure that the call repeats: the one with its idempotency key, else one with its URL, and of
+// those for choice one whose wait is over.
+func (r *retries) match(s *step, request uint64) (found *chain) {
+	start := s.start.Add(2 * time.Millisecond) // times and durations are rounded
+	if s.call.Traits.Has(CoarseTime) {
+		start = s.at
+	}
+	for _, hash := range [...]uint64{s.call.Idempotency, request} {
+		if hash == 0 {
+			continue
+		}
+		for _, c := range r.open[chainID{s.job, hash}] {
+			switch {
+			case c.expired(start) || c.failedAt > start:
+			case start.Sub(c.failedAt) >= c.wait-waitSlack(c.traits):
+				return c
+			case hash == request && c.idempotency != s.call.Idempotency && s.lane.routine.established():
+				// Another item on its way to the same URL.
+			case found == nil:
+				found = c
+			}
+		}
+		if found != nil {
+			break
+		}
+	}
+	return found
+}
+
+// swapped returns the refusal on another key that the call repeats at once.
+func (p *program) swapped(s *step, request uint64) *chain {
+	if s.start.Sub(p.lastAt) > swapWithin || s.call.Traits.Has(CoarseTime) || s.key.kind <= ByAddress {
+		return nil
+	}
+	for _, c := range p.refused {
+		if c == nil || c.request != request || c.done || request == 0 {
+			continue
+		}
+		gap, from := s.start.Sub(c.failedAt), c.lane.job.key
+		if from != s.key && from.Host == s.key.Host && gap > -2*time.Millisecond && gap <= swapWithin {
+			return c
+		}
+	}
+	return nil
+}
+
+func (s *step) retried(old *chain, since Instant) {
+	gap, pace := max(s.start.Sub(old.failedAt), 0), float64(s.lane.routine.pace)
+	s.retry = retry{of: *old, gap: gap}
+	s.retry.routine = s.lane.routine.established() && gap.Seconds() > pace/2-0.05 && gap.Seconds() < pace*1.5+0.05 &&
+		(old.idempotency == 0 || old.idempotency != s.call.Idempotency)
+	if j := s.job; s.events&onRetry != 0 {
+		if j.herd == nil {
+			j.herd = new(herd)
+		}
+		if s.start.Sub(j.herd.start).Abs() > herdSpread {
+			*j.herd = herd{start: s.start, waiting: j.failing}
+		}
+		j.herd.size++
+	}
+	old.done = true
+	old.lane.job.failing--
+	if old.class == Throttled && old.failedAt >= since {
+		old.lane.refused().retried++
+		old.lane.endpoint.refused().retried++
+		old.lane.touch()
+	}
+}
+
+func (r *retries) fail(s *step, request uint64) {
+	c := s.call
+	if s.at > r.sweepAt {
+		r.sweep(s.at)
+	}
+	if r.count >= maxChains {
+		return
+	}
+	next := &chain{
+		lane: s.lane, request: request, idempotency: c.Idempotency, attempt: -1,
+		failedAt: s.at, wait: c.Wait, status: c.Status, class: c.Class, traits: c.Traits, tries: 1, sameStatus: 1,
+	}
+	if old := &s.retry.of; s.events&onRetry != 0 && !s.retry.routine {
+		next.tries += old.tries
+		if old.status == c.Status {
+			next.sameStatus += old.sameStatus
+		}
+		if old.wait < 0 {
+			next.unadvised, next.firstGap, next.longest = old.unadvised+1, old.firstGap, max(old.longest, s.retry.gap)
+			if old.unadvised == 0 {
+				next.firstGap = s.retry.gap
+			}
+		}
+	}
+	for _, hash := range [...]uint64{request, c.Idempotency} {
+		if hash == 0 {
+			continue
+		}
+		id := chainID{s.job, hash}
+		list := r.open[id]
+		r.count -= len(list)
+		list = slices.DeleteFunc(list, func(c *chain) bool { return c.done })
+		if len(list) == maxChainsPerRequest {
+			list[0].abandon()
+			list = list[1:]
+		}
+		r.open[id], r.count = append(list, next), r.count+len(list)+1
+	}
+	s.job.failing++
+	s.retry.open = next
+	if p := s.job.program; c.Class == Throttled {
+		p.refused[p.next], p.next, p.lastAt = next, (p.next+1)%len(p.refused), s.at
+	}
+}
+
+func (c *chain) abandon() {
+	if !c.done {
+		c.done = true
+		c.lane.job.failing--
+	}
+}
+
+func (r *retries) sweep(now Instant) {
+	if r.open == nil {
+		r.open = map[chainID][]*chain{}
+	}
+	r.sweepAt, r.count = now.Add(retryWithin), 0
+	for id, list := range r.open {
+		list = slices.DeleteFunc(list, func(c *chain) bool {
+			if c.expired(now.Add(-time.Minute)) { // a slow retry is logged well after it starts
+				c.abandon()
+			}
+			return c.done
+		})
+		if r.count += len(list); len(list) == 0 {
+			delete(r.open, id)
+		} else {
+			r.open[id] = list
+		}
+	}
+}
+
+func (s *step) followRoutine(request uint64) {
+	r, p := &s.lane.routine, s.job.program
+	if request == r.request && request != 0 {
+		r.repeats, r.pace = min(r.repeats+1, 8), float32(s.start.Sub(r.at).Seconds())
+	} else if r.request != 0 && r.repeats > 0 {
+		r.repeats--
+	}
+	if request == p.lastOK && p.lastOKKey != s.key && request != 0 {
+		p.tours++
+	}
+	if s.call.Class != OK {
+		request = 0
+	}
+	r.request, r.at, p.lastOK, p.lastOKKey = request, s.at, request, s.key
+}
