@@ -1,0 +1,24 @@
+// Package ui draws snapshots: as the dashboard, and as printed reports.
+package ui
+
+import (
+	"context"
+	"time"
+
+	"ratetop/model"
+)
+
+// A Feed is where the dashboard gets its data. Every method but Snapshots can take a while, and stops early when ctx
+// ends.
+type Feed interface {
+	// Snapshots delivers the present state: at once, whenever it changes (at most 20 times a second), and every second
+	// while it is live. A slow reader gets only the latest. The channel closes when the feed has stopped.
+	Snapshots() <-chan *model.Snapshot
+	// At returns the state at an earlier moment, in the mode model.Past, with its own fine timeline.
+	At(ctx context.Context, t time.Time) (*model.Snapshot, error)
+	// Calls returns the latest calls that q selects, at most 5,000, oldest first. whole is false when a part of the
+	// span is no longer retained. With no q.From, it looks as far back as is cheap, and at least 10 minutes from q.To.
+	Calls(ctx context.Context, q model.Query) (calls []model.Call, whole bool, err error)
+	// WhatIf replays a key's demand from one time to another. With no changes, it ranks candidates.
+	WhatIf(ctx context.Context, key model.KeyID, from, to time.Time, changes []model.Change) (model.WhatIf, error)
+}
