@@ -1,0 +1,2 @@
+package format
+func Names() []string { return nil }

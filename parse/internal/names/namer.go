@@ -1,0 +1,173 @@
+// Package names decides whom a call counts against, who made it, and what its endpoint is called.
+package names
+
+import (
+	"cmp"
+	"net"
+	"regexp"
+	"strings"
+	"unique"
+
+	"ratetop/internal/human"
+	"ratetop/model"
+	"ratetop/parse/internal/provider"
+	"ratetop/parse/internal/secret"
+)
+
+// A Namer applies the user's choices. It is safe for concurrent use, and its results hold no credential.
+type Namer struct {
+	Providers *provider.Set
+	Profile   *provider.Profile // for calls whose provider nothing else tells
+	KeyBy     string            // "", "host", "ip", "credential", or a field whose value comes as Who.Chosen
+	KeyNames  map[string]string // by key or fingerprint
+	Patterns  []Pattern
+}
+
+// Who is all that a line or a series says about a caller, as it was written.
+type Who struct {
+	Chosen, Key, Credential, User, Client, FallbackKey string
+	Host, Path                                         string
+	ForcedJob, Job, Container, Agent, Logger           string
+	FallbackJob                                        string
+	Env                                                string
+	Profile                                            *provider.Profile // as its headers imply
+}
+
+// An Identity is a caller, with what naming it found out.
+type Identity struct {
+	Caller  unique.Handle[model.Caller]
+	Profile *provider.Profile
+	Leaked  bool // a raw credential was among the values
+}
+
+// Caller names a caller.
+func (n *Namer) Caller(w Who) unique.Handle[model.Caller] { return n.Identify(&w).Caller }
+
+// Identify names a caller and finds its provider.
+func (n *Namer) Identify(w *Who) Identity {
+	c := model.Caller{Host: Host(w.Host), Env: tidy(w.Env)}
+	token := secret.Token(w.Credential)
+	id := Identity{Leaked: token != "" && !secret.IsFingerprint(token) || secret.Prefixed(secret.Token(w.Key)) || secret.Prefixed(w.User)}
+	basic := len(w.Credential) > 6 && strings.EqualFold(w.Credential[:6], "basic ")
+	if id.Profile = cmp.Or(n.Providers.For(c.Host, w.Path, basic), w.Profile, n.Profile); id.Profile != nil {
+		c.Provider = &id.Profile.Provider
+	}
+	c.Key, c.Kind = n.key(w, token, c.Host)
+	c.Key = cmp.Or(n.KeyNames[c.Key], c.Key)
+	c.Job = tidy(cmp.Or(w.ForcedJob, w.Job, withoutReplica(w.Container), product(w.Agent), loggerJob(w.Logger)))
+	if c.Job == "" {
+		c.Job, c.JobGuessed = tidy(w.FallbackJob), true
+	}
+	id.Caller = unique.Make(c)
+	return id
+}
+
+// unknownKey stands in when a log names no key, address or host.
+const unknownKey = "(unknown)"
+
+func (n *Namer) key(w *Who, token, host string) (string, model.KeyKind) {
+	byToken := n.KeyBy == "credential" && token != ""
+	switch {
+	case n.KeyBy == "host" && host != "":
+		return host, model.ByHost
+	case n.KeyBy == "ip" && w.Client != "":
+		return address(w.Client), model.ByAddress
+	case !byToken && !secret.Masked(w.Chosen):
+		return alias(w.Chosen, model.ByName)
+	case !byToken && !secret.Masked(w.Key):
+		return alias(w.Key, model.ByName)
+	case token != "":
+		return secret.Fingerprint(token), model.ByCredential
+	case !secret.Masked(w.User):
+		return alias(w.User, model.ByUser)
+	case w.Client != "":
+		return address(w.Client), model.ByAddress
+	}
+	return cmp.Or(host, tidy(w.FallbackKey), unknownKey), model.ByHost
+}
+
+func alias(name string, kind model.KeyKind) (string, model.KeyKind) {
+	if secret.Likely(name) {
+		return secret.Fingerprint(cmp.Or(secret.Token(name), name)), model.ByCredential
+	}
+	return tidy(name), kind
+}
+
+func address(client string) string {
+	client, _, _ = strings.Cut(client, ",")
+	return tidy(WithoutPort(client))
+}
+
+// WithoutPort cuts the port off an address.
+func WithoutPort(addr string) string {
+	if strings.IndexByte(addr, ':') >= 0 {
+		if host, _, err := net.SplitHostPort(addr); err == nil {
+			return host
+		}
+	}
+	return addr
+}
+
+// Host puts a host in lower case and drops a default port.
+func Host(host string) string {
+	host = host[strings.LastIndexByte(host, '@')+1:]
+	return strings.ToLower(tidy(strings.TrimSuffix(strings.TrimSuffix(host, ":443"), ":80")))
+}
+
+// maxName caps a name's bytes.
+const maxName = 200
+
+// tidy makes a name safe to show.
+func tidy(s string) string {
+	if secret.Prefixed(s) || strings.ContainsAny(s, "=:/ \"'%") && !isHostPort(s) {
+		s = secret.Redact(s[:min(len(s), 4*maxName)])
+	}
+	return strings.TrimSpace(human.Clean(s[:min(len(s), maxName)]))
+}
+
+func isHostPort(s string) bool {
+	host, port, _ := strings.Cut(s, ":")
+	return port != "" && len(port) <= 5 && strings.Trim(port, "0123456789") == "" && !strings.ContainsAny(host, "=/ ")
+}
+
+// replica matches what Kubernetes, compose and swarm add to a name: a hash and a random tail, or an ordinal.
+var replica = regexp.MustCompile(`(?:-(?:[bcdfghjklmnpqrstvwxz2-9]{8,10}|[0-9a-f]{8,10}))?-[bcdfghjklmnpqrstvwxz2-9]{5}$|[-_.]\d+(?:\.[a-z0-9]{25})?$`)
+
+func withoutReplica(container string) string {
+	if container == "" {
+		return ""
+	}
+	return replica.ReplaceAllString(strings.TrimPrefix(container, "/"), "")
+}
+
+func product(agent string) string {
+	if i := strings.IndexAny(agent, "/ (+"); i >= 0 {
+		return agent[:i]
+	}
+	return agent
+}
+
+// loggerJob takes a logger's name for a job's, unless it is a module's, a class's or a library's.
+func loggerJob(logger string) string {
+	switch logger {
+	case "root", "main", "__main__", "app", "http", "httpx", "access", "default":
+		return ""
+	}
+	if strings.ContainsAny(logger, ".:/") || logger != strings.ToLower(logger) {
+		return ""
+	}
+	return logger
+}
+
+var rotation = regexp.MustCompile(`(?i)(?:\.(?:gz|zst|zstd|log|jsonl|ndjson|json|txt|out|csv|tsv|har|prom|old|\d+)|[-_.]\d{4}-?\d\d-?\d\d(?:[-_T]?\d[\d.-]*)?)$`)
+
+// OfFile returns a file's name without its extensions and rotation suffixes.
+func OfFile(name string) string {
+	for {
+		shorter := rotation.ReplaceAllString(name, "")
+		if shorter == name || shorter == "" {
+			return name
+		}
+		name = shorter
+	}
+}

@@ -1,0 +1,180 @@
+// Package provider knows how APIs signal their limits: their hosts, headers and the replies that are throttles.
+package provider
+
+import (
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"ratetop/model"
+)
+
+// A Profile is all that is known of one provider.
+type Profile struct {
+	model.Provider
+	Hosts   []string    // globs
+	Paths   []string    // prefixes; with none, any path
+	Scope   model.Scope // of the limits that its headers state
+	Markers []Marker
+}
+
+// A Marker gives a reply a class that its status alone would not.
+type Marker struct {
+	Status model.Status // 0 for any status from 400 up
+	Text   string       // lower case, looked for in the body or message; with none, the status is enough
+	Code   string       // the value of the body's "code"
+	Cause  string
+	Benign bool // the reply is no throttle, although its status says so
+	// Distinct says that no other provider's replies would match, so the marker also holds where the host is not logged.
+	Distinct bool
+}
+
+func says(cause string, texts ...string) (list []Marker) {
+	for _, text := range texts {
+		list = append(list, Marker{Text: text, Cause: cause, Distinct: true})
+	}
+	return list
+}
+
+var cafe24Hosts = []string{"*.cafe24api.com"}
+
+// Cafe24 is the Admin API's profile, which X-Api-Call-Limit implies on any host.
+var Cafe24 = &Profile{
+	Provider: model.Provider{Name: "cafe24", Limits: []model.Limit{
+		{Name: "bucket", Capacity: 40, Window: 20 * time.Second, Algorithm: model.LeakyBucket},
+		{Name: "calls", Capacity: 3000, Window: 10 * time.Minute, Algorithm: model.SlidingWindow},
+		{Name: "time", Capacity: 600, Window: 10 * time.Minute, Algorithm: model.SlidingWindow, Unit: model.Seconds},
+	}},
+	Hosts: cafe24Hosts,
+}
+
+// cafe24Front has no limits of its own: without Basic auth they are lower, and unpublished.
+var cafe24Front = &Profile{Provider: model.Provider{
+	Name: "cafe24-front", Advice: "Front API calls without Basic auth have lower limits: send it if you do not.",
+}}
+
+// builtIn is searched in order, so a profile for some paths stands before the one for their host.
+var builtIn = []*Profile{
+	{
+		Provider: model.Provider{Name: "cafe24-dcollection", Apart: true, Limits: []model.Limit{
+			{Name: "calls", Capacity: 40, Window: time.Minute, Algorithm: model.SlidingWindow, Scope: model.PerAddress},
+		}},
+		Hosts: []string{"*.cafe24api.com", "*.cafe24.com"}, Paths: []string{"/api/shops", "/api/products", "/api/storeproducts"},
+	},
+	Cafe24,
+	cafe24Front,
+	{Provider: named("cafe24-analytics"), Hosts: []string{"ca-api.cafe24data.com"}, Scope: model.PerEndpoint},
+	{Provider: named("github"), Hosts: []string{"api.github.com"}, Scope: model.PerResource,
+		Markers: says("secondary", "secondary rate limit", "secondary-rate-limit", "abuse detection")},
+	{Provider: named("shopify"), Hosts: []string{"*.myshopify.com"},
+		Markers: []Marker{{Status: 200, Code: "THROTTLED", Distinct: true}}},
+	{Provider: named("openai"), Hosts: []string{"api.openai.com"}, Markers: says("billing", "insufficient_quota")},
+	{Provider: named("azure-openai"), Hosts: []string{"*.openai.azure.com"}, Markers: says("", "out of call volume quota", "token quota is exceeded")},
+	{Provider: named("groq"), Hosts: []string{"api.groq.com"}},
+	{Provider: named("anthropic"), Hosts: []string{"api.anthropic.com"}},
+	{Provider: named("openrouter"), Hosts: []string{"openrouter.ai"}},
+	{Provider: named("google"), Hosts: []string{"*.googleapis.com"},
+		Markers: says("", "ratelimitexceeded", "dailylimitexceeded", "resource_exhausted", `"quotaexceeded`)},
+	{Provider: named("aws"), Hosts: []string{"*.amazonaws.com"}, Markers: append(
+		says("", "throttlingexception", "throttledexception", "provisionedthroughputexceeded", "requestlimitexceeded", "slowdown",
+			"requestthrottled", "bandwidthlimitexceeded", "toomanyrequestsexception", "rate exceeded", ">throttling<"),
+		Marker{Text: "throttling"})},
+	{Provider: named("stripe"), Hosts: []string{"api.stripe.com"},
+		Markers: []Marker{{Status: 429, Text: "lock_timeout", Benign: true, Distinct: true}}},
+	{Provider: named("slack"), Hosts: []string{"slack.com", "*.slack.com"}, Scope: model.PerEndpoint},
+	{Provider: named("discord"), Hosts: []string{"discord.com", "discordapp.com"}, Scope: model.PerEndpoint},
+	{Provider: named("telegram"), Hosts: []string{"api.telegram.org"}},
+	{Provider: named("x"), Hosts: []string{"api.twitter.com", "api.x.com"}, Scope: model.PerEndpoint, Markers: []Marker{{Status: 420}}},
+	{Provider: named("reddit"), Hosts: []string{"oauth.reddit.com"}},
+	{Provider: named("gitlab"), Hosts: []string{"gitlab.com"}},
+	{Provider: named("docker-hub"), Hosts: []string{"registry-1.docker.io"}},
+	{Provider: named("atlassian"), Hosts: []string{"*.atlassian.net"}, Scope: model.PerEndpoint},
+	{Provider: named("zendesk"), Hosts: []string{"*.zendesk.com"}},
+	{Provider: named("hubspot"), Hosts: []string{"api.hubapi.com"}},
+	{Provider: named("salesforce"), Hosts: []string{"*.salesforce.com"}, Markers: says("", "request_limit_exceeded")},
+	{Provider: named("meta"), Hosts: []string{"graph.facebook.com", "graph.instagram.com"}, Markers: append(
+		says("", "request limit reached"), Marker{Code: "4"}, Marker{Code: "17"}, Marker{Code: "32"}, Marker{Code: "613"})},
+	{Provider: named("okta"), Hosts: []string{"*.okta.com"}, Scope: model.PerEndpoint},
+	{Provider: named("cloudflare"), Hosts: []string{"api.cloudflare.com"}},
+	{Provider: named("binance"), Hosts: []string{"api*.binance.com", "fapi.binance.com"}, Scope: model.PerAddress,
+		Markers: []Marker{{Status: 418, Cause: "ban"}}},
+	{Provider: named("kakao"), Hosts: []string{"*.kakao.com"},
+		Markers: append(says("", "api limit has been exceeded"), Marker{Code: "-10"}, Marker{Code: "-11", Cause: "billing"})},
+	{Provider: named("toss"), Hosts: []string{"api.tosspayments.com"}, Markers: says("", "forbidden_consecutive_request")},
+	{Provider: named("naver-commerce"), Hosts: []string{"api.commerce.naver.com"}, Scope: model.PerEndpoint,
+		Markers: append(says("bucket", "gw.rate_limit"), says("quota", "gw.quota_limit")...)},
+	{Provider: named("naver"), Hosts: []string{"openapi.naver.com"}},
+	{Provider: named("coupang"), Hosts: []string{"api-gateway.coupang.com"}},
+	{Provider: named("upbit"), Hosts: []string{"api.upbit.com"}, Markers: []Marker{{Status: 418, Cause: "ban"}}},
+	{Provider: named("bizppurio"), Hosts: []string{"api.bizppurio.com"}},
+}
+
+// anyProvider holds the words that any API may use for a throttle that is no 429.
+var anyProvider = says("", "rate limit exceeded", "rate limit reached", "rate_limit_exceeded", "too many requests")
+
+func named(name string) model.Provider { return model.Provider{Name: name} }
+
+// A Set is the built-in profiles, after the user's own.
+type Set struct {
+	profiles []*Profile
+	distinct []Marker
+}
+
+// NewSet returns the built-in profiles with own ones in front.
+func NewSet(own []*Profile) *Set {
+	s := &Set{profiles: slices.Concat(own, builtIn)}
+	for _, p := range s.profiles {
+		for _, m := range p.Markers {
+			if m.Distinct {
+				s.distinct = append(s.distinct, m)
+			}
+		}
+	}
+	s.distinct = append(s.distinct, anyProvider...)
+	return s
+}
+
+// Names lists the profiles.
+func (s *Set) Names() []string {
+	names := make([]string, len(s.profiles))
+	for i, p := range s.profiles {
+		names[i] = p.Name
+	}
+	return names
+}
+
+// Named returns a profile, or nil.
+func (s *Set) Named(name string) *Profile {
+	if i := slices.IndexFunc(s.profiles, func(p *Profile) bool { return p.Name == name }); i >= 0 {
+		return s.profiles[i]
+	}
+	return nil
+}
+
+// For returns the profile of a call, or nil. host is in lower case.
+func (s *Set) For(host, urlPath string, basicAuth bool) *Profile {
+	bare, _, _ := strings.Cut(host, ":")
+	for _, p := range s.profiles {
+		if !slices.ContainsFunc(p.Hosts, func(glob string) bool { return hostMatches(glob, bare) || glob == host }) {
+			continue
+		}
+		if len(p.Paths) > 0 && !slices.ContainsFunc(p.Paths, func(prefix string) bool { return strings.HasPrefix(urlPath, prefix) }) {
+			continue
+		}
+		if rest, v2 := strings.CutPrefix(urlPath, "/api/v2/"); p == Cafe24 && v2 && !basicAuth &&
+			!strings.HasPrefix(rest, "admin") && !strings.HasPrefix(rest, "oauth") {
+			return cafe24Front
+		}
+		return p
+	}
+	return nil
+}
+
+func hostMatches(glob, host string) bool {
+	if suffix, ok := strings.CutPrefix(glob, "*"); ok && !strings.Contains(suffix, "*") {
+		return strings.HasSuffix(host, suffix)
+	}
+	ok, _ := path.Match(glob, host)
+	return ok
+}

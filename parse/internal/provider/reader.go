@@ -1,0 +1,165 @@
+package provider
+
+import (
+	"math"
+	"net/http"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"ratetop/model"
+)
+
+// reader gathers what one reply's headers say.
+type reader struct {
+	now      model.Instant // by the server's clock where that is known; 0 when there is no time at all
+	readings []model.Reading
+	first    int // where this reply's readings start
+	groups   []group
+
+	waits   [3]time.Duration // by priority
+	dated   bool
+	refused bool
+	cause   string
+}
+
+const (
+	inMillis = iota
+	inHeader
+	inBody
+)
+
+// maxWait is longer than any quota's window. What exceeds it is an overflow or a date in another unit.
+const maxWait = 400 * 24 * time.Hour
+
+// Number reads plain decimal digits with an optional fraction: no sign, exponent or unit.
+func Number(s string) (float64, bool) {
+	var whole uint64
+	for i := range len(s) {
+		switch b := s[i]; {
+		case b-'0' <= 9 && i < 15:
+			whole = whole*10 + uint64(b-'0')
+		case b == '.' && i > 0 && strings.Trim(s[i+1:], "0123456789") == "":
+			f, err := strconv.ParseFloat(s, 64)
+			return f, err == nil
+		default:
+			return 0, false
+		}
+	}
+	return float64(whole), s != ""
+}
+
+func duration(n float64, unit time.Duration) time.Duration {
+	if n *= float64(unit); n <= float64(maxWait) {
+		return time.Duration(math.Round(n))
+	}
+	return model.Unknown
+}
+
+// until is the time left to t, which is 0 once it has passed.
+func (r *reader) until(t time.Time) time.Duration {
+	if r.now == 0 {
+		return model.Unknown
+	}
+	return duration(max(t.Sub(r.now.Time()).Seconds(), 0), time.Second)
+}
+
+func (r *reader) wait(priority int, d time.Duration) { r.waits[priority] = max(r.waits[priority], d) }
+
+func (r *reader) retryAfter(_ *Kind, value string) {
+	if value[0] > '9' {
+		if t, err := http.ParseTime(value); err == nil {
+			r.wait(inHeader, r.until(t))
+			r.dated = true
+		}
+		return
+	}
+	for one := range strings.SplitSeq(value, ",") {
+		if n, ok := Number(strings.TrimSpace(one)); ok {
+			r.wait(inHeader, duration(n, time.Second))
+		}
+	}
+}
+
+func (r *reader) retryAfterMillis(_ *Kind, value string) {
+	if n, ok := Number(value); ok {
+		r.wait(inMillis, duration(n, time.Millisecond))
+	}
+}
+
+func (r *reader) ownWait(_ *Kind, value string) {
+	if n, ok := Number(strings.TrimSuffix(value, "s")); ok {
+		r.wait(inBody, duration(n, time.Second))
+	}
+}
+
+// remain reads Cafe24's Remain headers, which are seconds until calls resume, not calls left.
+func (r *reader) remain(k *Kind, value string) {
+	r.ownWait(k, value)
+	r.collect(k, value)
+}
+
+func (r *reader) refusal(*Kind, string) { r.refused = true }
+
+func (r *reader) reason(_ *Kind, value string) { r.cause = value }
+
+// pair reads "used/capacity", after a "name=" and before a ";" or "," if there is one.
+func (r *reader) pair(k *Kind, value string) {
+	before, after, _ := strings.Cut(value, "/")
+	use, ok := Number(before)
+	size, sized := Number(after)
+	if !ok || !sized {
+		use, ok = Number(strings.TrimSpace(before[strings.IndexByte(before, '=')+1:]))
+		size, sized = Number(strings.TrimSpace(after[:strings.IndexAny(after+";", ";,")]))
+	}
+	if ok && sized {
+		l := k.limit
+		l.Capacity = size
+		r.add(model.Reading{Limit: l, Used: use, Reset: model.Unknown})
+	}
+}
+
+func (r *reader) cafe24Bucket(k *Kind, value string) {
+	n := len(r.readings)
+	if r.pair(k, value); len(r.readings) > n {
+		r.readings[n].Window = duration(r.readings[n].Capacity/2, time.Second)
+	}
+}
+
+var metaFigure = regexp.MustCompile(`(call_count|total_time|total_cputime|estimated_time_to_regain_access)\\?"\s*:\s*([\d.]+)`)
+
+func (r *reader) metaUsage(_ *Kind, value string) {
+	for _, m := range metaFigure.FindAllStringSubmatch(value, 32) {
+		switch n, ok := Number(m[2]); {
+		case !ok:
+		case m[1][0] != 'e':
+			l := model.Limit{Name: keep(m[1]), Capacity: 100, Window: time.Hour, Algorithm: model.SlidingWindow, Unit: model.Percent}
+			r.add(model.Reading{Limit: l, Used: n, Reset: model.Unknown})
+		case n > 0:
+			r.wait(inBody, duration(n, time.Minute))
+		}
+	}
+}
+
+// maxReadings caps the limits of one reply.
+const maxReadings = 16
+
+// add keeps a reading, unless it has no capacity or restates another.
+func (r *reader) add(next model.Reading) {
+	if !(next.Capacity > 0) || len(r.readings)-r.first >= maxReadings {
+		return
+	}
+	for i := r.first; i < len(r.readings); i++ {
+		old := &r.readings[i]
+		same := old.Capacity == next.Capacity && old.Used == next.Used
+		if old.Name == next.Name || same && (old.Name == "" || next.Name == "") {
+			if !same && old.Used*next.Capacity < next.Used*old.Capacity {
+				*old = next
+			}
+			old.Name, old.Window, old.Reset = max(old.Name, next.Name), max(old.Window, next.Window), max(old.Reset, next.Reset)
+			return
+		}
+	}
+	r.readings = append(r.readings, next)
+}

@@ -1,0 +1,144 @@
+package provider
+
+import (
+	"bytes"
+	"regexp"
+	"slices"
+	"strings"
+
+	"ratetop/model"
+)
+
+// A Reply is what was logged of a response.
+type Reply struct {
+	Profile *Profile // nil when unknown
+	Headers []Header
+	Text    string // the body or error message
+	Refusal string // the limit that a proxy's own log blames, if it says that it refused the call
+}
+
+// An Interpreter reads replies. One goroutine uses it.
+type Interpreter struct {
+	Set    *Set
+	reader reader
+	lower  []byte
+}
+
+// slabSize is how many readings are allocated at once.
+const slabSize = 128
+
+var cafe24Fill = regexp.MustCompile(`occur\. \((\d+/\d+)\)`)
+
+// Interpret sets the call's Class, Wait, Limits and Cause, given its Status, Time and Date.
+func (in *Interpreter) Interpret(c *model.Call, reply *Reply) {
+	r := &in.reader
+	if cap(r.readings)-len(r.readings) < maxReadings {
+		r.readings = make([]model.Reading, 0, slabSize)
+	}
+	r.now, r.first, r.groups = c.Time, len(r.readings), r.groups[:0]
+	r.waits[0], r.waits[1], r.waits[2], r.dated, r.refused, r.cause = model.Unknown, model.Unknown, model.Unknown, false, false, ""
+	if c.Date != 0 {
+		r.now = c.Date // so that a wrong clock does not distort a wait
+	}
+	for _, h := range reply.Headers {
+		h.read(r, h.Kind, h.Value)
+	}
+	for i := range r.groups {
+		r.resolve(&r.groups[i])
+	}
+	if c.Status == 429 && len(r.readings) == r.first && strings.Contains(reply.Text, "occur. (") {
+		if m := cafe24Fill.FindStringSubmatch(reply.Text); m != nil {
+			r.cafe24Bucket(callLimit, m[1])
+		}
+	}
+
+	c.Limits = nil
+	if n := len(r.readings); n > r.first {
+		c.Limits = r.readings[r.first:n:n]
+	}
+	for i := range c.Limits {
+		l := &c.Limits[i]
+		if l.Name == "" {
+			l.Name = "requests"
+		}
+		if reply.Profile != nil {
+			l.Scope = reply.Profile.Scope
+		}
+	}
+	c.Wait, c.Cause, c.Class = model.Unknown, "", c.Status.Class()
+	for priority, wait := range &r.waits {
+		if wait >= 0 {
+			if c.Wait = wait; priority == inHeader && r.dated {
+				c.Traits |= model.CoarseWait
+			}
+			break
+		}
+	}
+	if c.Status >= 400 || reply.Text != "" || reply.Refusal != "" {
+		in.classify(c, reply)
+	}
+}
+
+func (in *Interpreter) classify(c *model.Call, reply *Reply) {
+	r := &in.reader
+	spent := slices.ContainsFunc(c.Limits, func(l model.Reading) bool {
+		return l.Algorithm == model.FixedWindow && l.Used >= l.Capacity
+	})
+	switch m := in.marker(c.Status, reply); {
+	case reply.Refusal != "":
+		c.Class, r.cause = model.Throttled, reply.Refusal
+	case m != nil && m.Benign:
+		c.Class = model.Other
+	case m != nil:
+		c.Class, c.Cause = model.Throttled, m.Cause
+	case r.refused && c.Status >= 400, c.Status == 403 && spent, (c.Status == 403 || c.Status == 418) && c.Wait >= 0:
+		c.Class = model.Throttled
+	}
+	if c.Class == model.Throttled && r.cause != "" {
+		c.Cause = keep(r.cause)
+	}
+}
+
+func (in *Interpreter) marker(status model.Status, reply *Reply) *Marker {
+	in.lower = in.lower[:0]
+	for _, b := range []byte(reply.Text[:min(len(reply.Text), maxText)]) {
+		if b-'A' < 26 {
+			b |= 0x20
+		}
+		in.lower = append(in.lower, b)
+	}
+	var own []Marker
+	if reply.Profile != nil {
+		own = reply.Profile.Markers
+	}
+	for _, list := range [...][]Marker{own, in.Set.distinct} {
+		for i := range list {
+			m := &list[i]
+			// A 429 is a throttle already, and a 401 or a 500 that quotes one is none.
+			applies := m.Status == status || m.Status == 0 && (status == 400 || status == 403 || status == 503 || status == 509 ||
+				status == 4 || status == 429 && m.Cause != "" || !m.Distinct && status >= 400)
+			if applies && bytes.Contains(in.lower, []byte(m.Text)) && (m.Code == "" || hasCode(reply.Text, m.Code)) {
+				return m
+			}
+		}
+	}
+	return nil
+}
+
+// maxText is how much of a body is searched for markers.
+const maxText = 16 << 10
+
+// hasCode looks for "code": value, however it is quoted.
+func hasCode(text, code string) bool {
+	for {
+		_, rest, ok := strings.Cut(text, "code")
+		if !ok {
+			return false
+		}
+		value := strings.TrimLeft(rest, `\"': =`)
+		if after, ok := strings.CutPrefix(value, code); ok && len(value) < len(rest) && (after == "" || after[0]-'0' > 9) {
+			return true
+		}
+		text = rest
+	}
+}

@@ -1,0 +1,37 @@
+package record
+
+import (
+	"strings"
+	"time"
+
+	"ratetop/parse/internal/provider"
+)
+
+// Unitless reports whether a Duration's unit is told by neither its name nor its value, and gives the number.
+func (r *Record) Unitless() (float64, bool) {
+	if !r.Has(Duration) || r.Unit != 0 {
+		return 0, false
+	}
+	return provider.Number(r.values[Duration])
+}
+
+// maxDuration is longer than any call takes. More is an overflow or a wrong unit.
+const maxDuration = 24 * time.Hour
+
+// Span returns the Duration field, if its unit is known.
+func (r *Record) Span() (time.Duration, bool) {
+	value := r.Get(Duration)
+	if n, ok := provider.Number(value); ok {
+		n *= float64(r.Unit)
+		return time.Duration(n + 0.5), r.Unit != 0 && n <= float64(maxDuration)
+	}
+	if value == "" {
+		return 0, false
+	}
+	value = strings.ToLower(strings.TrimPrefix(strings.ReplaceAll(value, " ", ""), "PT"))
+	if h, rest, ok := strings.Cut(value, ":"); ok { // 0:00:00.048
+		value = h + "h" + strings.Replace(rest, ":", "m", 1) + "s"
+	}
+	d, err := time.ParseDuration(value)
+	return d, err == nil && d >= 0 && d <= maxDuration
+}

@@ -1,0 +1,277 @@
+// Package record holds what a line says, field by field, whatever its format.
+package record
+
+import (
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"ratetop/model"
+	"ratetop/parse/internal/provider"
+)
+
+// A Field is one thing that a line can say.
+type Field uint8
+
+// The fields.
+const (
+	None      Field = iota
+	Time            // when the response arrived
+	Start           // when the request was sent
+	Day             // the date, where Time is only a time of day
+	OuterTime       // when a wrapper took the line
+	Date            // the response header
+	Status
+	Code // a status only if the rest of the line is about HTTP
+	Method
+	URL // whole, or from the path on
+	Query
+	RequestLine // "GET /x HTTP/1.1"
+	Host
+	Duration
+	Chosen // by --key-by
+	Key
+	Credential
+	User
+	Client
+	Job
+	Container
+	Agent
+	Logger
+	Env
+	RequestID
+	Idempotency
+	Message
+	Error
+	Body
+	Refusal // a proxy's word that it refused the call itself
+	Event   // the line is one of ratetop's own events
+	fields
+
+	// These are kept in lists.
+	Header
+	Secret
+	HeaderText // headers written as one string
+)
+
+// A Role is what a name in a log stands for.
+type Role struct {
+	Header    *provider.Kind
+	Unit      time.Duration // of a Duration; 0 when the name does not say
+	Field     Field
+	Rank      uint8 // the highest wins a field
+	Loose     bool  // the name means this even in running text
+	InHeaders bool  // it is a response header, so the others are logged too
+	Chosen    bool
+}
+
+// Plain is the role of a value whose place in a format says what it is.
+func Plain(f Field) Role { return Role{Field: f, Rank: placed} }
+
+const (
+	outer  = 1 // the rank of all that a wrapper says
+	placed = 200
+	mapped = 250
+)
+
+// A Record is the fields of a line. Its strings point into the line until it is absorbed by another.
+type Record struct {
+	ranks         [fields]uint8
+	values        [fields]string // stale where the rank is 0
+	Unit          time.Duration
+	Headers       []provider.Header
+	Secrets       []string
+	HeaderText    string
+	HeadersLogged bool
+	AccessLog     bool
+}
+
+const maxListed = 64
+
+// Reset empties the record.
+func (r *Record) Reset() {
+	r.ranks, r.Headers, r.Secrets = [fields]uint8{}, r.Headers[:0], r.Secrets[:0]
+	r.HeaderText, r.HeadersLogged, r.AccessLog = "", false, false
+}
+
+// Has reports whether the line gave a field.
+func (r *Record) Has(f Field) bool { return r.ranks[f] != 0 }
+
+// Get returns a field, or "".
+func (r *Record) Get(f Field) string {
+	if r.ranks[f] == 0 {
+		return ""
+	}
+	return r.values[f]
+}
+
+// Drop forgets a field.
+func (r *Record) Drop(f Field) { r.ranks[f] = 0 }
+
+// Put sets a field from its place in a format.
+func (r *Record) Put(f Field, value string) {
+	if !absent(value) {
+		r.ranks[f], r.values[f] = placed, value
+	}
+}
+
+// PutDuration is Put for a duration in a known unit.
+func (r *Record) PutDuration(value string, unit time.Duration) {
+	r.Set(&Role{Field: Duration, Rank: placed, Unit: unit}, value)
+}
+
+// Offer sets a field that the line has not given otherwise.
+func (r *Record) Offer(f Field, value string) {
+	if r.ranks[f] <= outer && !absent(value) {
+		r.ranks[f], r.values[f] = outer+1, value
+	}
+}
+
+func absent(value string) bool {
+	switch value {
+	case "", "-", "null", "None", "nil", "<nil>", "N/A", "undefined":
+		return true
+	}
+	return false
+}
+
+// Set takes a named value.
+func (r *Record) Set(role *Role, value string) {
+	if role.InHeaders {
+		r.HeadersLogged = true
+	}
+	if absent(value) {
+		return
+	}
+	if role.Chosen {
+		r.Put(Chosen, value)
+	}
+	f, rank, unit := role.Field, role.Rank, role.Unit
+	switch f {
+	case None:
+		return
+	case Header, Secret, HeaderText:
+		r.list(role, value)
+		return
+	case Credential:
+		r.list(role, value)
+	case Status, Code:
+		if _, ok := StatusOf(value); !ok {
+			return
+		}
+	case Time:
+		if len(value) < 19 && isSpan(value) { // HAR, and many a hand-made log
+			f, rank, unit = Duration, outer+1, 0
+		}
+	case Day:
+		if strings.HasSuffix(value, " GMT") {
+			f = Date
+		}
+	case Duration:
+		if value[0]-'0' > 9 && value[0] != 'P' {
+			return
+		}
+	default:
+	}
+	if rank > r.ranks[f] {
+		r.ranks[f], r.values[f] = rank, value
+		if f == Duration {
+			r.Unit = unit
+		}
+	}
+}
+
+func (r *Record) list(role *Role, value string) {
+	switch {
+	case role.Field == HeaderText:
+		r.HeaderText = value
+	case role.Field != Header:
+		if len(r.Secrets) < maxListed && !slices.Contains(r.Secrets, value) {
+			r.Secrets = append(r.Secrets, value)
+		}
+	case len(r.Headers) < maxListed:
+		if h := (provider.Header{Kind: role.Header, Value: value}); !slices.Contains(r.Headers, h) {
+			r.Headers = append(r.Headers, h)
+		}
+	}
+}
+
+// isSpan tells 17.161 or 12ms from a time.
+func isSpan(s string) bool {
+	whole := len(s) - len(strings.TrimLeft(s, "0123456789"))
+	return whole > 0 && whole < 8 && !strings.ContainsAny(s, ":-/e") && strings.Count(s, ".") < 2
+}
+
+// StatusOf reads a status that HTTP knows, alone or before its reason. 0 says that no response came.
+func StatusOf(s string) (model.Status, bool) {
+	if s == "0" || s == "000" {
+		return 0, true
+	}
+	if len(s) < 3 || len(s) > 3 && s[3] != ' ' && s[3:] != ".0" || s[0]-'1' > 4 || s[1]-'0' > 9 || s[2]-'0' > 9 {
+		return 0, false
+	}
+	n := model.Status(s[0]-'0')*100 + model.Status(s[1]-'0')*10 + model.Status(s[2]-'0')
+	return n, known[n]
+}
+
+var known = func() (known [600]bool) {
+	for n := range known {
+		known[n] = n > 100 && http.StatusText(n) != "" || n >= 520 && n <= 530
+	}
+	for _, n := range [...]int{419, 420, 430, 440, 444, 460, 463, 494, 495, 496, 497, 498, 499, 509, 561, 598, 599} {
+		known[n] = true
+	}
+	return known
+}()
+
+// Wrap turns the record into the wrapper of the line in its message: whatever that line says will win.
+func (r *Record) Wrap() {
+	if r.Has(Time) && !r.Has(Day) {
+		r.Put(OuterTime, r.values[Time])
+		r.Drop(Time)
+	}
+	r.Drop(Message)
+	r.Drop(Error)
+	for f, rank := range r.ranks {
+		if rank < mapped {
+			r.ranks[f] = min(rank, outer)
+		}
+	}
+}
+
+// Copy makes r equal to other, sharing its strings but not its lists.
+func (r *Record) Copy(other *Record) {
+	headers, secrets := append(r.Headers[:0], other.Headers...), append(r.Secrets[:0], other.Secrets...)
+	*r = *other
+	r.Headers, r.Secrets = headers, secrets
+}
+
+// maxBody caps the text that the lines of one exchange add up to.
+const maxBody = 16 << 10
+
+// Absorb takes from another line of the same exchange what r lacks, as copies that outlive that line.
+func (r *Record) Absorb(other *Record) {
+	for f, rank := range other.ranks {
+		value := other.values[f]
+		switch f := Field(f); {
+		case rank == 0:
+		case f == Body || f == Message || f == Error:
+			if text := r.Get(Body); len(text) < maxBody {
+				r.Put(Body, text+"\n"+value[:min(len(value), maxBody)])
+			}
+		case !r.Has(f), f == URL && !strings.Contains(r.values[f], "://") && strings.Contains(value, "://"):
+			r.ranks[f], r.values[f] = rank, strings.Clone(value)
+			if f == Duration {
+				r.Unit = other.Unit
+			}
+		}
+	}
+	for _, h := range other.Headers {
+		r.list(&Role{Field: Header, Header: h.Kind}, strings.Clone(h.Value))
+	}
+	for _, s := range other.Secrets {
+		r.list(&Role{Field: Secret}, strings.Clone(s))
+	}
+	r.HeadersLogged, r.AccessLog = r.HeadersLogged || other.HeadersLogged, r.AccessLog || other.AccessLog
+}

@@ -1,0 +1,100 @@
+package record
+
+import (
+	"strings"
+	"time"
+)
+
+// spellings lists the names of each field, best first, squashed to lower-case letters and digits. A name of several
+// words also matches a nested path: "httpstatuscode" is http.status_code. After a name, ! means that it counts only at
+// the top of a line or under a plain container, and ? that it counts in running text too.
+var spellings = []struct {
+	field Field
+	unit  time.Duration
+	names string
+}{
+	{Event, 0, "ratetop!"},
+	{Time, 0, "msec! timeunixnano! timestamp! time! ts! t! datetime! asctime! timeiso8601! timelocal! eventtime! logtime! loggedat! " +
+		"endtime! timestampms! timestamputc! timeutc! timegenerated! realtimetimestamp! createdat! created! 시각! 시간! 일시!"},
+	{Start, 0, "startutc starteddatetime starttime! startedat! requeststart! start!"},
+	{Day, 0, "date! day! 날짜!"},
+	{Status, 0, "status? statuscode? httpstatus? httpstatuscode? httpresponsestatuscode responsestatus? responsestatuscode responsecode? " +
+		"resstatus resstatuscode respstatus downstreamstatus scstatus elbstatuscode edgeresponsestatus httpcode? respcode resp! sc! " +
+		"upstreamstatus originstatus 상태! 상태코드! 응답코드!"},
+	{Code, 0, "code errorcode result! response!"},
+	{Method, 0, "method httpmethod httprequestmethod requestmethod reqmethod csmethod clientrequestmethod verb 메서드!"},
+	{URL, 0, "urlfull urloriginal url? httpurl requesturl fullurl originalurl requri uri? requesturi clientrequesturi httptarget " +
+		"path urlpath httppath requestpath csuristem responseurl endpoint! route! httproute api! 경로!"},
+	{Query, 0, "urlquery csuriquery querystring! args! query!"},
+	{RequestLine, 0, "requestline request! req!"},
+	{Host, 0, "baseurl apihost urldomain httphost xhostheader serveraddress netpeername requesthost clientrequesthost authority " +
+		"requestheadershost reqheadershost cshost vhost host! servername! domain!"},
+	{Duration, time.Millisecond, "durationms? latencyms? elapsedms? responsetimems tookms timems durms rtms timetakenms requesttimems " +
+		"durationmillis elapsedmillis elapsedmilliseconds elapsedtimems responsetime responselatency ms!"},
+	{Duration, time.Second, "durations durationsec durationsecs durationseconds latencys latencysec latencyseconds elapseds elapsedsec " +
+		"elapsedseconds requesttime rt upstreamresponsetime"},
+	{Duration, time.Microsecond, "durationus durationmicros latencyus elapsedus"},
+	{Duration, time.Nanosecond, "durationns durationnanos latencyns elapsedns eventduration"},
+	{Duration, 0, "duration? latency? elapsed? elapsedtime took! timetaken dur! 소요시간! 응답시간!"},
+	{Key, 0, "key! keyname keyalias apikeyname apikeyalias keyid apikeyid tenant tenantid? mallid? mall! shop! shopid? shopdomain storeid " +
+		"vendorid clientid? xcafe24clientid xnaverclientid consumer! consumerusername account! accountid! 키! 몰!"},
+	{Credential, 0, "authorization? xapikey? apikey? accesstoken? xshopifyaccesstoken? xgoogapikey? privatetoken? xauthtoken? authtoken apitoken " +
+		"bearertoken xmbxapikey? ocpapimsubscriptionkey? xaccesstoken? token! bearer! auth! credential!"},
+	{Secret, 0, "password passwd secret clientsecret xnaverclientsecret refreshtoken proxyauthorization secretkey"},
+	{User, 0, "remoteuser clientusername csusername"},
+	{Client, 0, "clientip remoteip remoteaddr remoteaddress clientaddress clienthost clientaddr downstreamremoteaddress sourceip srcip cip fwd! ip!"},
+	{Job, 0, "job! jobname service! servicename app! appname application! applicationname worker! workername task! taskname 작업! 잡!"},
+	{Container, 0, "containername container! kubernetespodname k8spodname podname pod! dyno! syslogidentifier systemdunit functionname"},
+	{Agent, 0, "useragent? httpuseragent useragentoriginal csuseragent ua! agent!"},
+	{Logger, 0, "logger! loggername!"},
+	{Env, 0, "env! environment! deploymentenvironment deploymentenvironmentname serviceenvironment stage! 환경!"},
+	{RequestID, 0, "xrequestid? requestid? reqid httprequestid xtraceid? xgithubrequestid? xamznrequestid? gncpgwtraceid? xedgerequestid"},
+	{Idempotency, 0, "idempotencykey? xidempotencykey? idemkey"},
+	{Message, 0, "log! msg! message! textpayload! line! raw! content! event! rendermessage! m! mt! 메시지!"},
+	{Error, 0, "error! err! errormessage errmessage exception! exceptionmessage excinfo! stack! errstack stacktrace!"},
+	{Body, 0, "body responsebody resbody respbody responsecontenttext responsetext responsedata"},
+	{Refusal, 0, "limitreqstatus responseflags"},
+	{HeaderText, 0, "headers responseheaders respheaders resheaders"},
+}
+
+type spelling struct {
+	Role
+	topOnly bool
+}
+
+var bySpelling = func() map[string]spelling {
+	all := map[string]spelling{}
+	ranks := map[Field]uint8{}
+	for _, s := range spellings {
+		for name := range strings.FieldsSeq(s.names) {
+			role := Role{Field: s.field, Unit: s.unit, Rank: topRank - ranks[s.field], Loose: strings.HasSuffix(name, "?")}
+			if _, taken := all[strings.TrimRight(name, "!?")]; !taken {
+				all[strings.TrimRight(name, "!?")] = spelling{role, strings.HasSuffix(name, "!")}
+			}
+			ranks[s.field]++
+		}
+	}
+	return all
+}()
+
+const topRank = 190
+
+func set(names string) map[string]bool {
+	s := map[string]bool{}
+	for name := range strings.FieldsSeq(names) {
+		s[name] = true
+	}
+	return s
+}
+
+var (
+	// plainContainers only group a line's own fields.
+	plainContainers = set("fields context ctx extra meta metadata labels attributes resource resources jsonpayload properties props state " +
+		"http httprequest req request res response resp config record source mdc kubernetes attrs details span api call result " +
+		"message msg log event entry")
+	// foreignContainers hold what was sent or received, whose names are the API's and not the log's.
+	foreignContainers = set("body responsebody requestbody query querystring params cookies form postdata content variables input args")
+	// headerPrefixes are put before a header's name by servers that log it as a field.
+	headerPrefixes = []string{"upstreamhttp", "senthttp", "downstream", "origin", "responseheaders", "responseheader", "respheader",
+		"requestheader", "request", "response", "resp", "headers", "header", "http", "sc", "cs"}
+)

@@ -1,0 +1,115 @@
+// Package secret recognises credentials, and replaces each with a fingerprint that its owner can match.
+package secret
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"regexp"
+	"strings"
+)
+
+// Fingerprint returns "tok-" and the first 8 hex digits of the token's SHA-256.
+func Fingerprint(token string) string {
+	if IsFingerprint(token) {
+		return strings.Clone(token)
+	}
+	sum := sha256.Sum256([]byte(token))
+	return "tok-" + hex.EncodeToString(sum[:4])
+}
+
+// IsFingerprint reports whether s has the form that Fingerprint gives.
+func IsFingerprint(s string) bool {
+	return len(s) == 12 && s[:4] == "tok-" && strings.Trim(s[4:], "0123456789abcdef") == ""
+}
+
+var signedKey = regexp.MustCompile(`(?:Credential|access-key|oauth_token|oauth_consumer_key|apiKey|username)="?([^/", ]+)`)
+
+// Token returns the part of a credential that stays the same from call to call: no scheme, no signature. It is empty
+// when the value is masked, which makes it neither a key nor a leak.
+func Token(credential string) string {
+	token := strings.TrimSpace(credential)
+	if _, rest, ok := strings.Cut(token, " "); ok {
+		token = strings.TrimSpace(rest)
+		if strings.Contains(token, ",") {
+			if m := signedKey.FindStringSubmatch(token); m != nil {
+				token = m[1]
+			}
+		}
+	}
+	if Masked(token) || IsScheme(token) {
+		return ""
+	}
+	return token
+}
+
+// IsScheme reports whether a word is one that comes before a token in an Authorization header.
+func IsScheme(word string) bool {
+	for _, scheme := range [...]string{"bearer", "basic", "token", "bot", "kakaoak", "apikey", "api-key", "ssws", "oauth", "digest"} {
+		if strings.EqualFold(word, scheme) {
+			return true
+		}
+	}
+	return false
+}
+
+// Masked reports whether a value stands in for one that the log has hidden.
+func Masked(s string) bool {
+	if len(s) < 3 {
+		return s == "" || s[0] == '*' || s[0] == '-'
+	}
+	switch first := s[0]; {
+	case first == '[', first == '<', first == '$', first == '{', first == '(', strings.HasPrefix(s, "%5B"):
+		return true
+	case strings.Contains(s, "**"), strings.Contains(s, "..."), first >= 0x80 && strings.ContainsAny(s, "█•●"), strings.HasSuffix(s, "…"):
+		return true
+	case len(s) > 12:
+		return strings.Trim(s, "xX") == ""
+	}
+	for _, word := range [...]string{"redacted", "filtered", "masked", "hidden", "removed", "omitted", "undefined", "null", "none", "true", "false"} {
+		if strings.EqualFold(s, word) {
+			return true
+		}
+	}
+	return strings.Trim(s, "xX") == ""
+}
+
+// prefixes start the tokens of well-known issuers.
+var prefixes = []string{
+	"sk-", "sk_live_", "sk_test_", "rk_live_", "rk_test_", "live_sk_", "test_sk_", "live_gsk_", "test_gsk_", "whsec_",
+	"ghp_", "gho_", "ghs_", "ghu_", "ghr_", "github_pat_", "glpat-", "gsk_", "hf_", "npm_", "dckr_pat_",
+	"xoxb-", "xoxp-", "xoxa-", "xapp-", "shpat_", "shpca_", "shppa_", "shpss_", "AKIA", "ASIA", "AIza", "ya29.", "eyJ",
+}
+
+// minPrefixed keeps a name such as "sk-telecom" from passing for a token.
+const minPrefixed = 16
+
+// Prefixed reports whether s starts as a well-known issuer's tokens do.
+func Prefixed(s string) bool {
+	if len(s) < minPrefixed {
+		return false
+	}
+	for _, p := range prefixes {
+		if strings.HasPrefix(s, p) {
+			return strings.ContainsAny(s[len(p):], "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ") || len(s) >= 32
+		}
+	}
+	return false
+}
+
+// Likely reports whether a value that should be a name is a secret instead: it has a known prefix, or 20 or more
+// characters that mix letters and digits.
+func Likely(s string) bool {
+	if len(s) < minPrefixed {
+		return false
+	}
+	if scheme, _, ok := strings.Cut(s, " "); ok && IsScheme(scheme) || Prefixed(s) {
+		return true
+	}
+	var chars int
+	var letter, digit bool
+	for _, r := range s {
+		chars++
+		letter, digit = letter || r|0x20 >= 'a' && r|0x20 <= 'z', digit || r >= '0' && r <= '9'
+	}
+	return chars >= 20 && letter && digit
+}

@@ -1,0 +1,92 @@
+// Package parse turns the bytes of logs and metrics pages into model values. Credentials never leave it.
+//
+// A log goes through three stages, so that the middle one can run in parallel: a source's [Splitter] cuts it into
+// blocks, any [Worker] parses a block, and the source's [Assembler] takes the blocks in order and gives the calls.
+package parse
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"ratetop/model"
+	"ratetop/parse/internal/format"
+	"ratetop/parse/internal/names"
+	"ratetop/parse/internal/provider"
+	"ratetop/parse/internal/record"
+	"ratetop/parse/internal/stamp"
+)
+
+// Options override what a Parser would detect. The zero value is ready to use.
+type Options struct {
+	Zone      *time.Location    // of times that name none; local when nil
+	DateOrder string            // "dmy" or "mdy", for dates such as 01/02/2026
+	Format    string            // one of Formats
+	Fields    map[string]string // a log's own field, by the name that ratetop knows: "status" → "res.code"
+	KeyBy     string            // "host", "ip", "credential" or a field
+	KeyNames  map[string]string // names to show, by key or fingerprint
+	Endpoints []string          // patterns such as "/members/{name}/orders"
+	Profile   string            // the provider of calls whose host and headers tell none
+	Providers []Provider
+	Metrics   []MetricMapping
+	Detail    bool // give each call its model.Detail
+}
+
+// A Provider is the user's own profile of an API.
+type Provider struct {
+	model.Provider
+	Hosts     []string // globs
+	Throttles []string // texts that make a failed reply a throttle, whatever its status
+}
+
+// A Parser holds the settings that all stages share. It is safe for concurrent use.
+type Parser struct {
+	opts   Options
+	namer  *names.Namer
+	fields *record.Resolver
+	clock  stamp.Reader
+}
+
+// Formats lists the values of Options.Format.
+func Formats() []string { return format.Names() }
+
+// New checks the options and returns a parser.
+func New(opts Options) (*Parser, error) {
+	p := &Parser{opts: opts, clock: stamp.Reader{Zone: cmp.Or(opts.Zone, time.Local)}}
+	order := slices.Index([]string{"", "dmy", "mdy"}, opts.DateOrder)
+	if order < 0 {
+		return nil, fmt.Errorf("unknown date order %q: want dmy or mdy", opts.DateOrder)
+	}
+	p.clock.Order = stamp.Order(order)
+	if opts.Format != "" && !slices.Contains(Formats(), opts.Format) {
+		return nil, fmt.Errorf("unknown format %q: want one of %s", opts.Format, strings.Join(Formats(), ", "))
+	}
+
+	var own []*provider.Profile
+	for _, def := range opts.Providers {
+		profile := &provider.Profile{Provider: def.Provider, Hosts: def.Hosts}
+		for _, text := range def.Throttles {
+			profile.Markers = append(profile.Markers, provider.Marker{Text: strings.ToLower(text)})
+		}
+		own = append(own, profile)
+	}
+	p.namer = &names.Namer{Providers: provider.NewSet(own), KeyBy: opts.KeyBy, KeyNames: opts.KeyNames}
+	if opts.Profile != "" {
+		if p.namer.Profile = p.namer.Providers.Named(opts.Profile); p.namer.Profile == nil {
+			return nil, fmt.Errorf("unknown profile %q: want one of %s", opts.Profile, strings.Join(p.namer.Providers.Names(), ", "))
+		}
+	}
+	for _, pattern := range opts.Endpoints {
+		p.namer.Patterns = append(p.namer.Patterns, names.Pattern(pattern))
+	}
+
+	chosen := opts.KeyBy
+	if chosen == "host" || chosen == "ip" || chosen == "credential" {
+		chosen = ""
+	}
+	var err error
+	p.fields, err = record.NewResolver(opts.Fields, chosen)
+	return p, err
+}
