@@ -1,0 +1,24 @@
+package ui
+
+import "ratetop/model"
+
+// A bell remembers which critical findings are active.
+type bell struct {
+	active map[rowID]bool // nil until the input has loaded: what was there before is no news
+}
+
+// rings reports whether s has a critical finding that the snapshot before it had not.
+func (b *bell) rings(s *model.Snapshot) (news bool) {
+	if s.Loading {
+		return false
+	}
+	active := make(map[rowID]bool, len(b.active))
+	for i := range s.Findings {
+		if f := &s.Findings[i]; f.Active && f.Severity == model.Critical {
+			id := findingID(f)
+			active[id], news = true, news || b.active != nil && !b.active[id]
+		}
+	}
+	b.active = active
+	return news
+}

@@ -1,0 +1,99 @@
+package ui
+
+import (
+	"cmp"
+	"time"
+
+	"ratetop/model"
+	"ratetop/ui/internal/draw"
+	"ratetop/ui/internal/phrase"
+)
+
+func textColumn[R any](c draw.Column, text func(R) string) column[R] {
+	return column[R]{c, func(_ *scene, r R) draw.Line { return known(draw.Plain, text(r)) }, ascending(text)}
+}
+
+func countColumn[R any](title string, drop int, tone draw.Tone, count func(R) int64) column[R] {
+	return column[R]{draw.Column{Title: title, Right: true, Drop: drop}, func(_ *scene, r R) draw.Line {
+		if n := count(r); n != 0 {
+			return known(tone, phrase.Count(n))
+		}
+		return draw.Faint.Text("·")
+	}, descending(count)}
+}
+
+func shareColumn[R any](title string, drop int, share func(R) (part, whole int64)) column[R] {
+	return column[R]{
+		draw.Column{Title: title, Right: true, Drop: drop},
+		func(_ *scene, r R) draw.Line { return known(draw.Plain, phrase.Share(share(r))) },
+		descending(func(r R) float64 {
+			part, whole := share(r)
+			return float64(part) / float64(max(whole, 1))
+		}),
+	}
+}
+
+func durationColumn[R any](title string, drop int, duration func(R) time.Duration) column[R] {
+	return column[R]{
+		draw.Column{Title: title, Right: true, Drop: drop},
+		func(_ *scene, r R) draw.Line { return known(draw.Plain, phrase.Duration(duration(r))) },
+		descending(duration),
+	}
+}
+
+// failureColumns keep refusals apart from the failures that look like them.
+func failureColumns[R any](stats func(R) *model.Stats) []column[R] {
+	of := func(class model.Class) func(R) int64 { return func(r R) int64 { return stats(r).Count(class) } }
+	return []column[R]{
+		countColumn("429", 1, draw.Bad, of(model.Throttled)),
+		countColumn("401", 6, draw.Odd, of(model.Unauthorized)),
+		countColumn("403", 6, draw.Odd, of(model.Forbidden)),
+		countColumn("503", 6, draw.Odd, of(model.Unavailable)),
+	}
+}
+
+func known(tone draw.Tone, text string) draw.Line {
+	if text = cmp.Or(text, phrase.Unknown); text == phrase.Unknown {
+		tone = draw.Faint
+	}
+	return tone.Text(text)
+}
+
+func waitP90(s *model.Stats) time.Duration {
+	if s.Waits == nil || s.Waits.Count == 0 {
+		return model.Unknown
+	}
+	return s.Waits.P90
+}
+
+// labelled is a line of a detail panel, wrapped under its label. With no text there is no line.
+func labelled(label string, tone draw.Tone, text string, width int) []draw.Line {
+	return draw.Hang(draw.Faint.Text(label).Left(labelWidth), tone.Wrap(text, width-labelWidth))
+}
+
+const labelWidth = 11
+
+func stateTone(s model.State) draw.Tone {
+	return [...]draw.Tone{draw.Bad, draw.Odd, draw.Odd, draw.Warn, draw.Faint, draw.Good}[s]
+}
+
+func fillTone(share float64) draw.Tone {
+	switch {
+	case share >= 0.95:
+		return draw.Bad
+	case share >= 0.8:
+		return draw.Warn
+	}
+	return draw.Good
+}
+
+func classTone(c model.Class) draw.Tone {
+	return [...]draw.Tone{draw.Good, draw.Bad, draw.Odd, draw.Odd, draw.Odd, draw.Plain, draw.Warn}[c]
+}
+
+func findingTone(f *model.Finding) draw.Tone {
+	if !f.Active {
+		return draw.Faint
+	}
+	return [...]draw.Tone{draw.Accent, draw.Warn, draw.Bad}[f.Severity]
+}

@@ -1,0 +1,163 @@
+package ui
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/charmbracelet/bubbles/cursor"
+	"github.com/charmbracelet/bubbles/textinput"
+	tea "github.com/charmbracelet/bubbletea"
+
+	"ratetop/internal/human"
+	"ratetop/model"
+	"ratetop/ui/internal/draw"
+)
+
+// A filter keeps the rows that have all of its terms.
+type filter struct {
+	text  string
+	terms []term
+}
+
+// A term is a word to look for, in lower case.
+type term struct {
+	field field
+	word  string
+}
+
+type field string
+
+const (
+	anyField      field = ""
+	keyField      field = "key:"
+	jobField      field = "job:"
+	endpointField field = "endpoint:"
+	statusField   field = "status:"
+)
+
+var failedTerm = term{statusField, "failed"}
+
+func parseFilter(text string) filter {
+	f := filter{text: strings.TrimSpace(text)}
+	for word := range strings.FieldsSeq(strings.ToLower(text)) {
+		t := term{anyField, word}
+		for _, name := range []field{keyField, jobField, endpointField, statusField} {
+			if rest, ok := strings.CutPrefix(word, string(name)); ok {
+				t = term{name, rest}
+			}
+		}
+		if t.word != "" {
+			f.terms = append(f.terms, t)
+		}
+	}
+	return f
+}
+
+func (f filter) keep(wanted func(term) bool) filter {
+	var words []string
+	for _, t := range f.terms {
+		if wanted(t) {
+			words = append(words, string(t.field)+t.word)
+		}
+	}
+	return parseFilter(strings.Join(words, " "))
+}
+
+func (f filter) has(name field) bool {
+	return slices.ContainsFunc(f.terms, func(t term) bool { return t.field == name })
+}
+
+// onlyFailures reports whether no successful call can pass.
+func (f filter) onlyFailures() bool {
+	return slices.ContainsFunc(f.terms, func(t term) bool {
+		return t.field == statusField && (t == failedTerm || t.word == "throttled" || t.word[0] == '4' || t.word[0] == '5')
+	})
+}
+
+// in reports whether the term is for that field, or for any, and is in one of the values.
+func (t term) in(name field, values ...string) bool {
+	return (t.field == name || t.field == anyField) &&
+		slices.ContainsFunc(values, func(v string) bool { return strings.Contains(strings.ToLower(v), t.word) })
+}
+
+func (t term) inKey(id model.KeyID) bool { return t.in(keyField, id.Name, id.Host) }
+
+func (t term) inRows(name field, rows []model.Row) bool {
+	for i := range rows {
+		if t.in(name, rows[i].Name) {
+			return true
+		}
+	}
+	return false
+}
+
+// isStatus takes 429, 4xx, a class such as throttled, or failed. A free word must be the whole status.
+func (t term) isStatus(status model.Status, class model.Class) bool {
+	switch {
+	case t.field != statusField:
+		return t.field == anyField && t.word == status.String()
+	case t == failedTerm:
+		return class != model.OK && (class != model.Other || status >= 400)
+	}
+	return strings.HasPrefix(status.String(), strings.TrimRight(t.word, "x")) || strings.HasPrefix(class.String(), t.word)
+}
+
+func (t term) inStats(s *model.Stats) bool {
+	return s.NoResponse > 0 && t.isStatus(0, model.NoResponse) ||
+		slices.ContainsFunc(s.Status, func(c model.StatusCount) bool { return t.isStatus(c.Status, c.Class) })
+}
+
+func (a *app) newPrompt() textinput.Model {
+	p := textinput.New()
+	p.Prompt, p.PromptStyle, p.CharLimit = "/", a.style(draw.Accent), 200
+	p.Cursor.Style = a.style(draw.Inverse)
+	p.Cursor.SetMode(cursor.CursorStatic)
+	p.KeyMap.Paste.SetEnabled(false) // it would run a clipboard program; the terminal's own paste works
+	return p
+}
+
+func (a *app) startFilter() {
+	if _, ok := a.page().(picker); ok {
+		a.prompt.SetValue(a.scene.filter.text)
+		a.prompt.CursorEnd()
+		a.prompt.Focus()
+	}
+}
+
+// edit filters as the user types.
+func (a *app) edit(msg tea.KeyMsg) (cmd tea.Cmd) {
+	switch msg.Type {
+	case tea.KeyEsc:
+		a.prompt.Reset()
+		a.prompt.Blur()
+	case tea.KeyEnter:
+		a.prompt.Blur()
+	case tea.KeyUp:
+		a.page().move(&a.scene, -1)
+	case tea.KeyDown:
+		a.page().move(&a.scene, 1)
+	default:
+		// Marked as a paste, a word that arrives at once, such as "end", is not taken for the key of that name.
+		msg.Runes, msg.Paste = []rune(human.Clean(string(msg.Runes))), len(msg.Runes) > 1
+		a.prompt, cmd = a.prompt.Update(msg)
+	}
+	a.scene.filter = parseFilter(a.prompt.Value())
+	return cmd
+}
+
+func (a *app) promptLine(width int) draw.Line {
+	return draw.Squeeze([]draw.Part{
+		{Line: draw.Painted(a.prompt.View())},
+		{Line: draw.Faint.Text("text, key: job: status: endpoint:"), Drop: 1},
+		{Line: draw.Faint.Text("enter keeps, esc clears"), Drop: 2},
+	}, width)
+}
+
+func (a *app) toggleFailed() {
+	f := &a.scene.filter
+	if slices.Contains(f.terms, failedTerm) {
+		*f = f.keep(func(t term) bool { return t != failedTerm })
+	} else {
+		*f = parseFilter(f.text + " status:failed")
+	}
+}

@@ -1,0 +1,132 @@
+package ui
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/charmbracelet/bubbles/progress"
+	"github.com/muesli/termenv"
+
+	"ratetop/internal/human"
+	"ratetop/model"
+	"ratetop/ui/internal/draw"
+	"ratetop/ui/internal/phrase"
+)
+
+// header says which moment is shown, how fresh the input is, and how many keys are in trouble.
+func (a *app) header(width int) draw.Line {
+	s := &a.scene
+	parts := []draw.Part{{Line: draw.Strong.Text("ratetop"), Drop: 6}, {Line: a.moment()}}
+	if s.present.Simulated {
+		parts = append(parts, draw.Part{Line: draw.WarnBadge.Text(" SIMULATED "), Drop: 1})
+	}
+	parts = append(parts, draw.Part{Line: a.activity(), Drop: 2}, draw.Part{Line: a.freshness(), Drop: 3})
+	parts = append(parts, troubles(s)...)
+	if s.Mode == model.Live {
+		parts = append(parts, draw.Part{Line: draw.Plain.Text(human.Number(s.Rate) + " calls/s"), Drop: 8})
+	}
+	if s.Mode == model.Past {
+		parts = append(parts, draw.Part{Line: draw.Faint.Text("counts cover 10m"), Drop: 7})
+	}
+	if n := len(s.present.Sources); n > 0 {
+		parts = append(parts, draw.Part{Line: draw.Faint.Text(human.Count(n, "source")), Drop: 9})
+	}
+	return draw.Squeeze(parts, width)
+}
+
+func (a *app) moment() draw.Line {
+	s := &a.scene
+	badge := draw.AccentBadge.Text(" REPLAY ")
+	switch {
+	case !s.sought.IsZero():
+		badge = draw.WarnBadge.Text(" PAST ")
+	case a.paused:
+		badge = draw.WarnBadge.Text(" PAUSED ")
+	case s.Mode == model.Live:
+		badge = draw.GoodBadge.Text(" LIVE ")
+	case s.Now.IsZero() && s.Loading:
+		return nil
+	}
+	// While a seek is under way the time is faint: the page still shows the moment before.
+	at, tone, layout := s.cursor(), draw.Strong, phrase.Clock+" MST"
+	if a.seeking.working() {
+		tone = draw.Faint
+	}
+	if at.IsZero() {
+		return badge
+	}
+	if a.size.Width >= 60 && phrase.Time(at, s.zone, time.DateOnly) != phrase.Time(a.wall(), s.zone, time.DateOnly) {
+		layout = phrase.Stamp
+	}
+	return draw.Join(badge, tone.Text(" "+phrase.Time(at, s.zone, layout)))
+}
+
+func (a *app) activity() draw.Line {
+	spinner := draw.Accent.Text(a.scene.spinner)
+	switch {
+	case a.latest.Loading && a.latest.Progress >= 0:
+		bar := progress.New(progress.WithWidth(10), progress.WithoutPercentage(), progress.WithColorProfile(termenv.Ascii))
+		done := min(a.latest.Progress, 1)
+		return draw.Accent.Text(fmt.Sprintf("%s loading %s %.0f%%", a.scene.spinner, bar.ViewAs(done), 100*done))
+	case a.latest.Loading:
+		return draw.Join(spinner, draw.Accent.Text(" loading"))
+	case a.saving.working():
+		return draw.Join(spinner, draw.Accent.Text(" saving"))
+	}
+	return nil
+}
+
+// freshness is the last call's age, without which a dead log would pass for a quiet one.
+func (a *app) freshness() draw.Line {
+	s := a.latest
+	switch {
+	case s.Loading:
+		return nil
+	case s.To.IsZero() && s.Total.Calls > 0:
+		return draw.Warn.Text("calls have no time")
+	case s.To.IsZero():
+		return draw.Warn.Text("no call yet")
+	}
+	now, tone := a.wall(), draw.Plain
+	if s.Mode == model.Live {
+		now = s.Now
+	}
+	age := now.Sub(s.To).Truncate(time.Second)
+	if age.Abs() >= time.Minute {
+		age, tone = age.Truncate(time.Minute), draw.Warn
+	}
+	if age <= -time.Minute {
+		return tone.Text("last call " + phrase.Period(-age) + " ahead")
+	}
+	words := phrase.Duration(max(age, 0))
+	if age >= time.Minute && age < time.Hour {
+		words = phrase.Period(age)
+	}
+	return tone.Text("last call " + words + " ago")
+}
+
+func troubles(s *scene) (parts []draw.Part) {
+	failing := 0
+	for i := range s.present.Sources {
+		if s.present.Sources[i].State == model.Failing {
+			failing++
+		}
+	}
+	if failing > 0 {
+		parts = append(parts, draw.Part{Line: draw.Bad.Text(human.Count(failing, "source") + " failing"), Drop: 3})
+	}
+	var keys [model.Stale]int
+	for _, k := range s.Keys {
+		if k.State >= model.Stale {
+			break
+		}
+		keys[k.State]++
+	}
+	for state, word := range [...]string{"throttled", "auth", "outage", "near"} {
+		if keys[state] > 0 {
+			tone := stateTone(model.State(state))
+			parts = append(parts, draw.Part{Line: tone.Text(fmt.Sprintf("%d %s", keys[state], word)), Drop: 4 + min(state, 1)})
+		}
+	}
+	return parts
+}

@@ -1,0 +1,70 @@
+package phrase
+
+import (
+	"fmt"
+
+	"ratetop/model"
+)
+
+// A Gap is something that a log lacks, and what logging it would give.
+type Gap struct{ Log, Unlocks string }
+
+// gaps are by the name of a Source's field, the most useful first.
+var gaps = []struct {
+	field string
+	Gap
+}{
+	{"time", Gap{"a timestamp", "the timeline, estimates, retries and what-if"}},
+	{"success", Gap{"successful calls too", "estimated limits, refusal rates, hidden consumers and what-if"}},
+	{"key", Gap{"key (an alias, never the token)", "telling which credential or tenant is limited"}},
+	{"limit headers", Gap{"the reply's limit headers", "reported use, which limit refused, and hidden consumers"}},
+	{"retry-after", Gap{"the reply's Retry-After", "when calls can resume, and who retries too early"}},
+	{"job", Gap{"job", "who shares a key, and which of them is to blame"}},
+	{"endpoint", Gap{"method and url", "figures by endpoint, retry chains and duplicate requests"}},
+	{"duration", Gap{"duration_ms", "latency, the call-time quota and slow endpoints"}},
+	{"sub-second time", Gap{"milliseconds in the timestamp", "bursts, backoff and jitter"}},
+	{"request id", Gap{"request_id", "an id to quote to the provider, and one count for a call in two logs"}},
+}
+
+// Gaps lists what none of a source's calls has, the most useful first.
+func Gaps(s *model.Source) (missing []Gap) {
+	if s.Calls == 0 {
+		return nil
+	}
+	for _, g := range gaps {
+		for _, f := range s.Fields {
+			// A log in which every call succeeded has had no Retry-After to show.
+			if f.Name == g.field && f.Count == 0 && (f.Name != "retry-after" || !allSucceeded(s)) {
+				missing = append(missing, g.Gap)
+			}
+		}
+	}
+	return missing
+}
+
+func allSucceeded(s *model.Source) bool {
+	for _, f := range s.Fields {
+		if f.Name == "success" {
+			return f.Count >= s.Calls
+		}
+	}
+	return false
+}
+
+// Lines accounts for a source's lines.
+func Lines(s *model.Source) string {
+	return fmt.Sprintf("%d read: %d calls, %d with no call, %d malformed", s.Lines, s.Calls, s.Ignored, s.Malformed)
+}
+
+// Problem names a malformed line.
+func Problem(p model.Problem) string { return fmt.Sprintf("line %d: %s", p.Line, p.Reason) }
+
+// Input adds up the sources' counts.
+func Input(s *model.Snapshot) (sum model.Source) {
+	for i := range s.Sources {
+		from := &s.Sources[i]
+		sum.Lines, sum.Calls = sum.Lines+from.Lines, sum.Calls+from.Calls
+		sum.Ignored, sum.Malformed = sum.Ignored+from.Ignored, sum.Malformed+from.Malformed
+	}
+	return sum
+}

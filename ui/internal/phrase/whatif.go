@@ -1,0 +1,57 @@
+package phrase
+
+import (
+	"fmt"
+	"strings"
+
+	"ratetop/model"
+)
+
+// Flags returns an outcome's changes as they are typed.
+func Flags(o model.Outcome) string {
+	flags := make([]string, len(o.Changes))
+	for i, c := range o.Changes {
+		flags[i] = c.Flag()
+	}
+	return strings.Join(flags, " ")
+}
+
+// A Verdict is a what-if in words.
+type Verdict struct {
+	Trust   string // the observed refusals beside the unchanged replay; empty when nothing was replayed
+	Nothing string // why there is no option
+	Options []Option
+	Caveats []string
+}
+
+// An Option is a change and what it would have done.
+type Option struct {
+	Sentence, Flags string
+	Works           bool
+}
+
+// WhatIf words a what-if, the best option first.
+func WhatIf(w *model.WhatIf) Verdict {
+	v := Verdict{Caveats: w.Caveats}
+	if len(w.Keys) == 0 {
+		v.Nothing = "Nothing was replayed."
+		return v
+	}
+	v.Trust = fmt.Sprintf("Refusals: %d observed, %d in a replay with no change. The nearer the two, the more the prediction can be trusted.",
+		w.Observed, w.Replayed)
+	outcomes := w.Candidates
+	if len(outcomes) == 0 && len(w.Predicted.Changes) > 0 {
+		outcomes = []model.Outcome{w.Predicted}
+	}
+	for _, o := range outcomes {
+		v.Options = append(v.Options, Option{o.Sentence(w.Replayed), Flags(o), o.Throttled == 0})
+	}
+	switch {
+	case len(outcomes) > 0:
+	case w.Replayed == 0:
+		v.Nothing = "The replay has no refusal to prevent."
+	default:
+		v.Nothing = "No change that was tried helps."
+	}
+	return v
+}

@@ -1,0 +1,34 @@
+package report
+
+import (
+	_ "embed"
+	"html/template"
+	"io"
+	"sync"
+
+	"ratetop/internal/human"
+)
+
+//go:embed postmortem.html
+var postmortemHTML string
+
+var htmlTemplate = sync.OnceValue(func() *template.Template {
+	return template.Must(template.New("postmortem").Funcs(template.FuncMap{"clean": human.Clean}).Parse(postmortemHTML))
+})
+
+// HTML writes the postmortem as one page that needs no network and runs no script.
+func HTML(w io.Writer, r Report) error {
+	type chartedKey struct {
+		keyDetail
+		Charts []timeChart
+		Waits  []waitBar
+	}
+	page := struct {
+		postmortem
+		Charted []chartedKey
+	}{postmortem: r.postmortem()}
+	for _, d := range page.Details {
+		page.Charted = append(page.Charted, chartedKey{d, r.timeCharts(d.key), waitBars(d.key.Waits)})
+	}
+	return htmlTemplate().Execute(w, page)
+}

@@ -1,0 +1,70 @@
+package report
+
+import (
+	"fmt"
+	"io"
+
+	"ratetop/internal/human"
+	"ratetop/model"
+	"ratetop/ui/internal/phrase"
+)
+
+// Inspection writes what was understood of each source, what was skipped, and what to log next.
+func Inspection(w io.Writer, s *model.Snapshot) error {
+	var p page
+	if len(s.Sources) == 0 {
+		p.heading("No source was read.")
+	}
+	for i := range s.Sources {
+		p.source(&s.Sources[i])
+	}
+	p.heading(fmt.Sprintf("In all: %s on %s and %s.",
+		human.Count(s.Total.Calls, "call"), human.Count(len(s.Keys), "key"), human.Count(len(s.Endpoints), "endpoint")))
+	for _, notice := range s.Notices {
+		p.text("Note: ", notice)
+	}
+	return p.writeTo(w)
+}
+
+func (p *page) source(s *model.Source) {
+	labelled := func(label string, texts ...string) {
+		for _, text := range texts {
+			p.text(fmt.Sprintf("  %-10s", label), text)
+			label = ""
+		}
+	}
+	p.heading(s.Name + " (" + s.Kind + ")")
+	labelled("error", s.Error)
+	labelled("lines", phrase.Lines(s))
+	labelled("formats", phrase.Tallies(s.Formats))
+
+	var skipped, next []string
+	if s.Calls > 0 {
+		for i, f := range s.Fields {
+			label := ""
+			if i == 0 {
+				label = "fields"
+			}
+			p.verbatim(fmt.Sprintf("  %-10s%-16s %4s  %s", label, f.Name, phrase.Share(f.Count, s.Calls), human.Count(f.Count, "call")))
+		}
+	}
+	for _, problem := range s.Problems {
+		skipped = append(skipped, phrase.Problem(problem))
+	}
+	if more := s.Malformed - int64(len(s.Problems)); more > 0 && len(skipped) > 0 {
+		skipped = append(skipped, fmt.Sprintf("and %d more", more))
+	}
+	for _, g := range phrase.Gaps(s) {
+		next = append(next, g.Log+": unlocks "+g.Unlocks)
+	}
+	switch {
+	case s.Calls == 0 && s.Lines > 0 && len(s.Formats) == 0:
+		next = []string{"the HTTP status of each call, which is what makes a line a call. " +
+			"If it is there under an unusual name, point at it with --field status=NAME."}
+	case s.Calls > 0 && len(s.Fields) > 0 && len(next) == 0:
+		next = []string{"nothing: the log has every field that ratetop uses"}
+	}
+	labelled("skipped", skipped...)
+	labelled("notes", s.Notes...)
+	labelled("log next", next...)
+}

@@ -1,0 +1,254 @@
+// Package report prints a snapshot as text, JSON, Markdown or HTML.
+package report
+
+import (
+	"io"
+	"time"
+
+	"ratetop/model"
+	"ratetop/ui/internal/phrase"
+)
+
+// A Report is what there is to print.
+type Report struct {
+	*model.Snapshot
+	WhatIf *model.WhatIf // may be nil
+	Zone   *time.Location
+}
+
+const schema = 1
+
+// JSON writes the report with a key, endpoint or finding to a line.
+func JSON(w io.Writer, r Report) error {
+	e := &encoder{w: w, buf: make([]byte, 0, 2*flushAt)}
+	e.open("", '{')
+	e.int("schema", schema)
+	e.time("from", r.From)
+	e.time("to", r.To)
+	if r.Simulated {
+		e.bool("simulated", true)
+	}
+	e.open("input", '{')
+	e.lineCounts(phrase.Input(r.Snapshot))
+	e.int("late", r.Late)
+	e.close('}')
+	e.line()
+	e.open("total", '{')
+	e.stats(&r.Total)
+	e.close('}')
+
+	objects(e, "keys", r.Keys, func(k **model.Key) { e.key(*k) })
+	e.line()
+	e.open("endpoints", '[')
+	for i := range r.Endpoints {
+		if row := &r.Endpoints[i]; row.Name != "" {
+			e.line()
+			e.open("", '{')
+			e.string("endpoint", row.Name)
+			e.string("origin", row.Origin.String())
+			e.stats(&row.Stats)
+			e.close('}')
+		}
+	}
+	e.close(']')
+	objects(e, "findings", r.Findings, e.finding)
+	objects(e, "sources", r.Sources, e.source)
+	e.line()
+	e.strings("notices", r.Notices)
+	if r.WhatIf != nil {
+		e.line()
+		e.whatIf("whatif", r.WhatIf)
+	}
+	e.close('}')
+	return e.finish()
+}
+
+func objects[T any](e *encoder, name string, list []T, members func(*T)) {
+	e.line()
+	e.open(name, '[')
+	for i := 0; i < len(list) && e.err == nil; i++ {
+		e.line()
+		e.open("", '{')
+		members(&list[i])
+		e.close('}')
+	}
+	e.close(']')
+}
+
+func (e *encoder) lineCounts(s model.Source) {
+	e.int("lines", s.Lines)
+	e.int("calls", s.Calls)
+	e.int("ignored", s.Ignored)
+	e.int("malformed", s.Malformed)
+}
+
+func (e *encoder) key(k *model.Key) {
+	e.string("key", k.Name)
+	e.optional("host", k.Host)
+	e.optional("provider", k.Provider)
+	e.string("origin", k.Origin.String())
+	e.string("kind", k.Kind.String())
+	e.string("state", k.State.String())
+	e.optional("blocked_by", k.BlockedBy)
+	e.time("resume_at", k.ResumeAt)
+	e.time("last", k.Last)
+	e.stats(&k.Stats)
+	e.open("throttled_by", '{')
+	for _, c := range k.ThrottledBy {
+		e.count(c.Limit, c.Count)
+	}
+	e.close('}')
+	e.open("limits", '[')
+	for i := range k.Limits {
+		e.gauge(&k.Limits[i])
+	}
+	e.close(']')
+	e.rows("jobs", "job", k.Jobs)
+	e.rows("endpoints", "endpoint", k.Endpoints)
+}
+
+func (e *encoder) gauge(g *model.Gauge) {
+	e.open("", '{')
+	e.string("name", g.Name)
+	e.float("limit", g.Capacity)
+	e.string("unit", g.Unit.String())
+	if g.Window > 0 {
+		e.duration("window_s", g.Window, time.Second)
+	}
+	if g.Basis != model.NoBasis {
+		e.float("used", g.Used)
+		if g.Peak >= 0 {
+			e.float("peak", g.Peak)
+		}
+		e.string("basis", g.Basis.String())
+		e.duration("full_in_s", g.FullIn, time.Second)
+	}
+	e.time("reset_at", g.ResetAt)
+	e.close('}')
+}
+
+func (e *encoder) rows(name, noun string, rows []model.Row) {
+	e.open(name, '[')
+	for i := range rows {
+		if row := &rows[i]; row.Name != "" {
+			e.open("", '{')
+			e.string(noun, row.Name)
+			e.stats(&row.Stats)
+			e.close('}')
+		}
+	}
+	e.close(']')
+}
+
+func (e *encoder) stats(s *model.Stats) {
+	e.int("calls", s.Calls)
+	e.open("status", '{')
+	var n int64
+	for i, c := range s.Status {
+		n += c.Count
+		if i+1 < len(s.Status) && s.Status[i+1].Status == c.Status {
+			continue
+		}
+		if c.Status != 0 {
+			e.int(c.Status.String(), n)
+		}
+		n = 0
+	}
+	e.close('}')
+	e.int("throttled", s.Throttled)
+	if s.Retried >= 0 {
+		e.int("retried", s.Retried)
+	}
+	e.int("no_response", s.NoResponse)
+	e.waits(s.Waits)
+	if s.Latency.P50 >= 0 && s.Calls > 0 {
+		e.open("latency_ms", '{')
+		e.quantiles(s.Latency, time.Millisecond)
+		e.close('}')
+	}
+}
+
+func (e *encoder) quantiles(q model.Quantiles, unit time.Duration) {
+	e.duration("p50", q.P50, unit)
+	e.duration("p90", q.P90, unit)
+	e.duration("p99", q.P99, unit)
+}
+
+func (e *encoder) waits(w *model.Waits) {
+	e.open("retry_after", '{')
+	defer e.close('}')
+	if w == nil {
+		e.int("count", 0)
+		return
+	}
+	e.int("count", w.Count)
+	e.int("missing", w.Missing)
+	if w.Count == 0 {
+		return
+	}
+	e.duration("min", w.Min, time.Second)
+	e.quantiles(w.Quantiles, time.Second)
+	e.duration("max", w.Max, time.Second)
+	if w.Binned {
+		e.bool("binned", true)
+	}
+	e.open("histogram", '[')
+	for _, bin := range w.Histogram {
+		e.open("", '{')
+		e.duration("up_to", bin.UpTo, time.Second)
+		e.int("count", bin.Count)
+		e.close('}')
+	}
+	e.close(']')
+}
+
+func (e *encoder) finding(f *model.Finding) {
+	e.string("rule", f.Rule)
+	e.string("severity", f.Severity.String())
+	e.bool("active", f.Active)
+	if f.Key == (model.KeyID{}) && (f.Provider != "" || len(f.Keys) > 0) {
+		e.string("provider", f.Provider)
+		e.strings("keys", f.Keys)
+	} else {
+		e.string("key", f.Key.Name)
+		e.optional("host", f.Key.Host)
+		e.string("origin", f.Key.Origin.String())
+	}
+	e.strings("jobs", f.Jobs)
+	e.int("count", f.Count)
+	e.time("first", f.First)
+	e.time("last", f.Last)
+	e.string("summary", f.Summary)
+	e.string("advice", f.Advice)
+	e.open("evidence", '[')
+	for i := range f.Evidence {
+		c := &f.Evidence[i]
+		e.open("", '{')
+		e.string("source", c.Source)
+		e.int("line", c.Line)
+		e.time("time", c.Time.Time())
+		e.close('}')
+	}
+	e.close(']')
+}
+
+func (e *encoder) source(s *model.Source) {
+	e.string("name", s.Name)
+	e.string("kind", s.Kind)
+	e.optional("error", s.Error)
+	e.lineCounts(*s)
+	e.open("formats", '{')
+	for _, t := range s.Formats {
+		e.count(t.Name, t.Count)
+	}
+	e.close('}')
+	e.open("problems", '[')
+	for _, p := range s.Problems {
+		e.open("", '{')
+		e.int("line", p.Line)
+		e.string("reason", p.Reason)
+		e.close('}')
+	}
+	e.close(']')
+	e.strings("notes", s.Notes)
+}

@@ -1,0 +1,138 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+
+	"ratetop/internal/human"
+	"ratetop/model"
+	"ratetop/ui/internal/history"
+	"ratetop/ui/internal/phrase"
+)
+
+// A postmortem is the write-up that Markdown and HTML both set. Its text is not yet escaped.
+type postmortem struct {
+	Title, Period, Summary string
+	Warnings               []string
+	Story                  []string // the gravest findings, cause first
+	Fix                    string   // the best what-if
+	Figures                []keyFigure
+
+	Timeline, Keys, Endpoints, Sources table
+
+	Findings     []finding
+	MoreFindings string
+	WhatIf       *phrase.Verdict
+	Details      []keyDetail
+	Input        string
+	Legend       string
+}
+
+type keyFigure struct{ Value, Label string }
+
+type finding struct {
+	Severity, Title, When, Jobs, Summary, Advice string
+	Evidence                                     []evidence
+}
+
+type evidence struct{ Place, Text string }
+
+type keyDetail struct {
+	Name, Headline, Facts string
+	Tables                []table
+	key                   *model.Key
+}
+
+const (
+	postmortemKeys     = 50
+	postmortemDetails  = 6
+	postmortemFindings = 40
+	postmortemRows     = 15
+	evidenceLength     = 2000 // runes of a source line
+)
+
+func (r Report) postmortem() postmortem {
+	keys := r.troubled()
+	p := postmortem{
+		Title: "Rate-limit postmortem", Period: r.period(), Summary: r.summary(), Warnings: r.warnings(),
+		Timeline: r.incidentTable(2 * postmortemRows), Keys: r.keyTable(keys, postmortemKeys), Sources: r.sourceTable(postmortemRows),
+		Endpoints: rowTable("Endpoints", "ENDPOINT", r.Endpoints, phrase.Endpoint, postmortemRows),
+		Figures:   r.figures(), Input: r.input(), Legend: legend,
+	}
+	findings, more := first(r.Findings, postmortemFindings)
+	p.MoreFindings = more
+	for i := range findings {
+		f := &findings[i]
+		p.Findings = append(p.Findings, r.finding(f))
+		if f.Severity > model.Info && len(p.Story) < 6 {
+			p.Story = append(p.Story, f.Summary)
+		}
+	}
+	if r.WhatIf != nil {
+		v := phrase.WhatIf(r.WhatIf)
+		if p.WhatIf = &v; len(v.Options) > 0 {
+			p.Fix = v.Options[0].Sentence + "."
+		}
+	}
+	for i, k := range keys {
+		if len(p.Details) < postmortemDetails && (i == 0 || k.State < model.Stale || failures(&k.Stats) > 0) {
+			p.Details = append(p.Details, r.keyDetail(k))
+		}
+	}
+	return p
+}
+
+func (r Report) figures() []keyFigure {
+	longest := phrase.Unknown
+	if w := r.Total.Waits; w != nil && w.Count > 0 {
+		longest = phrase.Duration(w.Max)
+	}
+	hit := slices.DeleteFunc(slices.Clone(r.Keys), func(k *model.Key) bool { return k.Throttled == 0 })
+	return []keyFigure{
+		{exact(r.Total.Calls), "calls"},
+		{exact(r.Total.Throttled), "throttled"},
+		{fmt.Sprintf("%d of %d", len(hit), len(r.Keys)), "keys throttled"},
+		{fmt.Sprint(len(history.Incidents(r.Keys...))), "incidents"},
+		{longest, "longest wait"},
+	}
+}
+
+func (r Report) finding(f *model.Finding) finding {
+	out := finding{
+		Severity: f.Severity.String(), Title: f.Rule + " on " + phrase.Subject(f) + over(f),
+		When: phrase.Span(f.First, f.Last, r.Zone), Jobs: human.List(f.Jobs), Summary: f.Summary, Advice: f.Advice,
+	}
+	for i := range f.Evidence {
+		c := &f.Evidence[i]
+		text := phrase.Status(c) + " " + phrase.Endpoint(c.Endpoint.Value())
+		if c.Detail != nil {
+			text = c.Detail.Text()
+		}
+		if runes := []rune(text); len(runes) > evidenceLength {
+			text = string(runes[:evidenceLength]) + "…"
+		}
+		out.Evidence = append(out.Evidence, evidence{phrase.Place(c), text})
+	}
+	return out
+}
+
+func (r Report) keyDetail(k *model.Key) keyDetail {
+	facts := fmt.Sprintf("%d of %s refused.", k.Throttled, human.Count(k.Calls, "call"))
+	if k.Throttled > 0 {
+		facts += " Refused by: " + phrase.Causes(k) + "."
+	}
+	if k.Waits != nil {
+		facts += " Retry-After: " + phrase.Waits(k.Waits) + "."
+	}
+	if k.Host != "" && k.Host != k.Name {
+		facts += " Host: " + k.Host + "."
+	}
+	return keyDetail{
+		Name: phrase.Key(k.KeyID), Headline: "At the end: " + phrase.Headline(k, r.Now) + ".", Facts: facts, key: k,
+		Tables: []table{
+			limitTable(k),
+			rowTable("Jobs", "JOB", k.Jobs, phrase.Job, postmortemRows),
+			rowTable("Endpoints", "ENDPOINT", k.Endpoints, phrase.Endpoint, postmortemRows),
+		},
+	}
+}

@@ -1,0 +1,144 @@
+package report
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"ratetop/model"
+	"ratetop/ui/internal/history"
+	"ratetop/ui/internal/phrase"
+)
+
+// The plot's size, in the units of the template's viewBox.
+const (
+	plotWidth  = 840
+	plotHeight = 56
+	plotCells  = 210
+	cellWidth  = plotWidth / plotCells
+)
+
+// A timeChart is a stack of plots over one span of time.
+type timeChart struct {
+	Title  string
+	Plots  []plot
+	Bands  []band
+	Ticks  []tick
+	Height int // of the plots together
+}
+
+type plot struct {
+	Label, Top string
+	Y          int
+	Shapes     []shape
+}
+
+type shape struct{ Class, Path string }
+
+// A band marks an incident.
+type band struct{ X, Width int }
+
+type tick struct {
+	X     int
+	Label string
+}
+
+// timeCharts draws a key's whole history, and its worst incident where that would be a sliver.
+func (r Report) timeCharts(k *model.Key) []timeChart {
+	points := k.Timeline.Points()
+	if len(points) == 0 {
+		return nil
+	}
+	whole := history.Window{From: r.From.Truncate(time.Second), To: r.To.Add(time.Second), Cells: plotCells}
+	charts := []timeChart{r.timeChart("Whole input", k, points, whole)}
+	if incidents := history.Incidents(k); len(incidents) > 0 {
+		worst := slices.MinFunc(incidents, history.Compare)
+		margin := max(worst.To.Sub(worst.From)/2, 30*time.Second)
+		around := history.Window{From: worst.From.Add(-margin), To: worst.To.Add(margin), Cells: plotCells}
+		if around.To.Sub(around.From) < whole.To.Sub(whole.From)/5 {
+			charts = append(charts, r.timeChart("Worst incident", k, points, around))
+		}
+	}
+	return charts
+}
+
+func (r Report) timeChart(title string, k *model.Key, points []model.Point, w history.Window) timeChart {
+	c := timeChart{Title: title + ": " + phrase.Span(w.From, w.To, r.Zone), Ticks: r.ticks(w)}
+	add := func(label, top string, shapes ...shape) {
+		c.Plots, c.Height = append(c.Plots, plot{label, top, c.Height, shapes}), c.Height+plotHeight+16
+	}
+	cells := w.Sample(points)
+	for t := model.BucketTrack; t <= model.TimeTrack; t++ {
+		if !history.Known(cells, t) {
+			continue
+		}
+		label := phrase.Track(t)
+		if g, ok := k.Gauge(t); ok {
+			if label = phrase.Limit(g.Limit); g.Basis == model.Estimated {
+				label = "~" + label
+			}
+		}
+		add(label, "100%", bars("use", cells, func(c history.Cell) float64 { return float64(c.Peak[t]) / 100 }))
+	}
+	most := 1.0
+	for _, cell := range cells {
+		most = max(most, math.Ceil(cell.Refused+cell.Failed))
+	}
+	add("refused", fmt.Sprint(most),
+		bars("failed", cells, func(c history.Cell) float64 { return (c.Refused + c.Failed) / most }),
+		bars("refused", cells, func(c history.Cell) float64 { return c.Refused / most }))
+	c.Height -= 16
+	for _, in := range k.Incidents {
+		if !in.To.Before(w.From) && !in.From.After(w.To) {
+			from, to := w.Cell(in.From), w.Cell(in.To)
+			c.Bands = append(c.Bands, band{from * cellWidth, (to - from + 1) * cellWidth})
+		}
+	}
+	return c
+}
+
+func bars(class string, cells []history.Cell, share func(history.Cell) float64) shape {
+	var path strings.Builder
+	for i, c := range cells {
+		if s := share(c); s > 0 {
+			fmt.Fprintf(&path, "M%d %dv-%.0fh%dV%dz", i*cellWidth, plotHeight, max(min(s, 1)*plotHeight, 1), cellWidth, plotHeight)
+		}
+	}
+	return shape{class, path.String()}
+}
+
+func (r Report) ticks(w history.Window) (ticks []tick) {
+	const n = 6
+	span, layout := w.To.Sub(w.From), phrase.Clock
+	if span > 24*time.Hour {
+		layout = "01-02 15:04"
+	}
+	for i := range n + 1 {
+		ticks = append(ticks, tick{i * plotWidth / n, phrase.Time(w.From.Add(span/n*time.Duration(i)), r.Zone, layout)})
+	}
+	return ticks
+}
+
+// A waitBar is one bin of the Retry-After histogram.
+type waitBar struct {
+	Label     string
+	Count     int64
+	X, Height int
+}
+
+func waitBars(w *model.Waits) (list []waitBar) {
+	if w == nil {
+		return nil
+	}
+	most := int64(1)
+	for _, bin := range w.Histogram {
+		most = max(most, bin.Count)
+	}
+	for i, bin := range w.Histogram {
+		height := int(math.Ceil(float64(bin.Count) / float64(most) * plotHeight))
+		list = append(list, waitBar{phrase.Bin(w.Histogram, i), bin.Count, i * min(70, plotWidth/len(w.Histogram)), height})
+	}
+	return list
+}

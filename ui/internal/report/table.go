@@ -1,0 +1,132 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+
+	"ratetop/model"
+	"ratetop/ui/internal/draw"
+	"ratetop/ui/internal/history"
+	"ratetop/ui/internal/phrase"
+)
+
+// A table is the same in text, Markdown and HTML.
+type table struct {
+	Title   string
+	Columns []draw.Column
+	Rows    [][]string
+	More    string // what was left out
+}
+
+func name(title string) draw.Column   { return draw.Column{Title: title, Least: 20, Path: true} }
+func figure(title string) draw.Column { return draw.Column{Title: title, Right: true} }
+
+func exact(n int64) string { return strconv.FormatInt(n, 10) }
+
+// first returns the first few of a list, and words how many more there are.
+func first[T any](list []T, few int) (head []T, more string) {
+	if len(list) <= few {
+		return list, ""
+	}
+	return list[:few], fmt.Sprintf("and %d more", len(list)-few)
+}
+
+// troubled ranks keys for a reader who comes afterwards: those in trouble now, then those that were.
+func (r Report) troubled() []*model.Key {
+	keys := slices.Clone(r.Keys)
+	slices.SortStableFunc(keys, func(a, b *model.Key) int {
+		if a.State < model.NearLimit || b.State < model.NearLimit {
+			return cmp.Compare(a.State, b.State)
+		}
+		return cmp.Compare(failures(&b.Stats), failures(&a.Stats))
+	})
+	return keys
+}
+
+func failures(s *model.Stats) int64 {
+	return s.Throttled + s.Count(model.Unauthorized) + s.Count(model.Forbidden) + s.Count(model.Unavailable)
+}
+
+func (r Report) keyTable(keys []*model.Key, few int) table {
+	t := table{Title: "Keys", Columns: []draw.Column{
+		name("KEY"), {Title: "STATE"}, figure("BUCKET"), figure("QUOTA"), figure("TIME"), figure("CALLS"),
+		figure("429"), figure("401"), figure("403"), figure("503"), figure("JOBS"), figure("RESUME"), name("REFUSED BY"),
+	}}
+	keys, t.More = first(keys, few)
+	for _, k := range keys {
+		bucket := phrase.Unknown
+		if g, ok := k.Gauge(model.BucketTrack); ok {
+			bucket = phrase.Use(g)
+		}
+		quota, _ := k.Gauge(model.QuotaTrack)
+		busy, _ := k.Gauge(model.TimeTrack)
+		t.Rows = append(t.Rows, []string{
+			phrase.Key(k.KeyID), phrase.State(k), bucket, phrase.Fill(quota), phrase.Fill(busy), exact(k.Calls), exact(k.Throttled),
+			exact(k.Count(model.Unauthorized)), exact(k.Count(model.Forbidden)), exact(k.Count(model.Unavailable)),
+			strconv.Itoa(len(k.Jobs)), phrase.Resume(k, r.Now), phrase.Causes(k),
+		})
+	}
+	return t
+}
+
+func rowTable(title, noun string, rows []model.Row, label func(string) string, few int) table {
+	t := table{Title: title, Columns: []draw.Column{
+		name(noun), figure("CALLS"), figure("429"), figure("RATE"), figure("RETRIED"), figure("WAIT P90"), figure("TIME P90"),
+	}}
+	rows, t.More = first(rows, few)
+	for _, row := range rows {
+		wait, called := phrase.Unknown, label(row.Name)
+		if row.Waits != nil && row.Waits.Count > 0 {
+			wait = phrase.Duration(row.Waits.P90)
+		}
+		if row.Origin == model.FromMetrics {
+			called += " (metrics)"
+		}
+		t.Rows = append(t.Rows, []string{
+			called, exact(row.Calls), exact(row.Throttled), phrase.Share(row.Throttled, row.Calls),
+			phrase.Share(row.Retried, row.Throttled), wait, phrase.Duration(row.Latency.P90),
+		})
+	}
+	return t
+}
+
+func limitTable(k *model.Key) table {
+	t := table{Title: "Limits", Columns: []draw.Column{name("LIMIT"), figure("AT THE END"), figure("PEAK"), {Title: "BASIS"}}}
+	for _, g := range k.Limits {
+		t.Rows = append(t.Rows, []string{phrase.Limit(g.Limit), phrase.Use(g), phrase.Peak(g), g.Basis.String()})
+	}
+	return t
+}
+
+// incidentTable lists the worst few incidents, in order of time.
+func (r Report) incidentTable(few int) table {
+	t := table{Title: "Timeline", Columns: []draw.Column{
+		{Title: "FROM"}, figure("LASTED"), name("KEY"), figure("REFUSED"), figure("401/403/503"),
+	}}
+	incidents := history.Incidents(r.Keys...)
+	slices.SortStableFunc(incidents, history.Compare)
+	incidents, t.More = first(incidents, few)
+	slices.SortStableFunc(incidents, func(a, b history.Incident) int { return a.From.Compare(b.From) })
+	for _, in := range incidents {
+		t.Rows = append(t.Rows, []string{
+			phrase.Time(in.From, r.Zone, phrase.Stamp), phrase.Duration(max(in.To.Sub(in.From).Round(time.Second), time.Second)),
+			phrase.Key(in.Key.KeyID), exact(in.Refused), exact(in.Failed),
+		})
+	}
+	return t
+}
+
+func (r Report) sourceTable(few int) table {
+	t := table{Title: "Sources", Columns: []draw.Column{
+		name("SOURCE"), figure("LINES"), figure("CALLS"), figure("IGNORED"), figure("MALFORMED"),
+	}}
+	sources, more := first(r.Sources, few)
+	for _, s := range sources {
+		t.Rows = append(t.Rows, []string{s.Name, exact(s.Lines), exact(s.Calls), exact(s.Ignored), exact(s.Malformed)})
+	}
+	t.More = more
+	return t
+}

@@ -1,0 +1,147 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"ratetop/internal/human"
+	"ratetop/model"
+	"ratetop/ui/internal/history"
+	"ratetop/ui/internal/phrase"
+)
+
+// Text writes a page or two, however many keys there are: the worst first, and a count of the rest.
+func Text(w io.Writer, r Report) error {
+	var p page
+	p.heading("ratetop report: " + r.period())
+	for _, warning := range r.warnings() {
+		p.text("! ", warning)
+	}
+	p.text("", r.summary())
+	if r.Total.Waits != nil {
+		p.text("Retry-After: ", phrase.Waits(r.Total.Waits)+".")
+	}
+	keys := r.troubled()
+	p.table(r.keyTable(keys, 15))
+	p.findings(r)
+	p.table(r.incidentTable(8))
+	if len(keys) > 0 && len(keys[0].Jobs) > 1 {
+		p.table(rowTable("Jobs on "+phrase.Key(keys[0].KeyID), "JOB", keys[0].Jobs, phrase.Job, 8))
+	}
+	p.table(rowTable("Endpoints", "ENDPOINT", r.Endpoints, phrase.Endpoint, 8))
+	if r.WhatIf != nil {
+		p.whatIf(r.WhatIf)
+	}
+	p.heading(r.input())
+	if len(keys) > 0 {
+		p.verbatim(legend)
+	}
+	return p.writeTo(w)
+}
+
+const legend = "~ marks an estimate, and - what the input does not show. States and limits are as of the last call."
+
+func (p *page) findings(r Report) {
+	if len(r.Findings) == 0 {
+		if len(r.Keys) > 0 {
+			p.heading("No findings.")
+		}
+		return
+	}
+	p.heading("Findings")
+	findings, more := first(r.Findings, 12)
+	for i := range findings {
+		f := &findings[i]
+		p.verbatim(fmt.Sprintf("  %-8s  %s on %s%s", f.Severity, f.Rule, phrase.Subject(f), over(f)))
+		const indent = "            "
+		p.text(indent, f.Summary)
+		p.text(indent+"Do: ", f.Advice)
+		var places []string
+		for j := range f.Evidence[:min(len(f.Evidence), 3)] {
+			places = append(places, phrase.Place(&f.Evidence[j]))
+		}
+		if len(places) > 0 {
+			p.verbatim(indent + "See: " + strings.Join(places, ", "))
+		}
+	}
+	p.text("  ", more)
+}
+
+func over(f *model.Finding) string {
+	if f.Active {
+		return ""
+	}
+	return " (over)"
+}
+
+func (r Report) period() string {
+	if r.From.IsZero() {
+		return "no call has a time"
+	}
+	return phrase.Span(r.From, r.To, r.Zone)
+}
+
+// warnings are what the reader must know before trusting the figures.
+func (r Report) warnings() (list []string) {
+	if r.Simulated {
+		list = append(list, "This is the demo: every call in it is simulated.")
+	}
+	if r.Loading {
+		list = append(list, "The input was still being read.")
+	}
+	for _, s := range r.Sources {
+		if s.Error != "" {
+			list = append(list, s.Name+": "+s.Error)
+		}
+	}
+	return append(list, r.Notices...)
+}
+
+func (r Report) summary() string {
+	t := &r.Total
+	if t.Calls+t.NoResponse == 0 && len(r.Keys) == 0 {
+		return "No call was found. ratetop inspect says what was read and what was skipped."
+	}
+	s := human.Count(t.Calls, "call") + " on " + human.Count(len(r.Keys), "key")
+	if t.Throttled == 0 {
+		s += ", none throttled"
+	} else {
+		s += fmt.Sprintf(", %d throttled (%s)", t.Throttled, phrase.Share(t.Throttled, t.Calls))
+		if t.Retried >= 0 {
+			s += fmt.Sprintf(", of which %d retried", t.Retried)
+		}
+	}
+	return s + ". By status: " + phrase.Statuses(t) + "."
+}
+
+func (r Report) input() string {
+	sum := phrase.Input(r.Snapshot)
+	return fmt.Sprintf("Input: %s, %s: %d with no call, %d malformed, %d late.",
+		human.Count(len(r.Sources), "source"), human.Count(sum.Lines, "line"), sum.Ignored, sum.Malformed, r.Late)
+}
+
+// Summary is a few lines for an incident chat, about one key or, when k is nil, about all.
+func Summary(r Report, k *model.Key) string {
+	lines := append([]string{"ratetop, " + phrase.Time(r.Now, r.Zone, phrase.Stamp)}, r.warnings()...)
+	if k == nil {
+		lines = append(lines, r.summary())
+	} else {
+		var limits []string
+		for _, g := range k.Limits {
+			limits = append(limits, phrase.Limit(g.Limit)+" "+phrase.Use(g))
+		}
+		lines = append(lines, phrase.Key(k.KeyID)+": "+phrase.Headline(k, r.Now),
+			strings.Join(append(limits, fmt.Sprintf("%d of %s refused", k.Throttled, human.Count(k.Calls, "call"))), ", "))
+	}
+	const most = 5
+	for i, n := 0, 0; i < len(r.Findings) && n < most; i++ {
+		if f := &r.Findings[i]; k == nil || history.About(f, k.KeyID) {
+			lines, n = append(lines, "- "+f.Summary+" "+f.Advice), n+1
+		}
+	}
+	for i, line := range lines {
+		lines[i] = human.Clean(line)
+	}
+	return strings.Join(lines, "\n")
+}

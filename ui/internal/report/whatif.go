@@ -1,0 +1,76 @@
+package report
+
+import (
+	"fmt"
+	"io"
+
+	"ratetop/internal/human"
+	"ratetop/model"
+	"ratetop/ui/internal/phrase"
+)
+
+// WhatIfText writes a what-if for people.
+func WhatIfText(w io.Writer, result *model.WhatIf) error {
+	var p page
+	p.whatIf(result)
+	return p.writeTo(w)
+}
+
+func (p *page) whatIf(result *model.WhatIf) {
+	title := "What if (simulated)"
+	if len(result.Keys) > 0 {
+		title += ": " + human.List(result.Keys)
+	}
+	p.heading(title)
+	v := phrase.WhatIf(result)
+	p.text("  ", v.Trust)
+	p.text("  ", v.Nothing)
+	for i, o := range v.Options {
+		p.text(fmt.Sprintf("  %d. ", i+1), o.Sentence)
+		p.verbatim("     " + o.Flags)
+	}
+	for _, c := range v.Caveats {
+		p.text("  Note: ", c)
+	}
+}
+
+// WhatIfJSON writes a what-if as one object.
+func WhatIfJSON(w io.Writer, result *model.WhatIf) error {
+	e := &encoder{w: w}
+	e.whatIf("", result)
+	return e.finish()
+}
+
+func (e *encoder) whatIf(name string, w *model.WhatIf) {
+	e.open(name, '{')
+	e.bool("simulated", true)
+	e.strings("keys", w.Keys)
+	e.open("observed", '{')
+	e.int("throttled", w.Observed)
+	e.close('}')
+	if len(w.Keys) > 0 {
+		e.open("replayed", '{')
+		e.int("throttled", w.Replayed)
+		e.close('}')
+		predicted := w.Predicted
+		if len(predicted.Changes) == 0 {
+			predicted = model.Outcome{Throttled: w.Replayed}
+		}
+		e.outcome("predicted", predicted)
+	}
+	e.open("candidates", '[')
+	for _, o := range w.Candidates {
+		e.outcome("", o)
+	}
+	e.close(']')
+	e.strings("caveats", w.Caveats)
+	e.close('}')
+}
+
+func (e *encoder) outcome(name string, o model.Outcome) {
+	e.open(name, '{')
+	e.string("flags", phrase.Flags(o))
+	e.int("throttled", o.Throttled)
+	e.float("added_delay_s", o.AddedDelay.Seconds())
+	e.close('}')
+}

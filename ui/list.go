@@ -1,0 +1,235 @@
+package ui
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"ratetop/model"
+	"ratetop/ui/internal/draw"
+)
+
+// A list is a page of rows that can be filtered, sorted and opened, with the selected one in detail below.
+type list[R any] struct {
+	name    string
+	columns []column[R]
+	rows    func(*scene) []R // in their natural order; not changed by the list
+	id      func(R) rowID
+	has     func(R, term) bool
+	empty   func(*scene) string // says what the page is waiting for
+
+	// Each of these may be nil.
+	opens  func(R) page
+	intro  func(s *scene, width int) []draw.Line
+	detail func(*scene, R, draw.Size) []draw.Line
+
+	detailShare int // the percentage of the height that the detail keeps when rows are many
+
+	order    order
+	shown    []R
+	shownFor listing
+	selection
+}
+
+type column[R any] struct {
+	draw.Column
+	cell    func(*scene, R) draw.Line
+	compare func(a, b R) int // nil for a column that does not sort
+}
+
+// A rowID tells a row from the others in every snapshot.
+type rowID struct {
+	key        model.KeyID // zero for a row of no one key
+	kind, name string
+	number     int64
+	at         model.Instant
+}
+
+type order struct {
+	column  int // counted from 1; 0 is the natural order
+	flipped bool
+}
+
+// A listing is what the rows were last worked out for.
+type listing struct {
+	snapshot, present *model.Snapshot
+	filter            string
+	order             order
+}
+
+// The selection is the first row until the user picks one, so that an unattended screen shows the worst.
+type selection struct {
+	at     int
+	picked bool
+	pick   rowID
+
+	top, firstLine, visible int // as last drawn
+}
+
+func (l *list[R]) title() string { return l.name }
+
+// refresh works the rows out once for each snapshot, not for each frame.
+func (l *list[R]) refresh(s *scene) []R {
+	now := listing{s.Snapshot, s.present, s.filter.text, l.order}
+	if now == l.shownFor {
+		return l.shown
+	}
+	rows := l.rows(s)
+	if len(s.filter.terms) > 0 || l.order != (order{}) {
+		rows = slices.DeleteFunc(slices.Clone(rows), func(r R) bool {
+			return slices.ContainsFunc(s.filter.terms, func(t term) bool { return !l.has(r, t) })
+		})
+	}
+	if l.order.column > 0 {
+		slices.SortStableFunc(rows, l.columns[l.order.column-1].compare)
+	}
+	if l.order.flipped {
+		slices.Reverse(rows)
+	}
+	l.shown, l.shownFor = rows, now
+	if !l.picked {
+		l.at = 0
+	} else if i := slices.IndexFunc(rows, func(r R) bool { return l.id(r) == l.pick }); i >= 0 {
+		l.at = i
+	}
+	l.at = max(min(l.at, len(rows)-1), 0)
+	return rows
+}
+
+// invalidate is for rows that do not come from the snapshot.
+func (l *list[R]) invalidate() { l.shownFor = listing{} }
+
+func (l *list[R]) selected(s *scene) (row R, ok bool) {
+	if rows := l.refresh(s); len(rows) > 0 {
+		return rows[l.at], true
+	}
+	return row, false
+}
+
+func (l *list[R]) move(s *scene, by int) {
+	if rows := l.refresh(s); len(rows) > 0 {
+		// Going past the top lets go of the row.
+		l.picked = l.at+by >= 0
+		l.at = max(min(l.at+by, len(rows)-1), 0)
+		l.pick = l.id(rows[l.at])
+	}
+}
+
+func (l *list[R]) click(s *scene, line int) {
+	if row := line - l.firstLine; row >= 0 && row < l.visible {
+		l.move(s, l.top+row-l.at)
+	}
+}
+
+func (l *list[R]) key(s *scene) (model.KeyID, bool) {
+	row, ok := l.selected(s)
+	if !ok {
+		return model.KeyID{}, false
+	}
+	key := l.id(row).key
+	return key, key != model.KeyID{}
+}
+
+func (l *list[R]) choose(s *scene, key model.KeyID) {
+	if i := slices.IndexFunc(l.refresh(s), func(r R) bool { return l.id(r).key == key }); i >= 0 {
+		l.move(s, i-l.at)
+	}
+}
+
+func (l *list[R]) open(s *scene) page {
+	row, ok := l.selected(s)
+	if !ok || l.opens == nil {
+		return nil
+	}
+	l.move(s, 0)
+	return l.opens(row)
+}
+
+func (l *list[R]) sort(_ *scene, flip bool) string {
+	o := &l.order
+	for o.flipped = flip && !o.flipped; !flip; {
+		if o.column = (o.column + 1) % (len(l.columns) + 1); o.column == 0 || l.columns[o.column-1].compare != nil {
+			break
+		}
+	}
+	words := "In the usual order"
+	if o.column > 0 {
+		words = "Sorted by " + strings.ToLower(l.columns[o.column-1].Title)
+	}
+	if o.flipped {
+		words += ", reversed"
+	}
+	return words
+}
+
+func (l *list[R]) draw(s *scene, size draw.Size) (lines []draw.Line) {
+	if l.intro != nil && size.Height >= 8 {
+		lines = l.intro(s, size.Width)
+		lines = lines[:min(len(lines), size.Height/2)]
+	}
+	rows := l.refresh(s)
+	if l.visible = 0; len(rows) == 0 {
+		if s.filter.text != "" && len(l.rows(s)) > 0 {
+			return append(lines, notice("Nothing here matches /"+s.filter.text+". Press / to change it.", size)...)
+		}
+		return append(lines, notice(l.empty(s), size)...)
+	}
+
+	room, detailed := size.Height-len(lines), l.detail != nil && size.Height >= 10
+	if detailed {
+		room = max(room-size.Height*l.detailShare/100, 5)
+	}
+	l.firstLine = len(lines) + 1
+	lines = append(lines, l.table(s, draw.Size{Width: size.Width, Height: room})...)
+	if size.Height -= len(lines); detailed && size.Height > 1 {
+		lines = append(lines, l.detail(s, rows[l.at], size)...)
+	}
+	return lines
+}
+
+// table draws only the rows in sight, and under them a line that counts the others.
+func (l *list[R]) table(s *scene, size draw.Size) []draw.Line {
+	l.visible = min(len(l.shown), max(size.Height-2, min(size.Height-1, 2), 1))
+	l.top = max(min(l.top, l.at, len(l.shown)-l.visible), l.at-l.visible+1)
+
+	columns, cells := make([]draw.Column, len(l.columns)), make([][]draw.Line, l.visible)
+	for i, c := range l.columns {
+		columns[i] = c.Column
+		for j := range cells {
+			cells[j] = append(cells[j], c.cell(s, l.shown[l.top+j]))
+		}
+	}
+	if l.order.column > 0 {
+		arrow, c := "↓", &columns[l.order.column-1]
+		if l.order.flipped {
+			arrow = "↑"
+		}
+		c.Title, c.Drop = c.Title+arrow, 0
+	}
+	lines := draw.Table(columns, cells, l.at-l.top, size.Width)
+	if size.Height == 1 {
+		return lines[1:]
+	}
+	var more draw.Line
+	if l.visible < len(l.shown) {
+		more = draw.Faint.Text(fmt.Sprintf("%d–%d of %d", l.top+1, l.top+l.visible, len(l.shown))).Right(size.Width)
+	}
+	return append(lines, more)
+}
+
+func notice(text string, size draw.Size) []draw.Line {
+	if size.Height < 6 {
+		return draw.Plain.Wrap(text, size.Width)
+	}
+	return append([]draw.Line{nil}, draw.Hang(draw.Space(2), draw.Plain.Wrap(text, min(size.Width-4, 76)))...)
+}
+
+// ascending and descending make a column's compare from the value that it shows.
+func ascending[R any, V cmp.Ordered](value func(R) V) func(a, b R) int {
+	return func(a, b R) int { return cmp.Compare(value(a), value(b)) }
+}
+
+func descending[R any, V cmp.Ordered](value func(R) V) func(a, b R) int {
+	return func(a, b R) int { return cmp.Compare(value(b), value(a)) }
+}

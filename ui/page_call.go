@@ -1,0 +1,156 @@
+package ui
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"ratetop/model"
+	"ratetop/ui/internal/draw"
+	"ratetop/ui/internal/phrase"
+)
+
+// callPage shows one call, its source line and its retry chain.
+type callPage struct {
+	document
+	task
+	call  model.Call
+	asked bool
+	chain []model.Try
+	err   error
+}
+
+func openCall(c *model.Call) page {
+	p := &callPage{call: *c}
+	p.document = document{name: "line " + strconv.FormatInt(c.Line, 10), text: p.lines}
+	return p
+}
+
+func (p *callPage) load(ctx context.Context, feed Feed, _ *scene) tea.Cmd {
+	if p.asked || p.call.Time == 0 {
+		return nil
+	}
+	p.asked = true
+	call := p.call
+	return start(ctx, &p.task, func(ctx context.Context) ([]model.Try, error) { return findChain(ctx, feed, call) },
+		func(chain []model.Try, err error) {
+			p.chain, p.err = chain, err
+			if i := p.place(); i >= 0 && chain[i].Detail != nil {
+				p.call = chain[i].Call // evidence is kept without its limits
+			}
+		})
+}
+
+// findChain returns nil when the calls around target are gone. It looks across keys first, since a retry can swap
+// its key, and narrows the search when a busy job's later calls crowd the target out of the feed's answer.
+func findChain(ctx context.Context, feed Feed, target model.Call) ([]model.Try, error) {
+	who, at := target.Caller.Value(), target.Time.Time()
+	key := who.KeyID()
+	q := model.Query{Job: who.Job, Endpoint: target.Endpoint.Value()}
+	for _, reach := range []time.Duration{15 * time.Minute, 5 * time.Minute, 20 * time.Second} {
+		q.From, q.To = at.Add(-reach), at.Add(reach)
+		calls, _, err := feed.Calls(ctx, q)
+		switch {
+		case err != nil:
+			return nil, err
+		case slices.ContainsFunc(calls, func(c model.Call) bool { return callID(&c) == callID(&target) }):
+			return model.Chain(calls, target), nil
+		case len(calls) < mostCalls:
+			return nil, nil
+		}
+		q.Key = &key
+	}
+	return nil, nil
+}
+
+// place is the call's index in its chain, or -1.
+func (p *callPage) place() int {
+	return slices.IndexFunc(p.chain, func(t model.Try) bool { return callID(&t.Call) == callID(&p.call) })
+}
+
+func (p *callPage) lines(s *scene, width int) []draw.Line {
+	c, who := &p.call, p.call.Caller.Value()
+	title := draw.Join(classTone(c.Class).Text(phrase.Status(c)+" "+c.Class.String()), draw.Strong.Text(" "+phrase.Endpoint(c.Endpoint.Value())))
+	lines := []draw.Line{draw.Rule(title, nil, width)}
+	add := func(label, text string) { lines = append(lines, labelled(label, draw.Plain, text, width)...) }
+
+	when := callTime(s, c, time.DateTime)
+	if c.Time != 0 {
+		when += phrase.Time(c.Time.Time(), s.zone, " MST")
+	}
+	if c.Duration >= 0 {
+		when += ", took " + phrase.Duration(c.Duration)
+	}
+	if c.Wait >= 0 {
+		when += ", told to wait " + phrase.Duration(c.Wait)
+	}
+	add("time", when)
+	add("caller", phrase.Job(who.Job)+" on "+phrase.Key(who.KeyID()))
+	add("env", who.Env)
+	add("refused by", c.Cause)
+	source := draw.Faint.Wrap("The line's text was not kept.", width)
+	if c.Detail != nil {
+		add("url", c.Detail.URL())
+		add("request id", cmp.Or(c.Detail.RequestID(), phrase.Unknown))
+		label := "headers"
+		for _, h := range c.Detail.Headers() {
+			add(label, h.Name+": "+h.Value)
+			label = ""
+		}
+		source = draw.Plain.Fold(c.Detail.Text(), width)
+	}
+	place := draw.Strong.Text(phrase.Place(c)).Shorten(width - 3)
+	return slices.Concat(lines, p.chainLines(s, width), []draw.Line{draw.Rule(place, draw.Faint.Text("redacted"), width)}, source)
+}
+
+func (p *callPage) chainLines(s *scene, width int) []draw.Line {
+	c, why := &p.call, ""
+	switch {
+	case p.working():
+		why = s.spinner + " looking…"
+	case p.err != nil:
+		why = "unknown: " + p.err.Error()
+	case c.Time == 0, c.Endpoint.Value() == "":
+		why = "unknown: the log has no time or no URL"
+	case p.chain == nil:
+		why = "unknown: the calls around it are not retained"
+	case len(p.chain) == 1 && c.Class == model.OK:
+		why = "none: it succeeded at the first try"
+	case len(p.chain) == 1:
+		why = "none seen"
+	}
+	if why != "" {
+		return labelled("retries", draw.Plain, why, width)
+	}
+	rows := make([][]draw.Line, len(p.chain))
+	for i, try := range p.chain {
+		rows[i] = []draw.Line{
+			draw.Plain.Text(strconv.Itoa(i + 1)), draw.Plain.Text(callTime(s, &try.Call, phrase.Clock)),
+			classTone(try.Class).Text(phrase.Status(&try.Call)), draw.Plain.Text(try.Caller.Value().Key),
+			known(draw.Plain, phrase.Duration(try.Wait)), known(draw.Plain, phrase.Duration(try.Paused)), verdictOn(try),
+			draw.Faint.Text(strconv.FormatInt(try.Line, 10)),
+		}
+	}
+	columns := []draw.Column{
+		{Title: "TRY", Right: true, Drop: 3}, {Title: "TIME", Drop: 2}, {Title: "STATUS"}, {Title: "KEY", Least: 10, Drop: 5},
+		{Title: "WAIT ASKED", Right: true}, {Title: "TAKEN", Right: true}, {Drop: 1}, {Title: "LINE", Right: true, Drop: 4},
+	}
+	title := draw.Strong.Text(fmt.Sprintf("retry chain: try %d of %d", p.place()+1, len(p.chain)))
+	return append([]draw.Line{draw.Rule(title, nil, width)}, draw.Table(columns, rows, p.place(), width)...)
+}
+
+func verdictOn(try model.Try) draw.Line {
+	slack := 100 * time.Millisecond
+	if try.Traits.Has(model.CoarseTime | model.CoarseWait) {
+		slack = time.Second
+	}
+	if try.Paused >= 0 && try.Paused+slack < try.Wait {
+		return draw.Bad.Text("too early")
+	}
+	return nil
+}

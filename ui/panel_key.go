@@ -1,0 +1,199 @@
+package ui
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"ratetop/model"
+	"ratetop/ui/internal/draw"
+	"ratetop/ui/internal/history"
+	"ratetop/ui/internal/phrase"
+)
+
+// keyPanel tells one key's story: its limits, its timeline, who uses it and what was found. The findings keep their
+// room the longest.
+func keyPanel(s *scene, k *model.Key, size draw.Size) []draw.Line {
+	var findings []*model.Finding
+	for i := range s.Findings {
+		if f := &s.Findings[i]; history.About(f, k.KeyID) {
+			findings = append(findings, f)
+		}
+	}
+	lines := []draw.Line{headline(s, k, size.Width)}
+	spare := func() int { return size.Height - len(lines) - min(len(findings), 3) }
+
+	limits := limitLines(s, k, min(size.Width, 80))
+	if size.Width >= 72 && k.Waits != nil {
+		left := min(size.Width-28, max(size.Width/2, 62))
+		limits = draw.Beside(limitLines(s, k, left-2), left, waitLines(k.Waits, draw.Size{Width: size.Width - left, Height: len(limits)}))
+	}
+	lines = append(lines, limits[:max(min(len(limits), spare()), 0)]...)
+	lines = append(lines, timeline(s, k.KeyID, draw.Size{Width: size.Width, Height: min(spare(), max(spare()*3/5, 4))})...)
+	if rows := min(spare()-min(len(findings), 4), 7); size.Width >= wide && rows >= 4 && len(k.Jobs) > 0 {
+		half := draw.Size{Width: size.Width / 2, Height: rows}
+		lines = append(lines, draw.Beside(
+			shareLines("JOB", k, k.Jobs, phrase.Job, draw.Size{Width: half.Width - 2, Height: rows}), half.Width,
+			shareLines("ENDPOINT", k, k.Endpoints, phrase.Endpoint, half))...)
+	}
+	if len(findings) > 0 && size.Height-len(lines) > len(findings) {
+		lines = append(lines, draw.Rule(draw.Strong.Text("findings"), draw.Faint.Text("cause first"), size.Width))
+	}
+	return append(lines, findingLines(findings, draw.Size{Width: size.Width, Height: size.Height - len(lines)})...)
+}
+
+func headline(s *scene, k *model.Key, width int) draw.Line {
+	name := draw.Strong.Text(phrase.Key(k.KeyID)).Shorten(max(width/3, 12))
+	title := draw.Join(name, draw.Strong.Text(": "), stateTone(k.State).Text(phrase.Headline(k, s.Now)))
+	return draw.Rule(title, draw.Faint.Text(k.Host), width)
+}
+
+func limitLines(s *scene, k *model.Key, width int) (lines []draw.Line) {
+	const most = 5
+	gauges := k.Limits
+	if len(gauges) > most {
+		gauges = slices.Clone(gauges)
+		slices.SortStableFunc(gauges, func(a, b model.Gauge) int { return cmp.Compare(b.Fill(), a.Fill()) })
+		gauges = gauges[:most]
+	}
+	label, figures := labelWidth, 0
+	for _, g := range gauges {
+		label, figures = max(label, min(len(phrase.Limit(g.Limit))+1, width/3)), max(figures, len(phrase.Use(g)), 9)
+	}
+	const forecast = 15
+	bar := min(max(width-label-figures-2-forecast, 6), 30)
+	for _, g := range gauges {
+		gauge := fillTone(g.Fill()).Gauge(g.Fill(), bar)
+		if g.Basis == model.NoBasis {
+			gauge = draw.Faint.Text("unknown").Left(bar)
+		}
+		tone := draw.Faint
+		if g.FullIn > 0 || g.Fill() >= 1 {
+			tone = draw.Warn
+		}
+		lines = append(lines, draw.Join(draw.Faint.Text(phrase.Limit(g.Limit)).Left(label-1), draw.Space(1), gauge,
+			draw.Plain.Text(phrase.Use(g)).Right(figures+1), tone.Text(" "+phrase.Forecast(g, s.Now))))
+	}
+	if len(gauges) == 0 && k.Calls > 0 {
+		lines = labelled("limits", draw.Plain, "unknown: log the limit headers, or give --profile or --limit", width)
+	}
+	if k.Throttled > 0 {
+		causes := phrase.Causes(k)
+		if k.Retried >= 0 {
+			causes += "; " + phrase.Share(k.Retried, k.Throttled) + " retried"
+		}
+		lines = append(lines, draw.Join(draw.Faint.Text("refused by").Left(label), draw.Plain.Text(causes)))
+	}
+	return lines
+}
+
+// waitLines is the Retry-After histogram. Empty bins give way when they would make it taller than size.
+func waitLines(w *model.Waits, size draw.Size) []draw.Line {
+	title := draw.Join(draw.Faint.Text("Retry-After "), draw.Plain.Text(phrase.Waits(w)))
+	if w == nil || w.Count == 0 {
+		return []draw.Line{title}
+	}
+	if title.Width() > size.Width && !w.Binned {
+		title = draw.Join(draw.Faint.Text("Retry-After "), draw.Plain.Text("max "+phrase.Duration(w.Max)))
+	}
+	var bins []int
+	most := int64(1)
+	for i, bin := range w.Histogram {
+		bins, most = append(bins, i), max(most, bin.Count)
+	}
+	for i := len(bins) - 1; i >= 0 && len(bins) >= size.Height; i-- {
+		if w.Histogram[i].Count == 0 {
+			bins = slices.Delete(bins, i, i+1)
+		}
+	}
+	lines := []draw.Line{title}
+	for _, i := range bins {
+		n, tone := w.Histogram[i].Count, draw.Plain
+		if n == 0 {
+			tone = draw.Faint
+		}
+		lines = append(lines, draw.Join(draw.Faint.Text(phrase.Bin(w.Histogram, i)).Right(5), tone.Text(phrase.Count(n)).Right(6),
+			draw.Space(1), draw.Accent.Bar(float64(n)/float64(most), min(size.Width-12, 36))))
+	}
+	return lines
+}
+
+// shareLines is a short table of a key's jobs or endpoints.
+func shareLines(title string, k *model.Key, rows []model.Row, name func(string) string, size draw.Size) []draw.Line {
+	more := draw.Line(nil)
+	if room := size.Height - 2; len(rows) > room {
+		rows, more = rows[:room], draw.Faint.Text(fmt.Sprintf("%d more", len(rows)-room))
+	}
+	cells := make([][]draw.Line, len(rows))
+	for i, r := range rows {
+		refused := draw.Faint.Text("·")
+		if r.Throttled > 0 {
+			refused = draw.Bad.Text(phrase.Count(r.Throttled))
+		}
+		cells[i] = []draw.Line{
+			draw.Plain.Text(name(r.Name)), draw.Accent.Gauge(float64(r.Calls)/float64(max(k.Calls, 1)), 10),
+			draw.Plain.Text(phrase.Share(r.Calls, k.Calls)), draw.Plain.Text(phrase.Count(r.Calls)), refused,
+			known(draw.Plain, phrase.Duration(r.Latency.P90)),
+		}
+	}
+	columns := []draw.Column{
+		{Title: title, Least: 30, Path: true}, {Drop: draw.Extra}, {Title: "SHARE", Right: true},
+		{Title: "CALLS", Right: true}, {Title: "429", Right: true}, {Title: "P90", Right: true, Drop: 1},
+	}
+	rule := draw.Rule(draw.Strong.Text(strings.ToLower(title)+"s"), more, size.Width)
+	return append([]draw.Line{rule}, draw.Table(columns, cells, draw.NoSelection, size.Width)...)
+}
+
+// findingLines gives each finding a line, and spends what room is left on whole sentences and then on advice.
+func findingLines(findings []*model.Finding, size draw.Size) []draw.Line {
+	if size.Height <= 0 {
+		return nil
+	}
+	findings, hidden := gravest(findings, size.Height)
+	summaries, advice := make([][]draw.Line, len(findings)), make([][]draw.Line, len(findings))
+	spare := size.Height - len(findings)
+	for i, f := range findings {
+		tone := draw.Plain
+		if !f.Active {
+			tone = draw.Faint
+		}
+		summaries[i] = []draw.Line{tone.Text(f.Summary)}
+		if whole := tone.Wrap(f.Summary, size.Width-2); len(whole)-1 <= spare {
+			summaries[i], spare = whole, spare-len(whole)+1
+		}
+	}
+	var lines []draw.Line
+	for i, f := range findings {
+		if whole := draw.Accent.Wrap(f.Advice, size.Width-4); len(whole) <= spare && f.Active {
+			advice[i], spare = draw.Hang(draw.Accent.Text("  → "), whole), spare-len(whole)
+		}
+		mark := findingTone(f).Text([...]string{"i ", "! ", "! "}[f.Severity])
+		lines = slices.Concat(lines, draw.Hang(mark, summaries[i]), advice[i])
+	}
+	if last := len(lines) - 1; hidden > 0 && last >= 0 {
+		count := draw.Faint.Text(fmt.Sprintf("  +%d more", hidden))
+		lines[last] = draw.Join(lines[last].Clip(size.Width-count.Width()), count)
+	}
+	return lines
+}
+
+// gravest keeps n findings in their order, and counts the others.
+func gravest(findings []*model.Finding, n int) (kept []*model.Finding, hidden int) {
+	weight := func(f *model.Finding) int {
+		if f.Active {
+			return int(f.Severity + model.Critical + 1)
+		}
+		return int(f.Severity)
+	}
+	for kept = slices.Clone(findings); len(kept) > n; hidden++ {
+		least := 0
+		for i, f := range kept {
+			if weight(f) <= weight(kept[least]) {
+				least = i
+			}
+		}
+		kept = slices.Delete(kept, least, least+1)
+	}
+	return kept, hidden
+}

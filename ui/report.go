@@ -1,0 +1,60 @@
+package ui
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"time"
+
+	"ratetop/model"
+	"ratetop/ui/internal/report"
+)
+
+// Format is the form of a printed report.
+type Format string
+
+// The formats. Markdown and HTML are a postmortem, and want a snapshot taken with model.Options.History.
+const (
+	Text     Format = "text"
+	JSON     Format = "json"
+	Markdown Format = "markdown"
+	HTML     Format = "html"
+)
+
+// A Report is what WriteReport prints.
+type Report struct {
+	Snapshot *model.Snapshot
+	WhatIf   *model.WhatIf  // may be nil
+	Zone     *time.Location // local when nil; JSON is always in UTC
+}
+
+// WriteReport prints a report. The same report gives the same bytes.
+func WriteReport(w io.Writer, f Format, r Report) error {
+	content := report.Report{Snapshot: cmp.Or(r.Snapshot, new(model.Snapshot)), WhatIf: r.WhatIf, Zone: cmp.Or(r.Zone, time.Local)}
+	switch f {
+	case Text:
+		return report.Text(w, content)
+	case JSON:
+		return report.JSON(w, content)
+	case Markdown:
+		return report.Markdown(w, content)
+	case HTML:
+		return report.HTML(w, content)
+	}
+	return fmt.Errorf("unknown report format %q: want text, json, markdown or html", f)
+}
+
+// WriteWhatIf prints a what-if as Text or JSON.
+func WriteWhatIf(w io.Writer, f Format, result model.WhatIf) error {
+	switch f {
+	case Text:
+		return report.WhatIfText(w, &result)
+	case JSON:
+		return report.WhatIfJSON(w, &result)
+	case Markdown, HTML:
+	}
+	return fmt.Errorf("unknown what-if format %q: want text or json", f)
+}
+
+// WriteInspection prints, for each source, what was understood, what was skipped and why, and what to log next.
+func WriteInspection(w io.Writer, s *model.Snapshot) error { return report.Inspection(w, s) }

@@ -1,0 +1,95 @@
+package ui
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+	"time"
+
+	tea "github.com/charmbracelet/bubbletea"
+	"github.com/charmbracelet/x/ansi"
+
+	"ratetop/model"
+	"ratetop/ui/internal/draw"
+	"ratetop/ui/internal/phrase"
+	"ratetop/ui/internal/report"
+)
+
+// copySummary uses OSC 52, which reaches the clipboard of the machine that the terminal is on.
+func (a *app) copySummary() tea.Cmd {
+	shown := *a.scene.Snapshot
+	shown.Simulated, shown.Notices = a.scene.present.Simulated, a.scene.present.Notices
+	k := a.focus()
+	if k != nil {
+		k = findKey(&shown, k.KeyID)
+	}
+	a.say(draw.Good, "Copied a summary, if the terminal lets programs set the clipboard.")
+	return a.emit(ansi.SetSystemClipboard(report.Summary(report.Report{Snapshot: &shown, Zone: a.scene.zone}, k)))
+}
+
+// whatIfPatience is how long a postmortem waits for its what-if before doing without.
+const whatIfPatience = 10 * time.Second
+
+// save writes up the whole input, with a what-if for the selected key, or else the first that was refused.
+func (a *app) save() tea.Cmd {
+	if a.saving.working() {
+		return nil
+	}
+	r := Report{Snapshot: a.scene.present, Zone: a.scene.zone}
+	keys := slices.Concat([]*model.Key{a.focus()}, r.Snapshot.Keys)
+	var span *replay
+	if i := slices.IndexFunc(keys, func(k *model.Key) bool { return k != nil && k.Throttled > 0 && fromLog(k) }); i >= 0 {
+		span = new(replayAt(&a.scene, keys[i]))
+	}
+	name := "ratetop-postmortem-" + a.wall().In(r.Zone).Format("20060102-150405")
+	return start(a.ctx, &a.saving, func(ctx context.Context) (string, error) {
+		if span != nil {
+			ctx, cancel := context.WithTimeout(ctx, whatIfPatience)
+			defer cancel()
+			if w, err := span.run(ctx, a.feed); err == nil {
+				w.Caveats = append(slices.Clip(w.Caveats),
+					fmt.Sprintf("The replay covers %s, %s.", phrase.Key(span.key), phrase.Span(span.from, span.to, r.Zone)))
+				r.WhatIf = &w
+			}
+		}
+		return savePostmortem(name, r)
+	}, func(name string, err error) {
+		if err != nil {
+			a.say(draw.Bad, "Not saved: "+err.Error())
+		} else {
+			a.say(draw.Good, "Saved "+name+".html and .md")
+		}
+	})
+}
+
+// savePostmortem writes name.html and name.md, and numbers the name if either is taken.
+func savePostmortem(name string, r Report) (string, error) {
+	var html, markdown bytes.Buffer
+	if err := errors.Join(WriteReport(&html, HTML, r), WriteReport(&markdown, Markdown, r)); err != nil {
+		return "", err
+	}
+	for n, numbered := 2, name; ; n, numbered = n+1, fmt.Sprintf("%s-%d", name, n) {
+		err := createFile(numbered+".html", html.Bytes())
+		if err == nil {
+			if err = createFile(numbered+".md", markdown.Bytes()); err != nil {
+				_ = os.Remove(numbered + ".html") // the error to tell is the first
+			}
+		}
+		if !errors.Is(err, fs.ErrExist) {
+			return numbered, err
+		}
+	}
+}
+
+func createFile(name string, content []byte) error {
+	f, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return err
+	}
+	_, err = f.Write(content)
+	return errors.Join(err, f.Close())
+}

@@ -1,0 +1,42 @@
+package ui
+
+import (
+	"context"
+
+	tea "github.com/charmbracelet/bubbletea"
+)
+
+// A task is work off the UI's goroutine, of which only the latest request counts.
+type task struct {
+	cancel context.CancelFunc // nil when idle
+	turn   int
+}
+
+// finished is the message that hands a task's result over on the UI's goroutine.
+type finished func()
+
+func (t *task) working() bool { return t.cancel != nil }
+
+func (t *task) stop() {
+	if t.cancel != nil {
+		t.cancel()
+	}
+	t.cancel = nil
+	t.turn++
+}
+
+// start replaces what t is doing by work. then gets the result, unless t was stopped or started again meanwhile.
+func start[T any](ctx context.Context, t *task, work func(context.Context) (T, error), then func(T, error)) tea.Cmd {
+	t.stop()
+	ctx, t.cancel = context.WithCancel(ctx)
+	turn := t.turn
+	return func() tea.Msg {
+		result, err := work(ctx)
+		return finished(func() {
+			if t.turn == turn {
+				t.stop()
+				then(result, err)
+			}
+		})
+	}
+}

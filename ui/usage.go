@@ -1,0 +1,150 @@
+package ui
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"ratetop/model"
+	"ratetop/ui/internal/draw"
+	"ratetop/ui/internal/phrase"
+)
+
+// A usage is the calls of a job, of an endpoint or of a whole key.
+type usage struct {
+	*model.Row
+	kind  field      // jobField, endpointField or keyField
+	key   *model.Key // nil for an endpoint across all keys
+	whole int64      // the calls that it is a share of
+}
+
+func usagesOf(k *model.Key, kind field, rows []model.Row, usages []usage) []usage {
+	for i := range rows {
+		usages = append(usages, usage{&rows[i], kind, k, k.Calls})
+	}
+	return usages
+}
+
+func mostRefusedFirst(usages []usage) []usage {
+	slices.SortStableFunc(usages, func(a, b usage) int {
+		return cmp.Or(cmp.Compare(b.Throttled, a.Throttled), cmp.Compare(b.Calls, a.Calls))
+	})
+	return usages
+}
+
+func (u usage) label() string {
+	switch {
+	case u.kind == keyField:
+		return "all calls"
+	case u.kind == jobField:
+		return phrase.Job(u.Name)
+	case u.key == nil && u.Origin == model.FromMetrics:
+		return phrase.Endpoint(u.Name) + " (metrics)"
+	}
+	return phrase.Endpoint(u.Name)
+}
+
+func (u usage) keyName() string {
+	if u.key == nil {
+		return "all"
+	}
+	return phrase.Key(u.key.KeyID)
+}
+
+func (u usage) id() rowID {
+	id := rowID{kind: string(u.kind), name: u.Name, number: int64(u.Origin)}
+	if u.key != nil {
+		id.key = u.key.KeyID
+	}
+	return id
+}
+
+// has answers for the row where it can, and else for its key: jobs and endpoints are not counted by each other.
+func (u usage) has(t term) bool {
+	switch {
+	case t.in(u.kind, u.Name), t.inStats(&u.Stats):
+		return true
+	case u.key == nil, t.field == statusField, t.field == u.kind && u.kind != keyField:
+		return false
+	case t.field == anyField:
+		return t.inKey(u.key.KeyID)
+	}
+	return keyHas(u.key, t)
+}
+
+func (u usage) calls() page {
+	var q model.Query
+	if u.key != nil {
+		q.Key = &u.key.KeyID
+	}
+	if u.kind == jobField {
+		q.Job = u.Name
+	}
+	if u.kind == endpointField {
+		q.Endpoint = u.Name
+	}
+	return openCalls(u.label(), q, u.Origin)
+}
+
+func usageList(rows func(*scene) []usage, names ...column[usage]) *list[usage] {
+	stats := func(u usage) *model.Stats { return &u.Stats }
+	failures := failureColumns(stats)
+	for i := range failures[1:] {
+		failures[1+i].Drop = draw.Extra
+	}
+	return &list[usage]{
+		columns: slices.Concat(names, []column[usage]{
+			countColumn("CALLS", 2, draw.Plain, func(u usage) int64 { return u.Calls }),
+			shareColumn("SHARE", 5, func(u usage) (int64, int64) { return u.Calls, u.whole }),
+			failures[0],
+			shareColumn("RATE", 3, func(u usage) (int64, int64) { return u.Throttled, u.Calls }),
+			shareColumn("RETRIED", 4, func(u usage) (int64, int64) { return u.Retried, u.Throttled }),
+		}, failures[1:], []column[usage]{
+			durationColumn("WAIT P90", 6, func(u usage) time.Duration { return waitP90(&u.Stats) }),
+			durationColumn("TIME P90", 7, func(u usage) time.Duration { return u.Latency.P90 }),
+		}),
+		rows: rows, id: usage.id, has: usage.has, empty: waiting, opens: usage.calls,
+		detail: usagePanel, detailShare: 40,
+	}
+}
+
+var usageKeyColumn = textColumn(draw.Column{Title: "KEY", Least: 12, Path: true, Drop: 2}, usage.keyName)
+
+func usagePanel(s *scene, u usage, size draw.Size) []draw.Line {
+	title := draw.Strong.Text(u.label())
+	if u.key != nil {
+		title = draw.Join(title, draw.Plain.Text(" on "+u.keyName()))
+	}
+	left := size.Width
+	if size.Width >= 72 {
+		left = min(size.Width-28, max(size.Width/2, 62))
+	}
+	refused := phrase.Count(u.Throttled) + " of " + phrase.Count(u.Calls)
+	if u.Throttled > 0 && u.Retried >= 0 {
+		refused += "; " + phrase.Count(u.Retried) + " retried"
+	}
+	if u.Waits != nil && u.Waits.Missing > 0 {
+		refused += "; " + phrase.Count(u.Waits.Missing) + " with no wait"
+	}
+	busy := phrase.Unknown
+	if u.Latency.P50 >= 0 {
+		if busy = phrase.Duration(u.Busy); u.key != nil && u.kind != keyField {
+			busy += ", " + phrase.Share(u.Busy.Milliseconds(), u.key.Busy.Milliseconds()) + " of the key's"
+		}
+	}
+	facts := slices.Concat(
+		labelled("refused", draw.Plain, refused, left-2),
+		labelled("statuses", draw.Plain, phrase.Statuses(&u.Stats), left-2),
+		labelled("latency", draw.Plain, phrase.Latency(u.Latency), left-2),
+		labelled("call time", draw.Plain, busy, left-2))
+	if left < size.Width {
+		facts = draw.Beside(facts, left, waitLines(u.Waits, draw.Size{Width: size.Width - left, Height: min(size.Height-1, max(size.Height-6, 4))}))
+	} else {
+		facts = append(facts, waitLines(u.Waits, draw.Size{Width: size.Width, Height: size.Height - 1 - len(facts)})...)
+	}
+	lines := append([]draw.Line{draw.Rule(title, nil, size.Width)}, facts...)
+	if size.Height -= len(lines); u.key != nil {
+		lines = append(lines, timeline(s, u.key.KeyID, size)...)
+	}
+	return lines
+}

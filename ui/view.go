@@ -1,0 +1,84 @@
+package ui
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"ratetop/model"
+	"ratetop/ui/internal/draw"
+)
+
+// A view is a tab of the dashboard. Its place in views is its number key.
+type view struct {
+	name  string
+	page  func() page
+	badge func(*model.Snapshot) int // a count beside the name; may be nil
+}
+
+var views = []view{
+	{"Keys", keysView, nil},
+	{"Endpoints", endpointsView, nil},
+	{"Jobs", jobsView, nil},
+	{"Findings", findingsView, func(s *model.Snapshot) int { return len(s.Findings) }},
+	{"Calls", callsView, nil},
+	{"Sources", sourcesView, nil},
+}
+
+// A page is a view, or something opened from one.
+type page interface {
+	title() string
+	draw(s *scene, size draw.Size) []draw.Line
+	move(s *scene, by int)
+}
+
+// A picker is a page with a selected row.
+type picker interface {
+	page
+	open(s *scene) page               // nil when the row leads nowhere
+	key(s *scene) (model.KeyID, bool) // whose row it is
+	choose(s *scene, key model.KeyID) // selects a row of the key, and keeps to it
+	sort(s *scene, flip bool) string  // by the next column, or the other way round; it says how
+	click(s *scene, line int)
+}
+
+// A loader is a page that needs more than the snapshot. load is called after every event, and returns nil when the
+// page has, or has asked for, what it needs.
+type loader interface {
+	load(ctx context.Context, feed Feed, s *scene) tea.Cmd
+	working() bool
+	stop()
+}
+
+// A scene is all that a page may read.
+type scene struct {
+	*model.Snapshot                 // what is shown: the present, or a moment that was sought
+	present         *model.Snapshot // as of the pause, while paused
+	sought          time.Time       // zero at the present; the snapshot may still be on its way
+
+	zone    *time.Location
+	zoom    int // index in zooms, or autoZoom
+	filter  filter
+	theme   draw.Theme
+	spinner string
+}
+
+// cursor is the moment that the user is at.
+func (s *scene) cursor() time.Time {
+	if s.sought.IsZero() {
+		return s.present.Now
+	}
+	return s.sought
+}
+
+func findKey(s *model.Snapshot, id model.KeyID) *model.Key {
+	if i := slices.IndexFunc(s.Keys, func(k *model.Key) bool { return k.KeyID == id }); i >= 0 {
+		return s.Keys[i]
+	}
+	return nil
+}
+
+// wide is the width from which panels stand side by side.
+const wide = 110

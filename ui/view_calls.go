@@ -1,0 +1,216 @@
+package ui
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"ratetop/model"
+	"ratetop/ui/internal/draw"
+	"ratetop/ui/internal/phrase"
+)
+
+// callsPage lists calls, newest first: those that the feed found, and the snapshot's recent ones after them.
+type callsPage struct {
+	*list[*model.Call]
+	task
+	scope  model.Query // without its span
+	origin model.Origin
+	aim    bool // select the latest failure when the calls arrive
+
+	asked   question
+	query   model.Query
+	covered time.Time // the input's last call when the feed was asked
+	found   foundCalls
+	err     error
+}
+
+// A question is what makes the feed worth asking again, when it changes.
+type question struct {
+	moment                           time.Time // zero for the present
+	asked, filtered, failed, loading bool
+}
+
+type foundCalls struct {
+	calls []model.Call
+	whole bool
+}
+
+const (
+	pastSpan  = 10 * time.Minute // what a past snapshot's counts cover
+	mostCalls = 5000             // that a feed returns
+	// askEvery spaces out the re-reading that a list needs when calls outrun the snapshot's recent ones.
+	askEvery = 5 * time.Second
+)
+
+func callsView() page { return newCallsPage(model.Query{}) }
+
+func openCalls(name string, scope model.Query, origin model.Origin) page {
+	p := newCallsPage(scope)
+	p.name, p.origin, p.aim = name, origin, true
+	return p
+}
+
+func newCallsPage(scope model.Query) *callsPage {
+	p := &callsPage{scope: scope}
+	p.list = callList(p.calls)
+	p.empty, p.intro = p.whyNone, p.caveat
+	return p
+}
+
+func (p *callsPage) load(ctx context.Context, feed Feed, s *scene) tea.Cmd {
+	now := question{asked: true, filtered: len(s.filter.terms) > 0, failed: s.filter.onlyFailures(), loading: s.Loading}
+	q := p.scope
+	q.Failed, q.To = now.failed, s.To
+	if s.Mode == model.Past {
+		now.moment, q.From, q.To = s.Now, s.Now.Add(-pastSpan), s.Now
+	}
+	outrun := s.Mode != model.Past && !s.Loading && len(s.Recent) > 0 &&
+		s.Recent[0].Time > model.InstantOf(p.covered) && s.To.Sub(p.covered) > askEvery
+	if p.origin == model.FromMetrics || now == p.asked && (!outrun || p.working()) {
+		return nil
+	}
+	if now != p.asked {
+		p.found, p.query, p.err = foundCalls{whole: true}, model.Query{}, nil
+		p.invalidate()
+	}
+	p.asked, p.covered = now, s.To
+	if p.scope == (model.Query{}) && !now.filtered && s.Mode != model.Past {
+		p.stop()
+		return nil // the recent calls will do
+	}
+	if q.Key != nil && s.Mode != model.Past {
+		if k := findKey(s.Snapshot, *q.Key); k != nil {
+			q.To = k.Last // a key that went quiet has its calls further back
+		}
+	}
+	return start(ctx, &p.task, func(ctx context.Context) (f foundCalls, err error) {
+		f.calls, f.whole, err = feed.Calls(ctx, q)
+		return f, err
+	}, func(found foundCalls, err error) {
+		p.found, p.query, p.err = found, q, err
+		p.invalidate()
+		if p.aim && !p.picked {
+			p.selectFailure(s)
+		}
+	})
+}
+
+func (p *callsPage) selectFailure(s *scene) {
+	rows := p.refresh(s)
+	i := slices.IndexFunc(rows, func(c *model.Call) bool { return c.Class == model.Throttled })
+	if i < 0 {
+		i = slices.IndexFunc(rows, func(c *model.Call) bool { return failedTerm.isStatus(c.Status, c.Class) })
+	}
+	if i >= 0 {
+		p.move(s, i-p.at)
+	}
+}
+
+func (p *callsPage) calls(s *scene) []*model.Call {
+	if p.origin == model.FromMetrics {
+		return nil
+	}
+	rows, from := pointers(p.found.calls), model.InstantOf(p.query.To)
+	have := map[rowID]bool{}
+	for _, c := range rows {
+		if c.Time >= from || c.Time == 0 {
+			have[callID(c)] = true
+		}
+	}
+	for i := range s.Recent {
+		if c := &s.Recent[i]; c.Time >= from && p.scope.Matches(c) && !have[callID(c)] {
+			rows = append(rows, c)
+		}
+	}
+	slices.Reverse(rows)
+	return rows
+}
+
+func (p *callsPage) whyNone(s *scene) string {
+	switch {
+	case p.origin == model.FromMetrics, s.Total.Calls > 0 && !slices.ContainsFunc(s.Keys, fromLog):
+		return "Metrics count calls but do not list them. Add a log as a source to see single calls."
+	case p.working():
+		return s.spinner + " Looking for the calls…"
+	case p.err != nil:
+		return "The calls cannot be read: " + p.err.Error()
+	case s.Total.Calls == 0:
+		return waiting(s)
+	case !p.found.whole:
+		return "These calls are no longer retained: a pipe cannot be read twice."
+	}
+	return "No such call in the stretch of log before this moment. n and p go to incidents."
+}
+
+func fromLog(k *model.Key) bool { return k.Origin == model.FromLog }
+
+func (p *callsPage) caveat(s *scene, _ int) []draw.Line {
+	switch {
+	case len(p.refresh(s)) == 0:
+	case p.err != nil:
+		return []draw.Line{draw.Warn.Text("Older calls cannot be read: " + p.err.Error())}
+	case !p.found.whole:
+		return []draw.Line{draw.Warn.Text("Older calls are not retained.")}
+	case len(p.found.calls) >= mostCalls:
+		return []draw.Line{draw.Faint.Text(fmt.Sprintf("The latest %d calls. f keeps only failures; ← goes further back.", mostCalls))}
+	}
+	return nil
+}
+
+func callList(rows func(*scene) []*model.Call) *list[*model.Call] {
+	return &list[*model.Call]{columns: callColumns, rows: rows, id: callID, has: callHas, opens: openCall}
+}
+
+func callID(c *model.Call) rowID {
+	return rowID{key: c.Caller.Value().KeyID(), name: c.Source, number: c.Line, at: c.Time}
+}
+
+var callColumns = []column[*model.Call]{
+	{
+		draw.Column{Title: "TIME", Drop: 1},
+		func(s *scene, c *model.Call) draw.Line { return known(draw.Plain, callTime(s, c, phrase.Clock)) },
+		nil, // the usual order
+	},
+	{
+		draw.Column{Title: "STATUS"},
+		func(_ *scene, c *model.Call) draw.Line { return classTone(c.Class).Text(phrase.Status(c)) },
+		descending(func(c *model.Call) model.Status { return c.Status }),
+	},
+	textColumn(draw.Column{Title: "KEY", Least: 8, Drop: 4}, func(c *model.Call) string { return c.Caller.Value().Key }),
+	textColumn(draw.Column{Title: "JOB", Least: 13, Drop: 2}, func(c *model.Call) string { return c.Caller.Value().Job }),
+	textColumn(draw.Column{Title: "ENDPOINT", Least: 20, Path: true}, func(c *model.Call) string { return phrase.Endpoint(c.Endpoint.Value()) }),
+	durationColumn("TOOK", 5, func(c *model.Call) time.Duration { return c.Duration }),
+	durationColumn("WAIT", 3, func(c *model.Call) time.Duration { return c.Wait }),
+	{Column: draw.Column{Title: "LIMIT", Drop: draw.Extra, Right: true}, cell: func(_ *scene, c *model.Call) draw.Line {
+		if len(c.Limits) == 0 {
+			return known(draw.Plain, "")
+		}
+		return draw.Plain.Text(reading(c.Limits[0]))
+	}},
+	{
+		Column: draw.Column{Title: "LINE", Least: 18, Path: true, Drop: draw.Extra + 1},
+		cell:   func(_ *scene, c *model.Call) draw.Line { return draw.Faint.Text(phrase.Place(c)) },
+	},
+}
+
+// callTime adds milliseconds to a layout that ends in seconds, if the log has them.
+func callTime(s *scene, c *model.Call, layout string) string {
+	if !c.Traits.Has(model.CoarseTime) {
+		layout += ".000"
+	}
+	return phrase.Time(c.Time.Time(), s.zone, layout)
+}
+
+func reading(r model.Reading) string {
+	return phrase.Use(model.Gauge{Limit: r.Limit, Used: r.Used, Basis: model.Reported})
+}
+
+func callHas(c *model.Call, t term) bool {
+	who := c.Caller.Value()
+	return t.inKey(who.KeyID()) || t.in(jobField, who.Job) || t.in(endpointField, c.Endpoint.Value()) || t.isStatus(c.Status, c.Class) ||
+		t.field == anyField && c.Detail != nil && t.in(anyField, c.Detail.URL(), c.Detail.RequestID())
+}

@@ -1,0 +1,117 @@
+package ui
+
+import (
+	"slices"
+	"strconv"
+	"time"
+
+	"ratetop/internal/human"
+	"ratetop/model"
+	"ratetop/ui/internal/draw"
+	"ratetop/ui/internal/phrase"
+)
+
+func keysView() page {
+	return &list[*model.Key]{
+		columns: keyColumns,
+		rows:    func(s *scene) []*model.Key { return s.Keys },
+		id:      func(k *model.Key) rowID { return rowID{key: k.KeyID} },
+		has:     keyHas,
+		empty:   waiting,
+		opens:   func(k *model.Key) page { return keyPage(k.KeyID) },
+		detail:  keyPanel, detailShare: 65,
+	}
+}
+
+var keyColumns = slices.Concat([]column[*model.Key]{
+	textColumn(draw.Column{Title: "KEY", Least: 12, Path: true}, func(k *model.Key) string { return phrase.Key(k.KeyID) }),
+	{
+		draw.Column{Title: "STATE", Least: 7},
+		func(_ *scene, k *model.Key) draw.Line { return stateTone(k.State).Text(phrase.State(k)) },
+		nil, // the usual order
+	},
+	{draw.Column{Title: "BUCKET", Drop: 3}, bucketCell, byFill(model.BucketTrack)},
+	fillColumn("QUOTA", model.QuotaTrack),
+	fillColumn("TIME", model.TimeTrack),
+	countColumn("CALLS", draw.Extra, draw.Plain, func(k *model.Key) int64 { return k.Calls }),
+}, failureColumns(func(k *model.Key) *model.Stats { return &k.Stats }), []column[*model.Key]{
+	shareColumn("RETRIED", draw.Extra+1, func(k *model.Key) (int64, int64) { return k.Retried, k.Throttled }),
+	durationColumn("WAIT P90", draw.Extra+2, func(k *model.Key) time.Duration { return waitP90(&k.Stats) }),
+	{draw.Column{Title: "JOBS", Right: true, Drop: 5}, jobsCell, descending(func(k *model.Key) int { return len(k.Jobs) })},
+	{draw.Column{Title: "RESUME", Drop: 2}, resumeCell, func(a, b *model.Key) int { return b.ResumeAt.Compare(a.ResumeAt) }},
+	textColumn(draw.Column{Title: "HOST", Least: 16, Drop: draw.Extra + 3}, func(k *model.Key) string { return k.Host }),
+})
+
+func bucketCell(_ *scene, k *model.Key) draw.Line {
+	g, _ := k.Gauge(model.BucketTrack)
+	if g.Basis == model.NoBasis {
+		return known(draw.Plain, phrase.Unknown)
+	}
+	use := draw.Plain.Text(phrase.Use(g))
+	return draw.Join(fillTone(g.Fill()).Gauge(g.Fill(), 8), use.Right(max(use.Width()+1, 6)))
+}
+
+func fillColumn(title string, t model.Track) column[*model.Key] {
+	return column[*model.Key]{draw.Column{Title: title, Right: true, Drop: 4}, func(_ *scene, k *model.Key) draw.Line {
+		g, _ := k.Gauge(t)
+		tone := fillTone(g.Fill())
+		if tone == draw.Good {
+			tone = draw.Plain
+		}
+		return known(tone, phrase.Fill(g))
+	}, byFill(t)}
+}
+
+func byFill(t model.Track) func(a, b *model.Key) int {
+	return descending(func(k *model.Key) float64 {
+		if g, _ := k.Gauge(t); g.Basis != model.NoBasis {
+			return g.Fill()
+		}
+		return model.Unknown
+	})
+}
+
+func jobsCell(_ *scene, k *model.Key) draw.Line {
+	if k.Shared {
+		return draw.Warn.Text(strconv.Itoa(len(k.Jobs)) + "!")
+	}
+	return draw.Plain.Text(strconv.Itoa(len(k.Jobs)))
+}
+
+func resumeCell(s *scene, k *model.Key) draw.Line {
+	if k.ResumeAt.After(s.Now) {
+		return draw.Bad.Text(phrase.Resume(k, s.Now))
+	}
+	return draw.Faint.Text(phrase.Resume(k, s.Now))
+}
+
+func keyHas(k *model.Key, t term) bool {
+	return t.inKey(k.KeyID) || t.in(anyField, k.State.String(), k.Provider) || t.inStats(&k.Stats) ||
+		t.inRows(jobField, k.Jobs) || t.inRows(endpointField, k.Endpoints)
+}
+
+// waiting says why there is no call to show.
+func waiting(s *scene) string {
+	sources := s.present.Sources
+	failing := slices.IndexFunc(sources, func(s model.Source) bool { return s.State == model.Failing })
+	names := make([]string, len(sources))
+	for i := range sources {
+		names[i] = sources[i].Name
+	}
+	switch input := phrase.Input(s.present); {
+	case s.Mode == model.Past:
+		return "No call in the 10 minutes before this moment. n and p go to incidents, and 0 back to now."
+	case s.Loading:
+		return "Reading the input…"
+	case failing >= 0:
+		return "Waiting for " + sources[failing].Name + ", which is failing: " + sources[failing].Error
+	case input.Lines > 0:
+		return "No API call in the " + human.Count(input.Lines, "line") + " read so far. A line needs an HTTP status to count. " +
+			"The Sources view shows what was skipped; --field status=NAME points at a status with an unusual name."
+	case len(sources) == 0:
+		return "Waiting for the first call."
+	case !slices.ContainsFunc(sources, func(s model.Source) bool { return s.State != model.Ended }):
+		return "The input ended with nothing in it: " + human.List(names) + "."
+	}
+	return "Waiting for the first call from " + human.List(names) + "."
+}

@@ -1,0 +1,79 @@
+package ui
+
+import (
+	"slices"
+
+	"ratetop/model"
+	"ratetop/ui/internal/draw"
+	"ratetop/ui/internal/phrase"
+)
+
+func sourcesView() page {
+	return &list[*model.Source]{
+		columns: sourceColumns,
+		rows:    func(s *scene) []*model.Source { return pointers(s.present.Sources) },
+		id:      func(s *model.Source) rowID { return rowID{kind: s.Kind, name: s.Name} },
+		// Keys, jobs and the like are not counted by source, so they hide none.
+		has: func(s *model.Source, t term) bool {
+			return t.field != anyField || t.in(anyField, s.Name, s.Kind, s.State.String())
+		},
+		empty: func(*scene) string { return "Waiting for a source to open." },
+		opens: func(source *model.Source) page {
+			return &document{name: source.Name, text: func(s *scene, width int) []draw.Line { return sourcePanel(s, source, width) }}
+		},
+		detail: func(s *scene, source *model.Source, size draw.Size) []draw.Line {
+			return sourcePanel(s, source, size.Width)
+		},
+		detailShare: 60,
+	}
+}
+
+var sourceColumns = []column[*model.Source]{
+	textColumn(draw.Column{Title: "SOURCE", Least: 18, Path: true}, func(s *model.Source) string { return s.Name }),
+	textColumn(draw.Column{Title: "KIND", Drop: 5}, func(s *model.Source) string { return s.Kind }),
+	{
+		draw.Column{Title: "STATE"},
+		func(_ *scene, s *model.Source) draw.Line {
+			return [...]draw.Tone{draw.Accent, draw.Good, draw.Plain, draw.Bad}[s.State].Text(s.State.String())
+		},
+		descending(func(s *model.Source) model.SourceState { return s.State }),
+	},
+	countColumn("LINES", 3, draw.Plain, func(s *model.Source) int64 { return s.Lines }),
+	countColumn("CALLS", 1, draw.Plain, func(s *model.Source) int64 { return s.Calls }),
+	countColumn("IGNORED", 6, draw.Plain, func(s *model.Source) int64 { return s.Ignored }),
+	countColumn("MALFORMED", 2, draw.Warn, func(s *model.Source) int64 { return s.Malformed }),
+	{
+		draw.Column{Title: "LAST CALL", Drop: 4},
+		func(s *scene, source *model.Source) draw.Line {
+			return known(draw.Plain, phrase.Time(source.Last, s.zone, phrase.Clock))
+		},
+		func(a, b *model.Source) int { return b.Last.Compare(a.Last) },
+	},
+}
+
+func sourcePanel(s *scene, source *model.Source, width int) []draw.Line {
+	lines := []draw.Line{draw.Rule(draw.Strong.Text(source.Name).Shorten(width-3), nil, width)}
+	add := func(label string, tone draw.Tone, texts ...string) {
+		for _, text := range texts {
+			lines, label = append(lines, labelled(label, tone, text, width)...), ""
+		}
+	}
+	var problems, next []string
+	for _, p := range source.Problems {
+		problems = append(problems, phrase.Problem(p))
+	}
+	for _, g := range phrase.Gaps(source) {
+		next = append(next, g.Log+": unlocks "+g.Unlocks)
+	}
+	add("error", draw.Bad, source.Error)
+	add("lines", draw.Plain, phrase.Lines(source))
+	if !source.Updated.IsZero() {
+		add("last read", draw.Plain, phrase.Time(source.Updated, s.zone, phrase.Stamp))
+	}
+	add("formats", draw.Plain, phrase.Tallies(source.Formats))
+	add("fields", draw.Plain, phrase.Tallies(slices.DeleteFunc(slices.Clone(source.Fields), func(t model.Tally) bool { return t.Count == 0 })))
+	add("notes", draw.Warn, source.Notes...)
+	add("malformed", draw.Warn, problems...)
+	add("log next", draw.Accent, next...)
+	return lines
+}
