@@ -1,0 +1,197 @@
+package metric
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+	"unique"
+
+	"ratetop/model"
+)
+
+// A gaugePart is one of the series that together state a limit's use.
+type gaugePart struct {
+	kind    kind
+	id      limitID
+	limit   model.Limit // its Capacity and Window are the config's, or zero
+	highest float64     // of what remained
+	moved   bool
+}
+
+type limitID struct {
+	scope, subject, name string
+	labels               uint64 // zero for a part that holds for every key
+}
+
+func (m *Meter) gaugePart(s *shape, f *facts, labels []label, scope string) *gaugePart {
+	p := &gaugePart{kind: s.kind, limit: model.Limit{Name: s.limit, Capacity: s.capacity, Window: s.window}}
+	telling := "" // the label that tells the parts apart, as in rate_limit{type="remaining"}
+	for _, l := range labels {
+		if k, ok := partNamed(l.value); ok && s.kind == capacity && s.origin == guessed && partLabels[l.name] {
+			p.kind, telling = k, l.name
+		}
+	}
+	if name := f[limitSlot]; name != "" && s.rank != rankMapped || name != "" && s.limit == "requests" {
+		name = m.callerOf(Who{Key: name}).Value().Key
+		if s.origin != ownOrigin && s.limit != name && !genericLimits[s.limit] || s.origin == "LiteLLM" {
+			name = s.limit + ":" + name
+		}
+		p.limit.Name = name
+	}
+	p.limit.Algorithm, p.limit.Unit = model.FixedWindow, model.Calls
+	switch name, _, _ := strings.Cut(p.limit.Name, ":"); name {
+	case "bucket":
+		p.limit.Algorithm = model.LeakyBucket
+	case "time":
+		p.limit.Unit = model.Seconds
+	case "tokens", "points", "cost", "graphql":
+		p.limit.Unit = model.Points
+	}
+	if s.origin == ownOrigin {
+		p.limit.Algorithm = named(valueOf(labels, "algorithm"), model.LeakyBucket)
+		p.limit.Unit = named(valueOf(labels, "unit"), model.Points)
+	}
+
+	p.id = limitID{scope: scope, subject: s.subject, name: p.limit.Name}
+	keyed := f[keySlot]+f[credentialSlot]+f[userSlot]+f[hostSlot]+f[placeSlot]+s.key != ""
+	if keyed || p.kind != capacity && p.kind != window {
+		// Labels that differ from part to part are left out.
+		own := slices.DeleteFunc(slices.Clone(labels), func(l label) bool {
+			return s.origin != guessed && l.name == "limit" ||
+				s.rank == rankMapped && slices.ContainsFunc(s.match, func(m matcher) bool { return m.label == l.name }) &&
+					partLabels[l.name]
+		})
+		p.id.labels = (m.hash(own, telling) + m.hash([]label{{"", s.key}}, "-")) | 1
+	}
+	return p
+}
+
+var (
+	partLabels    = setOf("type kind state stat measure field")
+	genericLimits = setOf("requests calls")
+)
+
+func partNamed(word string) (kind, bool) {
+	for _, role := range gaugeRoles {
+		if role.words[word] {
+			return role.kind, true
+		}
+	}
+	return 0, false
+}
+
+// named finds the value up to last that prints as name, or returns zero.
+func named[T interface {
+	~uint8
+	String() string
+}](name string, last T) T {
+	for v := range last + 1 {
+		if v.String() == name {
+			return v
+		}
+	}
+	return 0
+}
+
+// parts holds a limit's values by kind. One that is missing has no series.
+type parts [percent + 1]tick
+
+// readGauges adds a reading for each limit whose use is known. Of several for one key, the fullest stands.
+func (m *Meter) readGauges(out *model.Metrics, ticks []tick) {
+	byID := map[limitID]*parts{}
+	var order []*parts
+	for _, t := range ticks {
+		p := byID[t.gauge.id]
+		if p == nil {
+			p = new(parts)
+			byID[t.gauge.id], order = p, append(order, p)
+		}
+		p[t.gauge.kind] = t
+	}
+	type keyLimit struct {
+		key  model.KeyID
+		name string
+	}
+	index := map[keyLimit]int{}
+	for _, p := range order {
+		lead := cmp.Or(p[used].series, p[remaining].series, p[percent].series)
+		if lead == nil {
+			continue
+		}
+		common := lead.gauge.id
+		common.labels = 0
+		if all := byID[common]; all != nil {
+			p[capacity], p[window] = cmp.Or(p[capacity], all[capacity]), cmp.Or(p[window], all[window])
+		}
+		caller, _ := m.homeOf(lead)
+		who := caller.Value()
+		r, ok := m.reading(p, lead, who.Provider, out.Time)
+		if !ok {
+			out.Rises = append(out.Rises, nothing(caller, unique.Make("")))
+			continue
+		}
+		id, g := keyLimit{who.KeyID(), r.Name}, model.GaugeReading{Caller: caller, Reading: r}
+		if i, ok := index[id]; !ok {
+			index[id], out.Gauges = len(out.Gauges), append(out.Gauges, g)
+		} else if held := &out.Gauges[i]; r.Used/r.Capacity > held.Used/held.Capacity {
+			*held = g
+		}
+	}
+}
+
+func (m *Meter) reading(p *parts, lead *series, provider *model.Provider, at model.Instant) (model.Reading, bool) {
+	r := model.Reading{Limit: lead.gauge.limit, Reset: model.Unknown}
+	has := func(k kind) bool { return p[k].series != nil }
+	switch {
+	case has(capacity):
+		r.Capacity = p[capacity].amount
+	case has(used) && has(remaining):
+		r.Capacity = p[used].amount + p[remaining].amount
+	case r.Capacity == 0 && provider != nil:
+		if i := slices.IndexFunc(provider.Limits, func(l model.Limit) bool { return l.Name == r.Name }); i >= 0 {
+			r.Capacity = provider.Limits[i].Capacity
+		}
+	}
+	switch {
+	case r.Capacity > 0 && has(used):
+		r.Used = p[used].amount
+	case r.Capacity > 0 && has(remaining):
+		r.Used = max(r.Capacity-p[remaining].amount, 0)
+	case has(percent):
+		r.Unit, r.Capacity, r.Used = model.Percent, 100, p[percent].amount*p[percent].family.shape.scale
+	case has(remaining) && !has(capacity) && !has(used):
+		// The most that ever remained stands in for the capacity, once the gauge has moved or run out.
+		left, part := p[remaining].amount, p[remaining].gauge
+		lead.family.uncapped = true
+		if part.highest = max(part.highest, left); left > 0 && left == part.highest && !part.moved {
+			return r, false
+		}
+		part.moved = true
+		r.Unit, r.Capacity, r.Used = model.Percent, 100, 100-100*left/max(part.highest, 1)
+	default:
+		lead.family.uncapped = !has(capacity)
+		return r, false
+	}
+	if has(window) {
+		r.Window = seconds(p[window].amount * p[window].family.shape.scale)
+	}
+	if has(reset) {
+		r.Reset = untilReset(p[reset].amount, p[reset].family.shape.scale, at)
+	}
+	return r, true
+}
+
+// untilReset reads a delay, or a time in Unix seconds or milliseconds.
+func untilReset(v, scale float64, at model.Instant) time.Duration {
+	if v > 0 && v < 1e9 {
+		return seconds(v * scale)
+	}
+	if v > 1e12 {
+		v /= 1000
+	}
+	if left := v - float64(at)/1e9; at != 0 && left >= 0 {
+		return seconds(left).Round(time.Millisecond)
+	}
+	return model.Unknown
+}

@@ -1,0 +1,219 @@
+package metric
+
+import (
+	"bytes"
+	"cmp"
+	"hash/maphash"
+	"math"
+	"strconv"
+	"strings"
+	"unique"
+
+	"ratetop/model"
+)
+
+// Caps on what input can make.
+const (
+	maxSeries   = 500_000
+	maxNames    = 50_000
+	maxFamilies = 2_000
+	maxValue    = 1e13 // so that the counters of maxSeries add up within an int64
+)
+
+// Options set a Meter up.
+type Options struct {
+	Source   string // Metrics.Source
+	Target   string // the key and the job of series that name none
+	Job      string // overrides the job of every series
+	KeyLabel string // names the key, before all other labels
+	Mappings []Mapping
+
+	// Caller and Endpoint clean raw label values, and replace secrets.
+	Caller   func(Who) unique.Handle[model.Caller]
+	Endpoint func(method, path string) unique.Handle[string]
+}
+
+// A Meter reads the successive pages, or query results, of one source. One goroutine owns it.
+type Meter struct {
+	opts    Options
+	queried bool // series come from a server, which adds job and instance
+	seed    maphash.Seed
+
+	shapes   map[string][]*shape
+	series   map[uint64]*series // by the hash of name and labels
+	families map[familyID]*family
+	groups   []*group
+	callers  map[Who]unique.Handle[model.Caller]
+	requests map[[2]string]unique.Handle[string]
+	homes    map[homeID]*home
+	replicas replicas
+	health   health
+
+	// Of pages.
+	buffer  bytes.Buffer
+	byText  map[string]*series
+	page    int
+	started float64
+}
+
+// New returns a Meter that has seen nothing. The mappings must be valid.
+func New(opts Options) *Meter {
+	return &Meter{
+		opts: opts, seed: maphash.MakeSeed(),
+		shapes: map[string][]*shape{}, series: map[uint64]*series{}, byText: map[string]*series{},
+		families: map[familyID]*family{}, homes: map[homeID]*home{},
+		callers: map[Who]unique.Handle[model.Caller]{}, requests: map[[2]string]unique.Handle[string]{},
+	}
+}
+
+// A series is what one set of labels means. It is of no use without a family.
+type series struct {
+	family   *family
+	caller   unique.Handle[model.Caller]
+	endpoint unique.Handle[string]
+	outcome
+	bound float64 // of a histogram's bucket, in seconds
+	gauge *gaugePart
+
+	page        int // the latest that had it
+	value, last float64
+}
+
+// A tick is a counter's rise, or a gauge's value.
+type tick struct {
+	*series
+	amount float64
+}
+
+func (m *Meter) shapesOf(name, declared string) []*shape {
+	shapes, ok := m.shapes[name]
+	if !ok {
+		shapes = shapesOf(plain(name), declared, m.opts.Mappings)
+		if len(m.shapes) < maxNames {
+			m.shapes[name] = shapes
+		}
+	}
+	return shapes
+}
+
+// hash does not depend on the order of the labels, and an empty label is no label.
+func (m *Meter) hash(labels []label, skip string) (sum uint64) {
+	for _, l := range labels {
+		if l.value != "" && l.name != skip {
+			sum += maphash.Comparable(m.seed, l)
+		}
+	}
+	return sum
+}
+
+// admit returns the series with these labels, or nil when there is no room for it.
+func (m *Meter) admit(name string, shapes []*shape, labels []label) *series {
+	id := m.hash(labels, "") + maphash.String(m.seed, name)
+	s := m.series[id]
+	if s != nil {
+		return s
+	}
+	if len(m.series) >= maxSeries {
+		m.health.dropped++
+		return nil
+	}
+	s = new(series)
+	m.series[id] = s
+	for _, shape := range shapes {
+		if shape.matches(labels) {
+			m.interpret(s, name, shape, labels)
+			break
+		}
+	}
+	return s
+}
+
+func (m *Meter) interpret(s *series, name string, shape *shape, labels []label) {
+	f := shape.labels.read(labels, m.queried)
+	method, path := f.request()
+	if shape.kind == ignored || countsScrapes(path) && shape.origin != ownOrigin || valueOf(labels, "quantile") != "" {
+		return
+	}
+	switch shape.kind {
+	case calls, endpoints:
+		if s.outcome = parseOutcome(f[statusSlot]); shape.outcome != nil && (shape.rank != rankRefusals || s.precision < exact) {
+			s.outcome = *shape.outcome
+		} else if f[statusSlot] == "" {
+			return
+		}
+		if shape.origin == ownOrigin {
+			s.class = classNamed(valueOf(labels, "class"), s.class)
+		}
+	case waits:
+		bound, err := strconv.ParseFloat(f[boundSlot], 64)
+		if err != nil || math.IsNaN(bound) || bound < 0 {
+			return
+		}
+		s.bound = bound * shape.scale
+	default:
+	}
+
+	scope := ""
+	if m.queried {
+		scope = valueOf(labels, "job")
+	}
+	if s.family = m.familyOf(name, shape, scope); s.family == nil {
+		return
+	}
+	who := f.who(shape, cmp.Or(scope, m.opts.Target))
+	who.ForcedJob, who.Chosen = m.opts.Job, valueOf(labels, m.opts.KeyLabel)
+	s.caller, s.endpoint = m.callerOf(who), m.endpointOf(method, path)
+	s.family.series++
+	switch {
+	case shape.kind == calls:
+		s.family.precision = max(s.family.precision, s.precision)
+		m.settle(s, cmp.Or(scope, m.opts.Target))
+	case shape.kind.gauge():
+		s.gauge = m.gaugePart(shape, &f, labels, scope)
+	}
+}
+
+func (m *Meter) callerOf(w Who) unique.Handle[model.Caller] {
+	c, ok := m.callers[w]
+	if !ok {
+		c = m.opts.Caller(w)
+		m.callers[w] = c
+	}
+	return c
+}
+
+func (m *Meter) endpointOf(method, path string) unique.Handle[string] {
+	e, ok := m.requests[[2]string{method, path}]
+	if !ok {
+		if strings.HasPrefix(path, "(") { // model.Overflow, read back
+			e = unique.Make(model.Overflow)
+		} else {
+			e = m.opts.Endpoint(method, path)
+		}
+		m.requests[[2]string{method, path}] = e
+	}
+	return e
+}
+
+// evict makes room once the cap is near, by forgetting the series that the latest page or query lacked.
+func (m *Meter) evict() {
+	if max(len(m.series), len(m.byText)) < maxSeries*9/10 {
+		return
+	}
+	for id, s := range m.series {
+		if s.page != m.page {
+			delete(m.series, id)
+			if s.family != nil {
+				s.family.series--
+			}
+		}
+	}
+	for text, s := range m.byText {
+		if s.page != m.page || len(m.byText) > 2*len(m.series) {
+			delete(m.byText, text)
+		}
+	}
+	clear(m.callers)
+	clear(m.requests)
+	m.replicas = replicas{}
+}

@@ -1,0 +1,83 @@
+package metric
+
+import (
+	"net/http"
+	"strings"
+
+	"ratetop/model"
+)
+
+// An outcome is what a status label says.
+type outcome struct {
+	status    model.Status
+	class     model.Class
+	precision precision
+}
+
+// precision is how well a value tells a refusal from the rest. It takes byClass to show that a family counts calls.
+type precision uint8
+
+const (
+	unreadable precision = iota
+	vague                // "success" or "error"
+	byClass              // "4xx"
+	exact
+)
+
+func outcomeOf(status model.Status) *outcome { return &outcome{status, status.Class(), exact} }
+
+var outcomeWords = func() map[string]outcome {
+	all := map[string]outcome{}
+	for list, o := range map[string]outcome{
+		"ratelimited throttled limited toomanyrequests resourceexhausted overlimit quotaexceeded": *outcomeOf(429),
+
+		"unauthorized unauthenticated":    {401, model.Unauthorized, vague},
+		"forbidden permissiondenied":      {403, model.Forbidden, vague},
+		"unavailable serviceunavailable":  {503, model.Unavailable, vague},
+		"ok success successful succeeded": {2, model.OK, vague},
+		"notfound":                        {404, model.Other, vague},
+		"servererror internal":            {5, model.Other, vague},
+		"error failure failed fail other": {0, model.Other, vague},
+
+		// Micrometer's CLIENT_ERROR status is an exception in the client, not a 4xx.
+		"0 <error> ioerror clienterror networkerror timeout deadlineexceeded canceled cancelled": {0, model.NoResponse, vague},
+	} {
+		for word := range strings.FieldsSeq(list) {
+			all[word] = o
+		}
+	}
+	return all
+}()
+
+func parseOutcome(v string) outcome {
+	if len(v) >= 3 && v[0] >= '1' && v[0] <= '5' && (len(v) == 3 || v[3] == ' ') {
+		class := model.Status(v[0] - '0')
+		if strings.EqualFold(v[1:3], "xx") {
+			return outcome{class, class.Class(), byClass}
+		}
+		if v[1]-'0' <= 9 && v[2]-'0' <= 9 {
+			status := class*100 + model.Status(v[1]-'0')*10 + model.Status(v[2]-'0')
+			if class < 4 && http.StatusText(int(status)) == "" {
+				return outcome{status, status.Class(), vague}
+			}
+			return outcome{status, status.Class(), exact}
+		}
+	}
+	if o, ok := outcomeWords[squash(strings.ReplaceAll(v, "-", ""))]; ok {
+		return o
+	}
+	return outcome{class: model.Other}
+}
+
+// failure says whether the status could be a refusal or an error.
+func failure(s model.Status) bool { return s >= 400 || s == 4 || s == 5 }
+
+// classNamed reads the class label of ratetop's own page.
+func classNamed(name string, otherwise model.Class) model.Class {
+	for c := model.OK; c <= model.NoResponse; c++ {
+		if c.String() == name {
+			return c
+		}
+	}
+	return otherwise
+}

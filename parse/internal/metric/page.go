@@ -1,0 +1,229 @@
+package metric
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"strconv"
+
+	dto "github.com/prometheus/client_model/go"
+	"github.com/prometheus/common/expfmt"
+	prom "github.com/prometheus/common/model"
+
+	"ratetop/model"
+)
+
+const (
+	maxPage = 128 << 20
+	maxLine = 64 << 10
+	// batchSize is how many new series expfmt is given at once.
+	batchSize = 512
+)
+
+// ReadPage takes the next scrape. The first gives the counters' totals, and each later one their rise. A page that
+// fails changes no counter.
+func (m *Meter) ReadPage(r io.Reader, at model.Instant) (*model.Metrics, error) {
+	m.buffer.Reset()
+	if n, err := m.buffer.ReadFrom(io.LimitReader(r, maxPage+1)); err != nil {
+		return nil, err
+	} else if n > maxPage {
+		return nil, fmt.Errorf("the page is over %d MB", maxPage>>20)
+	}
+	m.evict()
+	m.health.begin()
+	p := pageReader{Meter: m, parser: expfmt.NewTextParser(prom.UTF8Validation), started: m.started}
+	m.page++
+	p.scan(bytes.TrimPrefix(m.buffer.Bytes(), bom))
+	if p.samples == 0 && m.health.malformed > 0 {
+		m.page--
+		return nil, errors.New("this is not a page of Prometheus metrics")
+	}
+	out := m.metrics(p.ticks(), at)
+	out.Totals = m.page == 1
+	return out, nil
+}
+
+// A pageReader cuts a page into samples. expfmt parses the labels, but only of wanted series that are new: it is too
+// slow for whole pages every few seconds, and stops at OpenMetrics and at the first bad line.
+type pageReader struct {
+	*Meter
+	parser  expfmt.TextParser
+	samples int
+	started float64
+	seen    []*series
+	fresh   []freshSample
+	text    bytes.Buffer
+	labels  []label
+}
+
+type freshSample struct {
+	sample
+	line   int64
+	name   string
+	shapes []*shape
+}
+
+func (p *pageReader) scan(page []byte) {
+	var typed, declared []byte
+	var name string
+	var shapes []*shape
+	for line := range bytes.Lines(page) {
+		p.health.lines++
+		if line = bytes.TrimSpace(line); len(line) == 0 {
+			continue
+		}
+		if line[0] == '#' {
+			if n, d, ok := cutType(line); ok {
+				typed, declared = n, d
+			}
+			continue
+		}
+		s, ok := cutSample(line)
+		if !ok || len(s.series) > maxLine {
+			p.health.problem(p.health.lines, "not a sample")
+			continue
+		}
+		p.samples++
+		if string(s.name) != name {
+			name = string(s.name)
+			shapes = p.shapesOf(name, typeOf(s.name, typed, declared))
+		}
+		switch {
+		case name == "process_start_time_seconds":
+			p.started = s.value
+		case len(shapes) == 0, math.IsNaN(s.value):
+		case len(shapes) == 1 && shapes[0].needsStatus() && shapes[0].labels.usual && !mayHaveStatus(s.series[len(s.name):]):
+		case p.byText[string(s.series)] != nil:
+			p.take(p.byText[string(s.series)], s.value, p.health.lines)
+		default:
+			if p.fresh = append(p.fresh, freshSample{s, p.health.lines, name, shapes}); len(p.fresh) == batchSize {
+				p.parseFresh()
+			}
+		}
+	}
+	p.parseFresh()
+}
+
+func typeOf(name, typed, declared []byte) string {
+	if len(typed) == 0 || string(declared) == "untyped" || string(declared) == "unknown" {
+		return ""
+	}
+	suffix, ok := bytes.CutPrefix(name, typed)
+	switch string(suffix) {
+	case "", "_total", "_count", "_sum", "_bucket", "_created":
+		if ok && (len(suffix) == 0 || string(declared) != "gauge") {
+			return string(declared)
+		}
+	}
+	return ""
+}
+
+// mayHaveStatus saves parsing most counters, which have none of the usual status labels.
+func mayHaveStatus(labels []byte) bool {
+	for _, part := range [...]string{"ode", "tatus", "esult", "utcome", "ODE", "TATUS"} {
+		if bytes.Contains(labels, []byte(part)) {
+			return true
+		}
+	}
+	return false
+}
+
+// parseFresh gives expfmt each series with its number for a value, and starts again after a line that it refuses.
+func (p *pageReader) parseFresh() {
+	parsed := make([]*dto.Metric, len(p.fresh))
+	for from := 0; from < len(p.fresh); {
+		p.text.Reset()
+		to := len(p.fresh)
+		if from > 0 {
+			to = from + 1 // or a page of bad lines would be written out batchSize times
+		}
+		for i := from; i < to; i++ {
+			p.text.Write(p.fresh[i].series)
+			p.text.WriteByte(' ')
+			p.text.Write(strconv.AppendInt(p.text.AvailableBuffer(), int64(i+1), 10))
+			p.text.WriteByte('\n')
+		}
+		families, err := p.parse()
+		for _, f := range families {
+			for _, metric := range f.GetMetric() {
+				if n := int(metric.GetUntyped().GetValue()); n > from && n <= to {
+					parsed[n-1] = metric
+				}
+			}
+		}
+		if bad := (expfmt.ParseError{}); errors.As(err, &bad) {
+			to = from + max(bad.Line, 1)
+		}
+		from = to
+	}
+	for i, f := range p.fresh {
+		if parsed[i] == nil {
+			p.health.problem(f.line, "bad labels")
+			continue
+		}
+		p.labels = p.labels[:0]
+		for _, l := range parsed[i].GetLabel() {
+			p.labels = append(p.labels, label{l.GetName(), l.GetValue()})
+		}
+		if s := p.admit(f.name, f.shapes, p.labels); s != nil {
+			if len(p.byText) < 2*maxSeries {
+				p.byText[string(f.series)] = s
+			}
+			p.take(s, f.value, f.line)
+		}
+	}
+	p.fresh = p.fresh[:0]
+}
+
+func (p *pageReader) parse() (map[string]*dto.MetricFamily, error) {
+	return p.parser.TextToMetricFamilies(&p.text)
+}
+
+// take notes a value. Of a series that a page repeats, the last counts.
+func (p *pageReader) take(s *series, value float64, line int64) {
+	if s.family != nil && (value < 0 || value > maxValue) {
+		if s.gauge == nil { // a gauge says -1 or +Inf for no limit
+			p.health.problem(line, "a counter is negative or too large")
+		}
+		return
+	}
+	if s.page != p.page && s.family != nil {
+		p.seen = append(p.seen, s)
+	}
+	s.page, s.value = p.page, value
+}
+
+// ticks compares the page with what came before. A counter that is new, or has fallen, counts from 0.
+func (p *pageReader) ticks() []tick {
+	// Some clients work the start time out anew for each page.
+	restarted := p.Meter.started != 0 && math.Abs(p.started-p.Meter.started) > 2
+	p.Meter.started = p.started
+	fell := false
+	ticks := make([]tick, len(p.seen))
+	for i, s := range p.seen {
+		ticks[i] = tick{s, s.value}
+		if s.gauge != nil {
+			continue
+		}
+		if s.value < s.last || restarted {
+			s.last, fell = 0, true
+		}
+		if s.family.shape.kind == duration {
+			ticks[i].amount = s.value - s.last
+		} else {
+			ticks[i].amount = math.Floor(s.value) - math.Floor(s.last)
+		}
+		s.last = s.value
+	}
+	if fell || restarted {
+		p.health.restarts++
+		for _, s := range p.series {
+			if s.page != p.page {
+				s.last = 0
+			}
+		}
+	}
+	return ticks
+}

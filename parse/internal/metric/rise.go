@@ -1,0 +1,157 @@
+package metric
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"time"
+	"unique"
+
+	"ratetop/model"
+)
+
+var noEndpoint = unique.Make("")
+
+// metrics turns the ticks of one moment into what the model takes. Every key among them gets a rise of nothing too.
+func (m *Meter) metrics(ticks []tick, at model.Instant) *model.Metrics {
+	for _, t := range ticks {
+		if t.family.shape.kind == calls && t.amount > 0 {
+			t.family.totals[t.status] += int64(t.amount)
+		}
+	}
+	m.choose()
+
+	out := &model.Metrics{Source: m.opts.Source, Time: at}
+	announced := map[unique.Handle[model.Caller]]bool{}
+	var byEndpoint, buckets, gauges []tick
+	var counted []model.Rise
+	for _, t := range ticks {
+		if !t.family.read {
+			continue
+		}
+		switch t.family.shape.kind {
+		case calls:
+			if !announced[t.caller] {
+				announced[t.caller] = true
+				out.Rises = append(out.Rises, nothing(t.caller, noEndpoint))
+			}
+			if t.amount > 0 {
+				r := nothing(t.caller, t.endpoint)
+				r.Status, r.Class, r.Calls = t.status, t.class, int64(t.amount)
+				counted = append(counted, r)
+			}
+		case duration:
+			if t.amount <= 0 {
+				continue
+			}
+			if caller, ok := m.homeOf(t.series); ok {
+				r := nothing(caller, t.endpoint)
+				r.Busy = seconds(t.amount * t.family.shape.scale)
+				out.Rises = append(out.Rises, r)
+			}
+		case endpoints:
+			byEndpoint = append(byEndpoint, t)
+		case waits:
+			buckets = append(buckets, t)
+		default:
+			gauges = append(gauges, t)
+		}
+	}
+	out.Rises = slices.Concat(out.Rises, spread(counted, byEndpoint), m.waitRises(buckets))
+	m.readGauges(out, gauges)
+	return out
+}
+
+func nothing(caller unique.Handle[model.Caller], endpoint unique.Handle[string]) model.Rise {
+	return model.Rise{Caller: caller, Endpoint: endpoint, Class: model.Other, Busy: model.Unknown}
+}
+
+// seconds stops at three years, so that sums of them do not overflow.
+func seconds(s float64) time.Duration { return time.Duration(math.Round(min(s, 1e8) * 1e9)) }
+
+// spread deals calls that are counted by job out to the endpoints that count them again. Which job called which
+// endpoint is not known, and no view shows it; the sums by job and by endpoint are exact.
+func spread(byJob []model.Rise, byEndpoint []tick) []model.Rise {
+	if len(byEndpoint) == 0 {
+		return byJob
+	}
+	type pile struct {
+		key, host string
+		status    model.Status
+		class     model.Class
+	}
+	piles := map[pile][]tick{}
+	for _, t := range byEndpoint {
+		if c := t.caller.Value(); t.amount > 0 {
+			id := pile{c.Key, c.Host, t.status, t.class}
+			piles[id] = append(piles[id], t)
+		}
+	}
+	var all []model.Rise
+	for _, r := range byJob {
+		c := r.Caller.Value()
+		id := pile{c.Key, c.Host, r.Status, r.Class}
+		for r.Calls > 0 && len(piles[id]) > 0 {
+			top, part := &piles[id][0], r
+			part.Endpoint, part.Calls = top.endpoint, min(r.Calls, int64(top.amount))
+			all, r.Calls = append(all, part), r.Calls-part.Calls
+			if top.amount -= float64(part.Calls); top.amount < 1 {
+				piles[id] = piles[id][1:]
+			}
+		}
+		if r.Calls > 0 {
+			all = append(all, r)
+		}
+	}
+	return all
+}
+
+// waitRises takes the cumulative buckets of Retry-After histograms apart.
+func (m *Meter) waitRises(buckets []tick) (rises []model.Rise) {
+	type histogram struct {
+		family   *family
+		caller   unique.Handle[model.Caller]
+		endpoint unique.Handle[string]
+	}
+	index := map[histogram]int{}
+	var histograms [][]tick
+	for _, t := range buckets {
+		id := histogram{t.family, t.caller, t.endpoint}
+		i, ok := index[id]
+		if !ok {
+			i, histograms = len(histograms), append(histograms, nil)
+			index[id] = i
+		}
+		histograms[i] = append(histograms[i], t)
+	}
+	for _, h := range histograms {
+		if bins := binsOf(h); len(bins) > 0 {
+			caller, _ := m.homeOf(h[0].series)
+			r := nothing(caller, h[0].endpoint)
+			r.Waits = bins
+			rises = append(rises, r)
+		}
+	}
+	return rises
+}
+
+// binsOf adds up the buckets with one bound. Waits beyond the last bound count as just beyond it.
+func binsOf(buckets []tick) (bins []model.WaitBin) {
+	slices.SortFunc(buckets, func(a, b tick) int { return cmp.Compare(a.bound, b.bound) })
+	var below, sum int64
+	var previous float64
+	for i, t := range buckets {
+		if sum += int64(t.amount); i+1 < len(buckets) && buckets[i+1].bound == t.bound {
+			continue
+		}
+		bound := t.bound
+		if math.IsInf(bound, 1) {
+			bound = previous + max(1, previous/100)
+		}
+		if sum > below {
+			bins, below = append(bins, model.WaitBin{UpTo: seconds(bound), Count: sum - below}), sum
+		}
+		sum, previous = 0, bound
+	}
+	return bins
+}

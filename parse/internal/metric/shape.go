@@ -1,0 +1,125 @@
+// Package metric turns Prometheus series into the rises and gauge readings of the model.
+//
+// A family's name gives it a shape: from the config, from the table of exporters, or from its words. Each series of
+// a shape is then read once, by its labels, and remembered.
+package metric
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+)
+
+// kind is what a family's values mean.
+type kind uint8
+
+const (
+	calls     kind = iota
+	endpoints      // the calls of another family again, split by endpoint instead of by job
+	duration
+	waits
+	ignored
+
+	// Gauges.
+	used
+	remaining
+	capacity
+	reset
+	window
+	percent
+)
+
+var kindNames = [...]string{
+	"calls", "endpoints", "duration", "waits", "ignore", "used", "remaining", "capacity", "reset", "window", "percent",
+}
+
+func (k kind) String() string { return kindNames[k] }
+func (k kind) gauge() bool    { return k >= used }
+
+// Among families that count the same calls, the lowest rank is read. An exporter's families rank in table order.
+const (
+	rankMapped    = -1
+	rankCounter   = 100
+	rankHistogram = 101
+	rankErrors    = 102 // counts failures only
+	rankRefusals  = 103 // counts refusals only, without a status
+)
+
+// A shape says how to read the series of one family, or those of them that it matches.
+type shape struct {
+	kind   kind
+	origin string // what recognised it
+	match  []matcher
+	labels *labelTable
+	scale  float64 // to seconds, or to percent
+
+	subject string // families with one subject are about the same calls
+	owner   string // the key of series that name none; empty for the source's name
+	key     string // the key of all its series
+	server  bool   // it counts calls received, so its replicas are not jobs
+
+	rank    int
+	outer   bool // it also sees refusals that never reach the families ranked before it
+	apart   bool // no other family counts its calls
+	outcome *outcome
+
+	limit    string
+	capacity float64
+	window   time.Duration
+}
+
+type matcher struct {
+	label  string
+	value  *regexp.Regexp
+	negate bool
+}
+
+func whole(pattern string) *regexp.Regexp { return regexp.MustCompile("^(?:" + pattern + ")$") }
+
+func (s *shape) matches(labels []label) bool {
+	for _, m := range s.match {
+		if m.value.MatchString(valueOf(labels, m.label)) == m.negate {
+			return false
+		}
+	}
+	return true
+}
+
+// needsStatus says whether a series without a status label is of no use.
+func (s *shape) needsStatus() bool { return s.kind == calls && s.outcome == nil }
+
+// shapesOf returns the ways to read a family, in the order to try them. declared is its TYPE, or empty.
+func shapesOf(name, declared string, mappings []Mapping) []*shape {
+	var shapes []*shape
+	for i := range mappings {
+		if m := &mappings[i]; m.covers(name) {
+			shapes = append(shapes, m.shape(name))
+		}
+	}
+	// What an ignore entry does not match is read as usual.
+	if slices.ContainsFunc(shapes, func(s *shape) bool { return s.kind != ignored }) {
+		return shapes
+	}
+	for i := range exporters {
+		if e := &exporters[i]; strings.HasPrefix(name, e.prefix) {
+			if known := e.shapes(name); len(known) > 0 || !e.open {
+				return append(shapes, known...)
+			}
+		}
+	}
+	if s := guess(name, declared); s != nil {
+		shapes = append(shapes, s)
+	}
+	return shapes
+}
+
+// plain spells a name as Prometheus's older rules do, which also makes it safe to show.
+func plain(name string) string {
+	return strings.Map(func(r rune) rune {
+		if r < 128 && inName[r] && r != '.' {
+			return r
+		}
+		return '_'
+	}, name)
+}
