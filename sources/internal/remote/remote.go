@@ -3,7 +3,6 @@ package remote
 
 import (
 	"context"
-	"time"
 
 	"ratetop/model"
 )
