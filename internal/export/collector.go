@@ -1,0 +1,203 @@
+package export
+
+import (
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"ratetop/model"
+)
+
+func describe(name, help string, labels ...string) *prometheus.Desc {
+	return prometheus.NewDesc("ratetop_"+name, help, labels, nil)
+}
+
+func describeLimit(name, help string) *prometheus.Desc {
+	return describe(name, help, "key", "host", "limit", "algorithm", "unit", "basis")
+}
+
+// The job's label is job_name, since Prometheus gives job to every series.
+var (
+	callsDesc         = describe("calls_total", "Calls by key, job and status.", "key", "host", "job_name", "status", "class")
+	noResponseDesc    = describe("no_response_total", "Requests that got no response.", "key", "host", "job_name")
+	endpointCallsDesc = describe("endpoint_calls_total", "The same calls by key, endpoint and status.", "key", "host", "endpoint", "status", "class")
+	durationDesc      = describe("call_duration_seconds_total", "Time that calls took.", "key", "host", "endpoint")
+	waitsDesc         = describe("retry_after_seconds", "Waits that replies asked for. The sum is an upper bound.", "key", "host", "endpoint")
+
+	usedDesc     = describeLimit("limit_used", "Use of a limit, in its unit.")
+	capacityDesc = describeLimit("limit_capacity", "Size of a limit, in its unit.")
+	windowDesc   = describeLimit("limit_window_seconds", "Window of a limit, or the time that a full bucket takes to drain.")
+	resetDesc    = describeLimit("limit_reset_timestamp_seconds", "When a limit resets.")
+
+	stateDesc    = describe("key_state", "1 for the state that a key is in.", "key", "host", "state")
+	resumeDesc   = describe("key_resume_timestamp_seconds", "When the calls of a blocked key can resume.", "key", "host")
+	findingsDesc = describe("findings_active", "Findings whose cause is recent.", "key", "host", "provider", "rule", "severity")
+
+	loadingDesc   = describe("loading", "1 while the past is being read; figures of keys are left out until then.")
+	upDesc        = describe("source_up", "0 while a source fails.", "source", "kind")
+	linesDesc     = describe("source_lines_total", "Lines read from a log.", "source", "kind")
+	malformedDesc = describe("source_malformed_lines_total", "Broken lines in a log.", "source", "kind")
+	lastCallDesc  = describe("source_last_call_timestamp_seconds", "Time of a source's latest call.", "source", "kind")
+)
+
+// maxSources caps the sources that have series. A failing one always has.
+const maxSources = 1_000
+
+type collector struct {
+	latest func() *model.Snapshot
+
+	mu     sync.Mutex
+	loaded bool
+	ledger *ledger
+}
+
+func newCollector(latest func() *model.Snapshot) *collector {
+	return &collector{latest: latest, ledger: newLedger()}
+}
+
+// Describe sends nothing, which leaves the checking to each scrape.
+func (c *collector) Describe(chan<- *prometheus.Desc) {}
+
+func (c *collector) Collect(ch chan<- prometheus.Metric) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	out, s := page(ch), c.latest()
+	// Counters that climbed through an old log would look like a flood of calls.
+	c.loaded = c.loaded || s != nil && !s.Loading
+	out.gauge(loadingDesc, oneIf(!c.loaded))
+	if s == nil {
+		return
+	}
+	out.sources(s.Sources)
+	if !c.loaded {
+		return
+	}
+
+	// Rows from logs and from metrics may be the same calls, so a page has only one kind.
+	origin := model.FromLog
+	if len(s.Sources) > 0 && !slices.ContainsFunc(s.Sources, isLog) {
+		origin = model.FromMetrics
+	}
+	for _, k := range s.Keys {
+		if k.Origin != origin {
+			continue
+		}
+		if c.ledger.post(k); c.ledger.keys[labelsOf(k.KeyID)] {
+			out.key(k)
+		}
+	}
+	out.counters(c.ledger)
+	out.findings(s.Findings, c.ledger, origin)
+}
+
+func isLog(s model.Source) bool { return s.Kind != "scrape" && s.Kind != "prometheus" }
+
+func oneIf(b bool) float64 {
+	if b {
+		return 1
+	}
+	return 0
+}
+
+type page chan<- prometheus.Metric
+
+func (p page) gauge(d *prometheus.Desc, v float64, labels ...string) {
+	p <- prometheus.MustNewConstMetric(d, prometheus.GaugeValue, v, labels...)
+}
+
+func (p page) counter(d *prometheus.Desc, v float64, labels ...string) {
+	p <- prometheus.MustNewConstMetric(d, prometheus.CounterValue, v, labels...)
+}
+
+func (p page) timestamp(d *prometheus.Desc, t time.Time, labels ...string) {
+	if !t.IsZero() {
+		p.gauge(d, float64(t.UnixMilli())/1000, labels...)
+	}
+}
+
+func (p page) sources(sources []model.Source) {
+	listed := map[string]bool{}
+	for _, s := range sources {
+		name := valid(s.Name)
+		if listed[name] || !room(len(listed), maxSources, s.State == model.Failing) {
+			continue
+		}
+		listed[name] = true
+		p.gauge(upDesc, oneIf(s.State != model.Failing), name, s.Kind)
+		p.timestamp(lastCallDesc, s.Last, name, s.Kind)
+		if isLog(s) {
+			p.counter(linesDesc, float64(s.Lines), name, s.Kind)
+			p.counter(malformedDesc, float64(s.Malformed), name, s.Kind)
+		}
+	}
+}
+
+func (p page) key(k *model.Key) {
+	id := labelsOf(k.KeyID)
+	p.gauge(stateDesc, 1, id.key, id.host, k.State.String())
+	p.timestamp(resumeDesc, k.ResumeAt, id.key, id.host)
+	for _, g := range k.Limits {
+		if g.Basis == model.NoBasis {
+			continue
+		}
+		labels := []string{id.key, id.host, valid(g.Name), g.Algorithm.String(), g.Unit.String(), g.Basis.String()}
+		p.gauge(usedDesc, g.Used, labels...)
+		p.gauge(capacityDesc, g.Capacity, labels...)
+		p.timestamp(resetDesc, g.ResetAt, labels...)
+		if g.Window > 0 {
+			p.gauge(windowDesc, g.Window.Seconds(), labels...)
+		}
+	}
+}
+
+func (p page) counters(l *ledger) {
+	for id, a := range l.jobs.accounts {
+		p.statuses(callsDesc, id, a)
+		if a.noResponse > 0 {
+			p.counter(noResponseDesc, float64(a.noResponse), id.key, id.host, id.name)
+		}
+	}
+	for id, a := range l.endpoints.accounts {
+		p.statuses(endpointCallsDesc, id, a)
+		if a.busy > 0 {
+			p.counter(durationDesc, a.busy.Seconds(), id.key, id.host, id.name)
+		}
+		if len(a.waits) == 0 {
+			continue
+		}
+		var count uint64
+		buckets := map[float64]uint64{}
+		for _, bin := range a.waits {
+			if count += uint64(bin.Count); bin.UpTo != model.Unknown {
+				buckets[bin.UpTo.Seconds()] = count
+			}
+		}
+		p <- prometheus.MustNewConstHistogram(waitsDesc, count, a.waited.Seconds(), buckets, id.key, id.host, id.name)
+	}
+}
+
+func (p page) statuses(d *prometheus.Desc, id rowLabels, a *account) {
+	for _, s := range a.statuses {
+		p.counter(d, float64(s.Count), id.key, id.host, id.name, s.Status.String(), s.Class.String())
+	}
+}
+
+func (p page) findings(findings []model.Finding, l *ledger, origin model.Origin) {
+	counts := map[[5]string]float64{}
+	for _, f := range findings {
+		id := labelsOf(f.Key)
+		if !f.Active || id.key != "" && f.Key.Origin != origin {
+			continue
+		}
+		provider := valid(f.Provider)
+		if id.key != "" && !l.keys[id] || len(counts) >= 4*maxRows {
+			id, provider = keyLabels{key: model.Overflow}, ""
+		}
+		counts[[5]string{id.key, id.host, provider, f.Rule, f.Severity.String()}]++
+	}
+	for labels, n := range counts {
+		p.gauge(findingsDesc, n, labels[:]...)
+	}
+}
