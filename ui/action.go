@@ -7,6 +7,8 @@ import (
 
 	"github.com/charmbracelet/bubbles/key"
 	tea "github.com/charmbracelet/bubbletea"
+
+	"ratetop/ui/internal/draw"
 )
 
 // An action is a line of the help page. do gets the index of the key that was pressed, among the binding's keys.
@@ -57,7 +59,7 @@ func actions() []action {
 		{bind("s", "save a postmortem", "s"), sharing, func(a *app, _ int) tea.Cmd { return a.save() }},
 		{bind("y", "copy a summary", "y"), sharing, func(a *app, _ int) tea.Cmd { return a.copySummary() }},
 		{bind("?", "this help", "?"), sharing, just((*app).toggleHelp)},
-		{bind("q", "quit", "q", "ctrl+c"), sharing, func(*app, int) tea.Cmd { return tea.Quit }},
+		{bind("q", "quit", "q", "ctrl+c"), sharing, func(a *app, _ int) tea.Cmd { return a.quit() }},
 	}
 }
 
@@ -76,6 +78,16 @@ func at(do func(*app, int)) func(*app, int) tea.Cmd {
 }
 
 func just(do func(*app)) func(*app, int) tea.Cmd { return at(func(a *app, _ int) { do(a) }) }
+
+// quit lets a postmortem reach the disk first, unless it is asked twice.
+func (a *app) quit() tea.Cmd {
+	if a.saving.working() && !a.leaving {
+		a.leaving = true
+		a.say(draw.Warn, "Quitting when the postmortem is saved. q again quits at once.")
+		return nil
+	}
+	return tea.Quit
+}
 
 func (a *app) togglePause() {
 	a.paused = !a.paused

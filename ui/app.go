@@ -30,6 +30,7 @@ type app struct {
 	paused  bool
 	seeking task
 	saving  task
+	leaving bool  // once the postmortem is saved
 	bell    *bell // nil when off
 
 	size    draw.Size
@@ -112,7 +113,9 @@ func (a *app) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 			a.size = draw.Size{Width: msg.Width, Height: msg.Height}
 		}
 	case finished:
-		msg()
+		if msg(); a.leaving && !a.saving.working() {
+			cmd = tea.Quit
+		}
 	case minute:
 		cmd = nextMinute()
 	case spinner.TickMsg:

@@ -87,6 +87,13 @@ func fillTone(share float64) draw.Tone {
 	return draw.Good
 }
 
+func gaugeBar(g model.Gauge, width int) draw.Line {
+	if g.Basis == model.NoBasis {
+		return draw.Faint.Text("unknown").Left(width)
+	}
+	return fillTone(phrase.Level(g)).Gauge(phrase.Level(g), width)
+}
+
 func classTone(c model.Class) draw.Tone {
 	return [...]draw.Tone{draw.Good, draw.Bad, draw.Odd, draw.Odd, draw.Odd, draw.Plain, draw.Warn}[c]
 }

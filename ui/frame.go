@@ -18,8 +18,9 @@ func (a *app) View() string {
 		top = append(top, a.tabBar(size.Width))
 	}
 	notices := a.notices(size.Width, max(size.Height/6, 1))
+	message := a.message
 	if top = append(top, notices...); len(notices) == 0 && size.Height >= 16 {
-		top = append(top, nil)
+		top, message = append(top, message), nil
 	}
 	var bottom []draw.Line
 	switch {
@@ -34,8 +35,8 @@ func (a *app) View() string {
 	var body []draw.Line
 	if size.Height > 0 {
 		body = draw.Fit(a.page().draw(&a.scene, size), size.Height)
-		if a.message != nil {
-			body[len(body)-1] = a.message
+		if message != nil {
+			body[len(body)-1] = message
 		}
 	}
 	lines := draw.Fit(slices.Concat(top, body, bottom), a.size.Height)

@@ -44,8 +44,10 @@ func (a *app) moment() draw.Line {
 		badge = draw.WarnBadge.Text(" PAUSED ")
 	case s.Mode == model.Live:
 		badge = draw.GoodBadge.Text(" LIVE ")
-	case s.Now.IsZero() && s.Loading:
+	case s.Loading && s.Now.IsZero():
 		return nil
+	case len(s.Keys) == 0:
+		badge = draw.AccentBadge.Text(" WAITING ")
 	}
 	// While a seek is under way the time is faint: the page still shows the moment before.
 	at, tone, layout := s.cursor(), draw.Strong, phrase.Clock+" MST"

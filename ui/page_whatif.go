@@ -28,11 +28,7 @@ func replayAt(s *scene, k *model.Key) replay {
 	r := replay{k.KeyID, s.cursor().Add(-pastSpan), s.cursor()}
 	refusals := slices.DeleteFunc(slices.Clone(k.Incidents), func(in model.Incident) bool { return in.Refused == 0 })
 	if i := history.Nearest(refusals, s.cursor()); i >= 0 {
-		in, lead := refusals[i], replayMargin
-		if len(k.ThrottledBy) > 0 && k.ThrottledBy[0].Limit != "bucket" {
-			lead += pastSpan // a quota fills over its whole window
-		}
-		r.from, r.to = in.From.Add(-lead), in.To.Add(replayMargin)
+		r.from, r.to = refusals[i].From.Add(-replayMargin-history.Lead(k)), refusals[i].To.Add(replayMargin)
 	}
 	if r.from.Before(s.present.From) {
 		r.from = s.present.From

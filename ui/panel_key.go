@@ -30,17 +30,18 @@ func keyPanel(s *scene, k *model.Key, size draw.Size) []draw.Line {
 		limits = draw.Beside(limitLines(s, k, left-2), left, waitLines(k.Waits, draw.Size{Width: size.Width - left, Height: len(limits)}))
 	}
 	lines = append(lines, limits[:max(min(len(limits), spare()), 0)]...)
-	lines = append(lines, timeline(s, k.KeyID, draw.Size{Width: size.Width, Height: min(spare(), max(spare()*3/5, 4))})...)
+	lines = append(lines, timeline(s, k.KeyID, draw.Size{Width: size.Width, Height: min(spare(), max(spare()*3/5, 5))})...)
 	if rows := min(spare()-min(len(findings), 4), 7); size.Width >= wide && rows >= 4 && len(k.Jobs) > 0 {
 		half := draw.Size{Width: size.Width / 2, Height: rows}
 		lines = append(lines, draw.Beside(
 			shareLines("JOB", k, k.Jobs, phrase.Job, draw.Size{Width: half.Width - 2, Height: rows}), half.Width,
 			shareLines("ENDPOINT", k, k.Endpoints, phrase.Endpoint, half))...)
 	}
-	if len(findings) > 0 && size.Height-len(lines) > len(findings) {
+	story := findingLines(findings, draw.Size{Width: size.Width, Height: size.Height - len(lines)})
+	if len(story) > 0 && len(lines)+len(story) < size.Height {
 		lines = append(lines, draw.Rule(draw.Strong.Text("findings"), draw.Faint.Text("cause first"), size.Width))
 	}
-	return append(lines, findingLines(findings, draw.Size{Width: size.Width, Height: size.Height - len(lines)})...)
+	return append(lines, story...)
 }
 
 func headline(s *scene, k *model.Key, width int) draw.Line {
@@ -64,15 +65,11 @@ func limitLines(s *scene, k *model.Key, width int) (lines []draw.Line) {
 	const forecast = 15
 	bar := min(max(width-label-figures-2-forecast, 6), 30)
 	for _, g := range gauges {
-		gauge := fillTone(g.Fill()).Gauge(g.Fill(), bar)
-		if g.Basis == model.NoBasis {
-			gauge = draw.Faint.Text("unknown").Left(bar)
-		}
 		tone := draw.Faint
-		if g.FullIn > 0 || g.Fill() >= 1 {
+		if g.FullIn > 0 || phrase.Level(g) >= 1 {
 			tone = draw.Warn
 		}
-		lines = append(lines, draw.Join(draw.Faint.Text(phrase.Limit(g.Limit)).Left(label-1), draw.Space(1), gauge,
+		lines = append(lines, draw.Join(draw.Faint.Text(phrase.Limit(g.Limit)).Left(label-1), draw.Space(1), gaugeBar(g, bar),
 			draw.Plain.Text(phrase.Use(g)).Right(figures+1), tone.Text(" "+phrase.Forecast(g, s.Now))))
 	}
 	if len(gauges) == 0 && k.Calls > 0 {

@@ -55,7 +55,7 @@ func withSilentKeys(past, present *model.Snapshot) *model.Snapshot {
 
 func (a *app) toPresent() {
 	a.seeking.stop()
-	a.scene.sought, a.paused = time.Time{}, false
+	a.scene.sought, a.scene.closeUp, a.paused = time.Time{}, 0, false
 	a.catchUp()
 }
 
@@ -120,6 +120,7 @@ func (a *app) showIncident(in history.Incident) tea.Cmd {
 		a.showTab(a.tab)
 	}
 	a.keepTo(in.Key)
+	a.scene.closeUp = 2*(in.To.Sub(in.From)+history.Lead(in.Key)) + time.Minute
 	zone := a.scene.zone
 	a.say(draw.Accent, fmt.Sprintf("Incident %d of %d on %s, %s to %s: %s",
 		slices.Index(in.Key.Incidents, in.Incident)+1, len(in.Key.Incidents), phrase.Key(in.Key.KeyID),

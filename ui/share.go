@@ -59,6 +59,7 @@ func (a *app) save() tea.Cmd {
 		return savePostmortem(name, r)
 	}, func(name string, err error) {
 		if err != nil {
+			a.leaving = false
 			a.say(draw.Bad, "Not saved: "+err.Error())
 		} else {
 			a.say(draw.Good, "Saved "+name+".html and .md")

@@ -29,24 +29,30 @@ var zooms = []zoom{
 	{24 * time.Hour, 30 * time.Minute},
 }
 
-// autoZoom is the least that holds the whole input.
+// autoZoom is the least that holds the incident jumped to, else a finished log, else the last 10 minutes.
 const autoZoom = -1
 
 func (s *scene) zoomLevel() int {
 	if s.zoom != autoZoom {
 		return s.zoom
 	}
-	whole := s.present.Now.Sub(s.present.From)
-	if i := slices.IndexFunc(zooms, func(z zoom) bool { return z.span >= whole }); i >= 0 {
+	wanted := s.present.Now.Sub(s.present.From)
+	if s.present.Mode == model.Live {
+		wanted = min(wanted, pastSpan)
+	}
+	if s.closeUp > 0 {
+		wanted = min(s.closeUp, s.present.Now.Sub(s.present.From))
+	}
+	if i := slices.IndexFunc(zooms, func(z zoom) bool { return z.span >= wanted }); i >= 0 {
 		return i
 	}
 	return len(zooms) - 1
 }
 
-// window ends at the present while that keeps the cursor in sight, and else has the cursor in its middle.
+// window has the cursor in its middle, unless it holds the whole input or would pass the present.
 func (s *scene) window(cells int) history.Window {
 	span, to := zooms[s.zoomLevel()].span, s.present.Now
-	if to.Sub(s.cursor()) > span {
+	if to.Sub(s.cursor()) > span/2 && to.Sub(s.present.From) > span {
 		to = s.cursor().Add(span / 2)
 	}
 	// Cells keep to a grid, so that bars slide by rather than flicker.
@@ -76,7 +82,11 @@ func timeline(s *scene, id model.KeyID, size draw.Size) []draw.Line {
 	w := s.window(cells)
 	sampled := w.Sample(points)
 
-	room := size.Height - 2
+	axes := []draw.Line{axis(s, k, w)}
+	if n := len(k.Incidents); size.Height >= 5 && n > 0 && (k.Incidents[0].To.Before(w.From) || k.Incidents[n-1].From.After(w.To)) {
+		axes = append(axes, overview(s, k, cells))
+	}
+	room := size.Height - 1 - len(axes)
 	charts := limitCharts(k, sampled)
 	if len(charts) == 0 {
 		charts = []chart{countChart("calls", sampled, func(c history.Cell) (float64, draw.Tone) { return c.Calls, draw.Accent })}
@@ -95,16 +105,16 @@ func timeline(s *scene, id model.KeyID, size draw.Size) []draw.Line {
 	lines := []draw.Line{draw.Rule(timelineTitle(s, k), draw.Faint.Text("←→ seek  +- zoom"), size.Width)}
 	for i, c := range charts {
 		bars := draw.Chart(c.sticks, heights[i])
-		bars[0] = draw.Join(bars[0], draw.Faint.Text(" "+c.scale))
-		for j, bar := range bars {
-			label := draw.Space(labelWidth)
-			if j == len(bars)-1 {
-				label = draw.Join(draw.Faint.Text(c.label).Left(labelWidth-1), draw.Space(1))
-			}
-			lines = append(lines, draw.Join(label, bar))
+		for _, bar := range bars[:len(bars)-1] {
+			lines = append(lines, captioned("", bar, ""))
 		}
+		lines = append(lines, captioned(c.label, bars[len(bars)-1], c.scale))
 	}
-	return append(lines, axis(s, k, w))
+	return append(lines, axes...)
+}
+
+func captioned(left string, plot draw.Line, right string) draw.Line {
+	return draw.Join(draw.Faint.Text(left).Left(labelWidth-1), draw.Space(1), plot, draw.Faint.Text(" "+right))
 }
 
 type chart struct {
@@ -176,11 +186,25 @@ func timelineTitle(s *scene, k *model.Key) draw.Line {
 }
 
 func axis(s *scene, k *model.Key, w history.Window) draw.Line {
+	layout := phrase.Clock
+	if w.To.Sub(w.From) > 2*time.Hour {
+		layout = "15:04"
+	}
+	return captioned(phrase.Time(w.From, s.zone, layout), incidentLine(s, k, w, "─"), phrase.Time(w.To, s.zone, layout))
+}
+
+// overview is an axis over the whole input, for the incidents that the zoom leaves out.
+func overview(s *scene, k *model.Key, cells int) draw.Line {
+	w := history.Window{From: s.present.From, To: s.present.Now, Cells: cells}
+	return captioned("whole log", incidentLine(s, k, w, "·"), phrase.Duration(w.To.Sub(w.From)))
+}
+
+func incidentLine(s *scene, k *model.Key, w history.Window, track string) (line draw.Line) {
 	type mark struct {
 		tone  draw.Tone
 		glyph string
 	}
-	marks := slices.Repeat([]mark{{draw.Faint, "─"}}, w.Cells)
+	marks := slices.Repeat([]mark{{draw.Faint, track}}, w.Cells)
 	for _, in := range k.Incidents {
 		for i := w.Cell(in.From); i <= w.Cell(in.To) && !in.To.Before(w.From) && !in.From.After(w.To); i++ {
 			marks[i] = mark{draw.Bad, "●"}
@@ -188,11 +212,6 @@ func axis(s *scene, k *model.Key, w history.Window) draw.Line {
 	}
 	marks[w.Cell(s.cursor())] = mark{draw.Accent, "▲"}
 
-	layout := phrase.Clock
-	if w.To.Sub(w.From) > 2*time.Hour {
-		layout = "15:04"
-	}
-	line := draw.Join(draw.Faint.Text(phrase.Time(w.From, s.zone, layout)).Right(labelWidth-1), draw.Space(1))
 	for len(marks) > 0 {
 		n := 1
 		for n < len(marks) && marks[n] == marks[0] {
@@ -200,5 +219,5 @@ func axis(s *scene, k *model.Key, w history.Window) draw.Line {
 		}
 		line, marks = append(line, marks[0].tone.Repeat(marks[0].glyph, n)...), marks[n:]
 	}
-	return draw.Join(line, draw.Faint.Text(" "+phrase.Time(w.To, s.zone, layout)))
+	return line
 }

@@ -59,7 +59,8 @@ type scene struct {
 	sought          time.Time       // zero at the present; the snapshot may still be on its way
 
 	zone    *time.Location
-	zoom    int // index in zooms, or autoZoom
+	zoom    int           // index in zooms, or autoZoom
+	closeUp time.Duration // what autoZoom takes in after a jump to an incident; else zero
 	filter  filter
 	theme   draw.Theme
 	spinner string

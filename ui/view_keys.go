@@ -48,7 +48,7 @@ func bucketCell(_ *scene, k *model.Key) draw.Line {
 		return known(draw.Plain, phrase.Unknown)
 	}
 	use := draw.Plain.Text(phrase.Use(g))
-	return draw.Join(fillTone(g.Fill()).Gauge(g.Fill(), 8), use.Right(max(use.Width()+1, 6)))
+	return draw.Join(gaugeBar(g, 8), use.Right(max(use.Width()+1, 6)))
 }
 
 func fillColumn(title string, t model.Track) column[*model.Key] {
@@ -74,6 +74,9 @@ func byFill(t model.Track) func(a, b *model.Key) int {
 func jobsCell(_ *scene, k *model.Key) draw.Line {
 	if k.Shared {
 		return draw.Warn.Text(strconv.Itoa(len(k.Jobs)) + "!")
+	}
+	if len(k.Jobs) == 0 {
+		return draw.Faint.Text("·")
 	}
 	return draw.Plain.Text(strconv.Itoa(len(k.Jobs)))
 }

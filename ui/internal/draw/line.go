@@ -120,9 +120,16 @@ func (l Line) Shorten(width int) Line {
 	if len(l) != 1 || l[0].width <= width || width < 12 {
 		return l.Clip(width)
 	}
-	s, head := l[0], width/3
-	tail := ansi.TruncateLeft(s.text, s.width-(width-head-1), "")
-	return s.tone.Text(ansi.Truncate(s.text, head, "") + "…" + tail).Clip(width)
+	s := l[0]
+	head := ansi.Truncate(s.text, width/3, "")
+	if i := strings.IndexByte(head, '/'); i >= 0 {
+		head = head[:i]
+	}
+	tail := ansi.TruncateLeft(s.text, s.width-(width-ansi.StringWidth(head)-1), "")
+	if i := strings.IndexByte(tail, '/'); i >= 0 && i < len(tail)/2 {
+		tail = tail[i:]
+	}
+	return s.tone.Text(head + "…" + tail).Clip(width)
 }
 
 // Wrap breaks s at spaces, and inside words that are wider than a line.

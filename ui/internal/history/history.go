@@ -23,7 +23,7 @@ func (w Window) Cell(t time.Time) int {
 
 // A Cell sums up a key's calls in one cell of a window.
 type Cell struct {
-	Calls, Refused, Failed float64 // a point that covers several cells is shared among them
+	Calls, Refused, Failed float64 // per cell, or per second where cells are shorter
 	Peak                   [3]int8 // percent by track, or model.Unknown
 }
 
@@ -33,16 +33,19 @@ func (w Window) Sample(points []model.Point) []Cell {
 	for i := range cells {
 		cells[i].Peak = [3]int8{model.Unknown, model.Unknown, model.Unknown}
 	}
-	for _, p := range points {
+	for i, p := range points {
+		if i > 0 {
+			w.bridge(cells, points[i-1], p)
+		}
 		from := p.At.Time()
 		to := from.Add(time.Duration(p.Seconds)*time.Second - 1)
 		if to.Before(w.From) || from.After(w.To) {
 			continue
 		}
 		first, last := w.Cell(from), w.Cell(to)
-		n := float64(last - first + 1)
-		for i := first; i <= last; i++ {
-			c := &cells[i]
+		n := float64(max(min(last-first+1, int(p.Seconds)), 1))
+		for j := first; j <= last; j++ {
+			c := &cells[j]
 			c.Calls, c.Refused, c.Failed = c.Calls+float64(p.Calls)/n, c.Refused+float64(p.Refused)/n, c.Failed+float64(p.Failed)/n
 			for track, peak := range p.Peak {
 				c.Peak[track] = max(c.Peak[track], peak)
@@ -50,6 +53,22 @@ func (w Window) Sample(points []model.Point) []Cell {
 		}
 	}
 	return cells
+}
+
+// steady is how long a limit's use changes little with no call, by track.
+var steady = [3]time.Duration{2 * time.Second, 15 * time.Second, 15 * time.Second}
+
+// bridge carries use across a short gap between calls, which would else look like an empty limit.
+func (w Window) bridge(cells []Cell, before, after model.Point) {
+	from, to := before.At.Time().Add(time.Duration(before.Seconds)*time.Second), after.At.Time()
+	if !to.After(from) || to.Before(w.From) || from.After(w.To) {
+		return
+	}
+	for track, longest := range steady {
+		for i := w.Cell(from); i <= w.Cell(to) && to.Sub(from) <= longest; i++ {
+			cells[i].Peak[track] = max(cells[i].Peak[track], min(before.Peak[track], after.Peak[track]))
+		}
+	}
 }
 
 // Known reports whether any cell has a figure for the track.
@@ -63,7 +82,10 @@ func Refine(coarse, fine []model.Point) []model.Point {
 		return coarse
 	}
 	from, to := fine[0].At, fine[len(fine)-1].At
-	return append(slices.DeleteFunc(slices.Clone(coarse), func(p model.Point) bool { return p.At >= from && p.At <= to }), fine...)
+	startsAt := func(p model.Point, t model.Instant) int { return cmp.Compare(p.At, t) }
+	i, _ := slices.BinarySearchFunc(coarse, from, startsAt)
+	j, _ := slices.BinarySearchFunc(coarse, to+1, startsAt)
+	return slices.Concat(coarse[:i], fine, coarse[j:])
 }
 
 // An Incident is an incident and its key.
@@ -93,6 +115,17 @@ func Nearest(incidents []model.Incident, t time.Time) int {
 		i--
 	}
 	return i
+}
+
+// Lead is how long before a key's refusals their cause can lie: a quota fills over its whole window, while a bucket
+// fills in seconds.
+func Lead(k *model.Key) time.Duration {
+	for _, g := range k.Limits {
+		if len(k.ThrottledBy) > 0 && g.Name == k.ThrottledBy[0].Limit && g.Track() != model.BucketTrack {
+			return min(cmp.Or(g.Window, time.Hour), time.Hour)
+		}
+	}
+	return 0
 }
 
 // About reports whether a finding is about the key, or about its provider and touches it.

@@ -124,10 +124,10 @@ func Statuses(s *model.Stats) string {
 		} else if c.Class != c.Status.Class() {
 			name += " " + c.Class.String()
 		}
-		parts = append(parts, name+": "+Count(c.Count))
+		parts = append(parts, fmt.Sprintf("%s: %d", name, c.Count))
 	}
 	if s.NoResponse > 0 {
-		parts = append(parts, "no response: "+Count(s.NoResponse))
+		parts = append(parts, fmt.Sprintf("no response: %d", s.NoResponse))
 	}
 	return cmp.Or(strings.Join(parts, ", "), Unknown)
 }

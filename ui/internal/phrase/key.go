@@ -114,7 +114,7 @@ func nearness(k *model.Key) string {
 		return "near a limit"
 	}
 	words := limitNoun(*fullest) + " is at " + Fill(*fullest)
-	if fullest.FullIn > 0 {
+	if fullest.FullIn > 0 && Level(*fullest) < 1 {
 		words += "; full in " + Countdown(fullest.FullIn) + " at this rate"
 	}
 	return words
@@ -144,7 +144,7 @@ func limitNoun(g model.Gauge) string {
 func Causes(k *model.Key) string {
 	parts := make([]string, len(k.ThrottledBy))
 	for i, c := range k.ThrottledBy {
-		parts[i] = c.Limit + " " + Count(c.Count)
+		parts[i] = fmt.Sprintf("%s %d", c.Limit, c.Count)
 	}
 	return cmp.Or(strings.Join(parts, ", "), Unknown)
 }
@@ -191,12 +191,17 @@ func mark(g model.Gauge) string {
 	return ""
 }
 
-func amount(l model.Limit, used float64) string {
+func amount(l model.Limit, used float64) string { return Count(int64(rounded(l, used))) }
+
+func rounded(l model.Limit, used float64) float64 {
 	if l.Algorithm == model.LeakyBucket {
-		used = math.Ceil(used - 1e-6) // a partly drained call still takes its place
+		return math.Ceil(used - 1e-6) // a partly drained call still takes its place
 	}
-	return Count(int64(math.Round(used)))
+	return math.Round(used)
 }
+
+// Level is the share of a limit in use, rounded as Use rounds it, so that a bar agrees with its figure.
+func Level(g model.Gauge) float64 { return rounded(g.Limit, g.Used) / g.Capacity }
 
 func outOf(l model.Limit) string {
 	capacity := human.Number(l.Capacity)
@@ -216,11 +221,11 @@ func outOf(l model.Limit) string {
 // Forecast says when a limit fills or resets, or is empty.
 func Forecast(g model.Gauge, now time.Time) string {
 	switch {
-	case g.Basis != model.NoBasis && g.FullIn > 0:
+	case g.Basis != model.NoBasis && g.FullIn > 0 && Level(g) < 1:
 		return "full in " + Countdown(g.FullIn)
 	case g.ResetAt.After(now):
 		return "reset in " + Countdown(g.ResetAt.Sub(now))
-	case g.Basis != model.NoBasis && g.Fill() >= 1:
+	case g.Basis != model.NoBasis && Level(g) >= 1:
 		return "full"
 	}
 	return ""

@@ -56,7 +56,7 @@ func (r Report) timeCharts(k *model.Key) []timeChart {
 	if incidents := history.Incidents(k); len(incidents) > 0 {
 		worst := slices.MinFunc(incidents, history.Compare)
 		margin := max(worst.To.Sub(worst.From)/2, 30*time.Second)
-		around := history.Window{From: worst.From.Add(-margin), To: worst.To.Add(margin), Cells: plotCells}
+		around := history.Window{From: worst.From.Add(-margin - history.Lead(k)), To: worst.To.Add(margin), Cells: plotCells}
 		if around.To.Sub(around.From) < whole.To.Sub(whole.From)/5 {
 			charts = append(charts, r.timeChart("Worst incident", k, points, around))
 		}
@@ -109,14 +109,26 @@ func bars(class string, cells []history.Cell, share func(history.Cell) float64) 
 	return shape{class, path.String()}
 }
 
+var tickSteps = []time.Duration{
+	time.Second, 5 * time.Second, 10 * time.Second, 30 * time.Second, time.Minute, 2 * time.Minute, 5 * time.Minute,
+	15 * time.Minute, 30 * time.Minute, time.Hour, 3 * time.Hour, 6 * time.Hour, 12 * time.Hour,
+}
+
+// ticks fall on round times of the zone's clock.
 func (r Report) ticks(w history.Window) (ticks []tick) {
-	const n = 6
+	const most, day = 8, 24 * time.Hour
 	span, layout := w.To.Sub(w.From), phrase.Clock
-	if span > 24*time.Hour {
+	step := (span/most/day + 1) * day
+	if i := slices.IndexFunc(tickSteps, func(d time.Duration) bool { return d*most >= span }); i >= 0 {
+		step = tickSteps[i]
+	}
+	if span > day {
 		layout = "01-02 15:04"
 	}
-	for i := range n + 1 {
-		ticks = append(ticks, tick{i * plotWidth / n, phrase.Time(w.From.Add(span/n*time.Duration(i)), r.Zone, layout)})
+	_, offset := w.From.In(r.Zone).Zone()
+	shift := time.Duration(offset) * time.Second
+	for t := w.From.Add(shift + step - 1).Truncate(step).Add(-shift); !t.After(w.To) && len(ticks) <= most; t = t.Add(step) {
+		ticks = append(ticks, tick{int(plotWidth * float64(t.Sub(w.From)) / float64(span)), phrase.Time(t, r.Zone, layout)})
 	}
 	return ticks
 }

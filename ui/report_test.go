@@ -1,0 +1,141 @@
+package ui
+
+import (
+	"encoding/json"
+	"errors"
+	"io"
+	"math"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"ratetop/model"
+)
+
+func written(t testing.TB, write func(io.Writer) error) string {
+	t.Helper()
+	var b strings.Builder
+	if err := write(&b); err != nil {
+		t.Fatal(err)
+	}
+	return b.String()
+}
+
+func printed(t testing.TB, f Format, r Report) string {
+	t.Helper()
+	return written(t, func(w io.Writer) error { return WriteReport(w, f, r) })
+}
+
+// outputs is everything that can be printed about a feed, by file name.
+func outputs(t *testing.T, feed *fakeFeed) map[string]string {
+	whatIf := feed.whatIf()
+	r := Report{Snapshot: feed.present(), WhatIf: &whatIf, Zone: seoul}
+	return map[string]string{
+		"report.txt":  printed(t, Text, r),
+		"report.json": printed(t, JSON, r),
+		"report.md":   printed(t, Markdown, r),
+		"report.html": printed(t, HTML, r),
+		"whatif.txt":  written(t, func(w io.Writer) error { return WriteWhatIf(w, Text, whatIf) }),
+		"whatif.json": written(t, func(w io.Writer) error { return WriteWhatIf(w, JSON, whatIf) }),
+		"inspect.txt": written(t, func(w io.Writer) error { return WriteInspection(w, r.Snapshot) }),
+	}
+}
+
+func TestGoldenReports(t *testing.T) {
+	for name, got := range outputs(t, morning(same)) {
+		golden(t, "reports/"+name, got)
+	}
+}
+
+func TestLogTextStaysText(t *testing.T) {
+	all := outputs(t, morning(hostile))
+	for name, got := range all {
+		if !printable(strings.ReplaceAll(got, "\n", "")) {
+			t.Errorf("%s has control characters", name)
+		}
+		if strings.HasSuffix(name, ".json") && !json.Valid([]byte(got)) {
+			t.Errorf("%s is not JSON", name)
+		}
+	}
+	contains(t, all["report.html"], "&lt;script&gt;")
+	lacks(t, all["report.html"], "<script", "src=", "href=", "ZgotmplZ")
+
+	prose := regexp.MustCompile("(?s)```text\n.*?\n```\n").ReplaceAllString(all["report.md"], "")
+	contains(t, prose, "&lt;script&gt;", `\|`)
+	lacks(t, prose, "<script", "[x]", "http://", ";|", "|`")
+}
+
+func TestMarkdownCannotBeBrokenOutOf(t *testing.T) {
+	feed := morning(func(s string) string { return "- " + s + " ```" })
+	got := printed(t, Markdown, Report{Snapshot: feed.present()})
+	contains(t, got, "````text\n", `- \- `)
+	lacks(t, got, "\n```text", "\n- - ")
+}
+
+func TestJSONLeavesOutWhatIsUnknown(t *testing.T) {
+	unknown := model.Quantiles{P50: model.Unknown, P90: model.Unknown, P99: model.Unknown}
+	stats := model.Stats{Calls: 9, Throttled: 3, Retried: model.Unknown, Latency: unknown, Status: []model.StatusCount{
+		{Count: 1, Class: model.Throttled},
+		{Count: 2, Status: 4, Class: model.Other},
+		{Count: 2, Status: 403, Class: model.Throttled},
+		{Count: 4, Status: 403, Class: model.Forbidden},
+	}}
+	got := printed(t, JSON, Report{Snapshot: &model.Snapshot{
+		Total: stats, Endpoints: []model.Row{{Stats: stats}},
+		Keys: []*model.Key{{
+			KeyID: model.KeyID{Name: "k"}, Stats: stats, Endpoints: []model.Row{{Stats: stats}},
+			Limits: []model.Gauge{{Limit: model.Limit{Name: "odd", Capacity: math.NaN()}}, {Limit: bucket, Peak: model.Unknown}},
+		}},
+		Findings: []model.Finding{{Rule: "outage", Provider: "cafe24", Keys: []string{"k"}}},
+	}})
+	if !json.Valid([]byte(got)) {
+		t.Fatal(got)
+	}
+	contains(t, got, `"status":{"4xx":2,"403":6}`, `"retry_after":{"count":0}`, `"endpoints":[]`,
+		`"active":false,"provider":"cafe24","keys":["k"],"jobs":[]`, `"evidence":[]`)
+	lacks(t, got, "null", `"retried"`, `"latency_ms"`, `"used"`, `"peak"`, `"basis"`, `"from"`, `"first"`, `"resume_at"`, `"endpoint"`)
+}
+
+func TestWhatIfOfAThinLogPredictsNothing(t *testing.T) {
+	thin := model.WhatIf{Caveats: []string{"The log has only errors."}}
+	lacks(t, written(t, func(w io.Writer) error { return WriteWhatIf(w, JSON, thin) }), "predicted", "replayed", "null")
+	contains(t, written(t, func(w io.Writer) error { return WriteWhatIf(w, Text, thin) }), "Nothing was replayed", "only errors")
+}
+
+func TestReportOfNothing(t *testing.T) {
+	for f, want := range map[Format]string{Text: "No call", JSON: `"keys":[]`, Markdown: "No call", HTML: "No call"} {
+		contains(t, printed(t, f, Report{Snapshot: new(model.Snapshot), Zone: time.UTC}), want)
+	}
+}
+
+func TestTextReportStaysShort(t *testing.T) {
+	got := printed(t, Text, Report{Snapshot: crowd(500, 20).present()})
+	contains(t, got, "and 485 more")
+	if n := strings.Count(got, "\n"); n > 130 {
+		t.Errorf("%d lines", n)
+	}
+}
+
+func TestReportErrors(t *testing.T) {
+	r := Report{Snapshot: morning(same).present()}
+	_, closed := io.Pipe()
+	_ = closed.Close()
+	for _, f := range []Format{Text, JSON, Markdown, HTML} {
+		if err := WriteReport(closed, f, r); !errors.Is(err, io.ErrClosedPipe) {
+			t.Errorf("%s to a closed pipe: %v", f, err)
+		}
+	}
+	if WriteReport(io.Discard, "pdf", r) == nil || WriteWhatIf(io.Discard, HTML, model.WhatIf{}) == nil {
+		t.Error("an unknown format was accepted")
+	}
+}
+
+func BenchmarkJSON(b *testing.B) {
+	r := Report{Snapshot: crowd(200, 40).present()}
+	for b.Loop() {
+		if err := WriteReport(io.Discard, JSON, r); err != nil {
+			b.Fatal(err)
+		}
+	}
+}
