@@ -3,6 +3,7 @@ package ui
 import (
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/charmbracelet/bubbles/cursor"
 	"github.com/charmbracelet/bubbles/textinput"
@@ -77,7 +78,18 @@ func (f filter) onlyFailures() bool {
 // in reports whether the term is for that field, or for any, and is in one of the values.
 func (t term) in(name field, values ...string) bool {
 	return (t.field == name || t.field == anyField) &&
-		slices.ContainsFunc(values, func(v string) bool { return strings.Contains(strings.ToLower(v), t.word) })
+		slices.ContainsFunc(values, func(v string) bool { return containsFold(v, t.word) })
+}
+
+// containsFold runs for every job and endpoint of every key, so it makes no lower-case copy of s.
+func containsFold(s, word string) bool {
+	const caseBit = 0x20
+	for i := range len(s) - len(word) + 1 {
+		if (s[i]|caseBit == word[0]|caseBit || word[0] >= utf8.RuneSelf) && strings.EqualFold(s[i:i+len(word)], word) {
+			return true
+		}
+	}
+	return false
 }
 
 func (t term) inKey(id model.KeyID) bool { return t.in(keyField, id.Name, id.Host) }
@@ -95,7 +107,7 @@ func (t term) inRows(name field, rows []model.Row) bool {
 func (t term) isStatus(status model.Status, class model.Class) bool {
 	switch {
 	case t.field != statusField:
-		return t.field == anyField && t.word == status.String()
+		return t.field == anyField && len(t.word) == 3 && t.word == status.String()
 	case t == failedTerm:
 		return class != model.OK && (class != model.Other || status >= 400)
 	}

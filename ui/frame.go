@@ -48,7 +48,7 @@ func (a *app) View() string {
 
 // notices are what the reader must know before trusting the screen.
 func (a *app) notices(width, most int) (lines []draw.Line) {
-	mark, notices := draw.Warn.Text("! "), a.scene.present.Notices
+	mark, notices := draw.Warn.Text("! "), a.latest.Notices
 	for _, notice := range notices {
 		lines = append(lines, draw.Hang(mark, draw.Warn.Wrap(notice, width-2))...)
 	}

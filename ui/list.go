@@ -132,7 +132,9 @@ func (l *list[R]) key(s *scene) (model.KeyID, bool) {
 }
 
 func (l *list[R]) choose(s *scene, key model.KeyID) {
-	if i := slices.IndexFunc(l.refresh(s), func(r R) bool { return l.id(r).key == key }); i >= 0 {
+	if selected, _ := l.key(s); selected == key {
+		l.move(s, 0)
+	} else if i := slices.IndexFunc(l.shown, func(r R) bool { return l.id(r).key == key }); i >= 0 {
 		l.move(s, i-l.at)
 	}
 }

@@ -113,10 +113,13 @@ func (a *app) focus() *model.Key {
 	return nil
 }
 
-// keepTo holds the first view's selection on a key.
+// keepTo holds the selection on a key, in the first view and the one shown. A list of calls is left to follow the log.
 func (a *app) keepTo(k *model.Key) {
-	if p, ok := a.tabs[0].(picker); ok && k != nil {
-		p.choose(&a.scene, k.KeyID)
+	for _, tab := range []page{a.tabs[0], a.tabs[a.tab]} {
+		_, calls := tab.(*callsPage)
+		if p, ok := tab.(picker); ok && !calls && k != nil {
+			p.choose(&a.scene, k.KeyID)
+		}
 	}
 }
 

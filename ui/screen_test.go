@@ -155,12 +155,17 @@ func crowd(keys, endpoints int) *fakeFeed {
 	return &fakeFeed{log: l, end: l.calls[len(l.calls)-1].Time.Time()}
 }
 
+// BenchmarkFrame takes a new snapshot of 10,000 keys and draws it at 140x40.
 func BenchmarkFrame(b *testing.B) {
 	feed := crowd(10_000, 2)
 	s := feed.present()
-	for _, size := range []draw.Size{{Width: 80, Height: 24}, {Width: 140, Height: 40}} {
-		b.Run(fmt.Sprintf("%dx%d", size.Width, size.Height), func(b *testing.B) {
-			d := drive(b, feed, Options{}, size.Width, size.Height)
+	for _, c := range []struct{ name, keys string }{
+		{"keys", ""}, {"last", "G"}, {"filtered", "/mall-1 enter"}, {"sorted", "o o o"}, {"jobs", "3"}, {"findings", "4"}, {"calls", "5"},
+	} {
+		b.Run(c.name, func(b *testing.B) {
+			d := drive(b, feed, Options{}, 140, 40)
+			d.send(s)
+			d.keys(c.keys)
 			d.scene.theme.Palette = draw.Dark
 			for b.Loop() {
 				fresh := *s

@@ -1,7 +1,6 @@
 package report
 
 import (
-	"fmt"
 	"io"
 	"strings"
 
@@ -85,7 +84,7 @@ func (m *markdown) code(lines ...string) {
 	for strings.Contains(text, fence) {
 		fence += "`"
 	}
-	fmt.Fprintf(m, "%stext\n%s\n%s\n\n", fence, text, fence)
+	m.WriteString(fence + "text\n" + text + "\n" + fence + "\n\n")
 }
 
 func (m *markdown) table(heading string, t table) {
