@@ -20,11 +20,12 @@ func describeLimit(name, help string) *prometheus.Desc {
 
 // The job's label is job_name, since Prometheus gives job to every series.
 var (
-	callsDesc         = describe("calls_total", "Calls by key, job and status.", "key", "host", "job_name", "status", "class")
-	noResponseDesc    = describe("no_response_total", "Requests that got no response.", "key", "host", "job_name")
-	endpointCallsDesc = describe("endpoint_calls_total", "The same calls by key, endpoint and status.", "key", "host", "endpoint", "status", "class")
-	durationDesc      = describe("call_duration_seconds_total", "Time that calls took.", "key", "host", "endpoint")
-	waitsDesc         = describe("retry_after_seconds", "Waits that replies asked for. The sum is an upper bound.", "key", "host", "endpoint")
+	callsDesc              = describe("calls_total", "Calls by key, job and status.", "key", "host", "job_name", "status", "class")
+	noResponseDesc         = describe("no_response_total", "Requests that got no response.", "key", "host", "job_name")
+	endpointCallsDesc      = describe("endpoint_calls_total", "The same calls by key, endpoint and status.", "key", "host", "endpoint", "status", "class")
+	endpointNoResponseDesc = describe("endpoint_no_response_total", "The same requests without a response, by endpoint.", "key", "host", "endpoint")
+	durationDesc           = describe("call_duration_seconds_total", "Time that calls took.", "key", "host", "endpoint")
+	waitsDesc              = describe("retry_after_seconds", "Waits that replies asked for. The sum is an upper bound.", "key", "host", "endpoint")
 
 	usedDesc     = describeLimit("limit_used", "Use of a limit, in its unit.")
 	capacityDesc = describeLimit("limit_capacity", "Size of a limit, in its unit.")
@@ -154,13 +155,10 @@ func (p page) key(k *model.Key) {
 
 func (p page) counters(l *ledger) {
 	for id, a := range l.jobs.accounts {
-		p.statuses(callsDesc, id, a)
-		if a.noResponse > 0 {
-			p.counter(noResponseDesc, float64(a.noResponse), id.key, id.host, id.name)
-		}
+		p.outcomes(callsDesc, noResponseDesc, id, a)
 	}
 	for id, a := range l.endpoints.accounts {
-		p.statuses(endpointCallsDesc, id, a)
+		p.outcomes(endpointCallsDesc, endpointNoResponseDesc, id, a)
 		if a.busy > 0 {
 			p.counter(durationDesc, a.busy.Seconds(), id.key, id.host, id.name)
 		}
@@ -178,9 +176,12 @@ func (p page) counters(l *ledger) {
 	}
 }
 
-func (p page) statuses(d *prometheus.Desc, id rowLabels, a *account) {
+func (p page) outcomes(calls, noResponse *prometheus.Desc, id rowLabels, a *account) {
+	if a.noResponse > 0 {
+		p.counter(noResponse, float64(a.noResponse), id.key, id.host, id.name)
+	}
 	for _, s := range a.statuses {
-		p.counter(d, float64(s.Count), id.key, id.host, id.name, s.Status.String(), s.Class.String())
+		p.counter(calls, float64(s.Count), id.key, id.host, id.name, s.Status.String(), s.Class.String())
 	}
 }
 

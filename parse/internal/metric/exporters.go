@@ -50,6 +50,7 @@ var exporters = []exporter{{
 		{name: whole("calls_total")},
 		{name: whole("no_response_total"), outcome: &outcome{0, model.NoResponse, exact}, apart: true},
 		{name: whole("endpoint_calls_total"), kind: endpoints},
+		{name: whole("endpoint_no_response_total"), kind: endpoints, outcome: &outcome{0, model.NoResponse, exact}},
 		{name: whole("call_duration_seconds_total"), kind: duration},
 		{name: whole("retry_after_seconds_bucket"), kind: waits},
 		{name: whole("limit_used"), kind: used},

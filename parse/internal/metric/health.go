@@ -1,7 +1,6 @@
 package metric
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -31,7 +30,6 @@ func (h *health) problem(line int64, reason string) {
 func (m *Meter) Describe() model.Source {
 	h := &m.health
 	s := model.Source{Lines: h.lines, Malformed: h.malformed, Problems: slices.Clone(h.problems)}
-	slices.SortFunc(s.Problems, func(a, b model.Problem) int { return cmp.Compare(a.Line, b.Line) })
 	var chosen, passed []string
 	for _, g := range m.groups {
 		for _, f := range g.families {

@@ -34,7 +34,9 @@ func cutSample(line []byte) (s sample, ok bool) {
 			return s, false
 		}
 		if quoted, found := bytes.CutPrefix(rest, []byte(`{"`)); found && end == 0 {
-			s.name, _, _ = bytes.Cut(quoted, []byte(`"`))
+			if name, after, _ := bytes.Cut(quoted, []byte(`"`)); bytes.IndexAny(after, ",}") == 0 {
+				s.name = name
+			}
 		}
 		end = len(line) - len(rest) + n + 1
 	}

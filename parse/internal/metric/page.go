@@ -6,11 +6,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"strconv"
-
-	dto "github.com/prometheus/client_model/go"
-	"github.com/prometheus/common/expfmt"
-	prom "github.com/prometheus/common/model"
 
 	"ratetop/model"
 )
@@ -18,8 +13,6 @@ import (
 const (
 	maxPage = 128 << 20
 	maxLine = 64 << 10
-	// batchSize is how many new series expfmt is given at once.
-	batchSize = 512
 )
 
 // ReadPage takes the next scrape. The first gives the counters' totals, and each later one their rise. A page that
@@ -33,7 +26,7 @@ func (m *Meter) ReadPage(r io.Reader, at model.Instant) (*model.Metrics, error) 
 	}
 	m.evict()
 	m.health.begin()
-	p := pageReader{Meter: m, parser: expfmt.NewTextParser(prom.UTF8Validation), started: m.started}
+	p := pageReader{Meter: m, started: m.started}
 	m.page++
 	p.scan(bytes.TrimPrefix(m.buffer.Bytes(), bom))
 	if p.samples == 0 && m.health.malformed > 0 {
@@ -45,24 +38,14 @@ func (m *Meter) ReadPage(r io.Reader, at model.Instant) (*model.Metrics, error) 
 	return out, nil
 }
 
-// A pageReader cuts a page into samples. expfmt parses the labels, but only of wanted series that are new: it is too
-// slow for whole pages every few seconds, and stops at OpenMetrics and at the first bad line.
+// A pageReader cuts a page into samples, and parses the labels only of wanted series that are new. expfmt cannot be
+// given whole pages: it stops at OpenMetrics and at the first bad line, and takes 0.4 s for 100,000 series.
 type pageReader struct {
 	*Meter
-	parser  expfmt.TextParser
+	labels  labelParser
 	samples int
 	started float64
 	seen    []*series
-	fresh   []freshSample
-	text    bytes.Buffer
-	labels  []label
-}
-
-type freshSample struct {
-	sample
-	line   int64
-	name   string
-	shapes []*shape
 }
 
 func (p *pageReader) scan(page []byte) {
@@ -95,15 +78,14 @@ func (p *pageReader) scan(page []byte) {
 			p.started = s.value
 		case len(shapes) == 0, math.IsNaN(s.value):
 		case len(shapes) == 1 && shapes[0].needsStatus() && shapes[0].labels.usual && !mayHaveStatus(s.series[len(s.name):]):
-		case p.byText[string(s.series)] != nil:
-			p.take(p.byText[string(s.series)], s.value, p.health.lines)
 		default:
-			if p.fresh = append(p.fresh, freshSample{s, p.health.lines, name, shapes}); len(p.fresh) == batchSize {
-				p.parseFresh()
+			if known := p.byText[string(s.series)]; known != nil {
+				p.take(known, s.value)
+			} else {
+				p.meet(s, name, shapes)
 			}
 		}
 	}
-	p.parseFresh()
 }
 
 func typeOf(name, typed, declared []byte) string {
@@ -130,62 +112,27 @@ func mayHaveStatus(labels []byte) bool {
 	return false
 }
 
-// parseFresh gives expfmt each series with its number for a value, and starts again after a line that it refuses.
-func (p *pageReader) parseFresh() {
-	parsed := make([]*dto.Metric, len(p.fresh))
-	for from := 0; from < len(p.fresh); {
-		p.text.Reset()
-		to := len(p.fresh)
-		if from > 0 {
-			to = from + 1 // or a page of bad lines would be written out batchSize times
-		}
-		for i := from; i < to; i++ {
-			p.text.Write(p.fresh[i].series)
-			p.text.WriteByte(' ')
-			p.text.Write(strconv.AppendInt(p.text.AvailableBuffer(), int64(i+1), 10))
-			p.text.WriteByte('\n')
-		}
-		families, err := p.parse()
-		for _, f := range families {
-			for _, metric := range f.GetMetric() {
-				if n := int(metric.GetUntyped().GetValue()); n > from && n <= to {
-					parsed[n-1] = metric
-				}
-			}
-		}
-		if bad := (expfmt.ParseError{}); errors.As(err, &bad) {
-			to = from + max(bad.Line, 1)
-		}
-		from = to
+// meet reads the labels of a series whose text is new.
+func (p *pageReader) meet(s sample, name string, shapes []*shape) {
+	text := string(s.series)
+	labels, ok := p.labels.parse(text)
+	if !ok {
+		p.health.problem(p.health.lines, "bad labels")
+		return
 	}
-	for i, f := range p.fresh {
-		if parsed[i] == nil {
-			p.health.problem(f.line, "bad labels")
-			continue
+	if known := p.admit(name, shapes, labels); known != nil {
+		if len(p.byText) < 2*maxSeries {
+			p.byText[text] = known
 		}
-		p.labels = p.labels[:0]
-		for _, l := range parsed[i].GetLabel() {
-			p.labels = append(p.labels, label{l.GetName(), l.GetValue()})
-		}
-		if s := p.admit(f.name, f.shapes, p.labels); s != nil {
-			if len(p.byText) < 2*maxSeries {
-				p.byText[string(f.series)] = s
-			}
-			p.take(s, f.value, f.line)
-		}
+		p.take(known, s.value)
 	}
-	p.fresh = p.fresh[:0]
-}
-
-func (p *pageReader) parse() (map[string]*dto.MetricFamily, error) {
-	return p.parser.TextToMetricFamilies(&p.text)
 }
 
 // take notes a value. Of a series that a page repeats, the last counts.
-func (p *pageReader) take(s *series, value float64, line int64) {
+func (p *pageReader) take(s *series, value float64) {
 	if s.family != nil && (value < 0 || value > maxValue) {
 		if s.gauge == nil { // a gauge says -1 or +Inf for no limit
-			p.health.problem(line, "a counter is negative or too large")
+			p.health.problem(p.health.lines, "a counter is negative or too large")
 		}
 		return
 	}

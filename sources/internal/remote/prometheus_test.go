@@ -1,0 +1,135 @@
+package remote
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	prom "github.com/prometheus/common/model"
+)
+
+// fakePrometheus has one counter, and answers any query with its rise in each step. The real server checks the PromQL.
+type fakePrometheus struct {
+	sync.Mutex
+	calls []time.Time
+	down  bool
+}
+
+func (p *fakePrometheus) add(n int, at time.Time) {
+	p.Lock()
+	defer p.Unlock()
+	for range n {
+		p.calls = append(p.calls, at)
+	}
+}
+
+func (p *fakePrometheus) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	p.Lock()
+	defer p.Unlock()
+	reply := func(data string) {
+		say(w, `{"status":"success","data":%s,"warnings":["no store for {key=\"hunter22\"}"]}`, data)
+	}
+	switch {
+	case p.down:
+		w.WriteHeader(http.StatusUnprocessableEntity)
+		say(w, `{"status":"error","error":"duplicate series for {key=\"hunter22\"} on the right"}`)
+		return
+	case r.URL.Path == "/api/v1/labels":
+		reply(`["code","key"]`)
+		return
+	case r.URL.Path == "/api/v1/label/__name__/values":
+		reply(`["api_requests_total"]`)
+		return
+	}
+	at := func(name string) time.Time {
+		seconds, _ := strconv.ParseFloat(r.FormValue(name), 64)
+		return time.UnixMilli(int64(seconds*1000 + 0.5))
+	}
+	_, offset, _ := strings.Cut(r.FormValue("query"), " offset ")
+	step, _ := time.ParseDuration(offset[:strings.IndexByte(offset, ')')])
+	rise := func(end time.Time) (pair prom.SamplePair) {
+		for _, t := range p.calls {
+			if t.After(end.Add(-step)) && !t.After(end) {
+				pair.Value++
+			}
+		}
+		pair.Timestamp = prom.Time(end.UnixMilli())
+		return pair
+	}
+	const metric = `{"result":[{"metric":{"code":"429","key":"a"},%q:%s}]}`
+	if r.URL.Path == "/api/v1/query" {
+		value, _ := json.Marshal(rise(at("time")))
+		reply(fmt.Sprintf(metric, "value", value))
+		return
+	}
+	var pairs []prom.SamplePair
+	for t := at("start"); !t.After(at("end")); t = t.Add(step) {
+		pairs = append(pairs, rise(t))
+	}
+	values, _ := json.Marshal(pairs)
+	reply(fmt.Sprintf(metric, "values", values))
+}
+
+func TestPrometheusReportCoversItsSpanExactly(t *testing.T) {
+	since, until := noon.Add(-30*24*time.Hour+123*time.Millisecond), noon.Add(-1500*time.Millisecond)
+	p := new(fakePrometheus)
+	p.add(100, since)
+	p.add(1, since.Add(time.Millisecond))
+	p.add(4, noon.Add(-24*time.Hour))
+	p.add(7, until)
+	p.add(100, until.Add(time.Millisecond))
+	r := newRig(t)
+	got := r.mustRun(Prometheus(serve(t, p.ServeHTTP)+"/graph", r.options(Options{Since: since, Until: until})))
+	if notes := fmt.Sprint(r.health[0].Notes); got.Total.Throttled != 12 || !strings.Contains(notes, "warns: no store for …") {
+		t.Errorf("%d throttled; notes: %s", got.Total.Throttled, notes)
+	}
+}
+
+func TestPrometheusLiveCountsEachSampleOnce(t *testing.T) {
+	p := new(fakePrometheus)
+	p.add(1, noon.Add(-20*time.Minute))
+	r := newRig(t)
+	r.stopAt = 120
+	r.awake = func(sleeps int) {
+		switch sleeps {
+		case 3:
+			p.add(2, r.time().Add(-time.Second))
+		case 5:
+			p.add(4, r.time().Add(-40*time.Second)) // in a step that is already delivered
+		case 20:
+			p.add(8, r.time()) // in an outage of two minutes
+		}
+		p.Lock()
+		defer p.Unlock()
+		p.down = sleeps >= 10 && sleeps < 70
+	}
+	got := r.mustRun(Prometheus(serve(t, p.ServeHTTP), r.options(Options{Follow: true})))
+	if got.Total.Throttled != 15 {
+		t.Errorf("%d throttled, want 15", got.Total.Throttled)
+	}
+	if err := fmt.Sprint(r.health[10].Err); err != "HTTP 422 Unprocessable Entity: duplicate series for … on the right" {
+		t.Errorf("the outage shows as %q", err)
+	}
+}
+
+func TestSpansJoinUpWithinTheStepLimit(t *testing.T) {
+	for _, length := range []time.Duration{time.Millisecond, 3 * time.Second, 5 * time.Minute, 400 * 24 * time.Hour} {
+		from := noon.Add(777 * time.Millisecond)
+		at, steps := from, 0
+		for _, s := range spansOf(from, from.Add(length), 2*time.Second) {
+			n := s.to.Sub(s.from) / s.step
+			if !s.from.Equal(at) || s.to.Sub(s.from)%s.step != 0 || n > 1 && !floorTo(s.from, s.step).Equal(s.from) {
+				t.Errorf("%v: %+v", length, s)
+			}
+			at, steps = s.to, steps+int(n)
+		}
+		if !at.Equal(from.Add(length)) || steps > maxSteps+2 {
+			t.Errorf("%v: %d steps, up to %v", length, steps, at)
+		}
+	}
+}
