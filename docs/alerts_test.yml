@@ -2,6 +2,7 @@ rule_files: [alerts.yml]
 evaluation_interval: 1m
 tests:
   - name: refusals fire, a new series' first ones too; old ones and a single one do not
+    interval: 1m
     input_series:
       - { series: 'ratetop_calls_total{key="rising",class="throttled"}', values: "0x20 12x10" }
       - { series: 'ratetop_calls_total{key="new",class="throttled"}', values: "_x21 7x10" }
@@ -19,6 +20,7 @@ tests:
       - { eval_time: 30m, alertname: RatetopKeyThrottled, exp_alerts: [] }
 
   - name: a limit that stays near fires; a spike does not
+    interval: 1m
     input_series:
       - { series: 'ratetop_limit_used{key="a",limit="time"}', values: "540x5" }
       - { series: 'ratetop_limit_capacity{key="a",limit="time"}', values: "600x5" }
@@ -32,6 +34,7 @@ tests:
             exp_annotations: { summary: a has used 90% of its time limit. }
 
   - name: a key on two hosts fires; an idle host, or a key that is only a host's name, does not
+    interval: 1m
     input_series:
       - { series: 'ratetop_calls_total{key="a",host="api",instance="h1"}', values: "0+5x10" }
       - { series: 'ratetop_calls_total{key="a",host="api",instance="h2"}', values: "0+5x10" }
@@ -47,6 +50,7 @@ tests:
             exp_annotations: { summary: a is used from 2 hosts. }
 
   - name: findings keep their severity, and a source that stays down fires
+    interval: 1m
     input_series:
       - { series: 'ratetop_findings_active{key="a",rule="early-retry",severity="warning"}', values: "1x6" }
       - { series: 'ratetop_findings_active{provider="cafe24",rule="outage",severity="critical"}', values: "1x6" }
