@@ -206,6 +206,7 @@ func (e *exporter) shapes(name string) (shapes []*shape) {
 		s.labels = newLabelTable(e.labels, e.labels != labelNames{})
 		s.match = append(append(s.match, e.match...), k.match...)
 		s.outcome, s.outer, s.apart, s.limit = k.outcome, k.outer, k.apart, k.limit
+		s.genericLimit = k.limit == ""
 		switch {
 		case strings.HasSuffix(name, "_rq_time_sum"): // Envoy's unit is not in the name
 			s.scale = 1e-3

@@ -11,12 +11,14 @@ import (
 // A family is the series of one shape, on one page or of one of a server's jobs.
 type family struct {
 	familyID
+	prefix string // the first word of its name
 	group  *group
 	series int64
 
 	precision precision
 	totals    map[model.Status]int64 // every rise so far
 	read      bool
+	stated    bool    // a gauge that has been part of a reading
 	uncapped  bool    // a gauge whose capacity nothing gives
 	instead   *family // the one that counts the same calls
 	twin      *family // one of another subject whose counts have been the same
@@ -49,6 +51,7 @@ func (m *Meter) familyOf(name string, s *shape, scope string) *family {
 		i, m.groups = len(m.groups), append(m.groups, &group{subject: s.subject, scope: scope})
 	}
 	f := &family{familyID: id, group: m.groups[i], totals: map[model.Status]int64{}}
+	f.prefix, _, _ = strings.Cut(id.name, "_")
 	m.families[id], f.group.families = f, append(f.group.families, f)
 	return f
 }
@@ -145,8 +148,7 @@ func (f *family) repeats(other *family) bool {
 	if f.shape.rank == rankRefusals {
 		return f.shape.owner == "" || f.shape.owner == other.shape.owner || f.totals[429] == other.totals[429]
 	}
-	if f.shape.rank < rankCounter || f.shape.owner != other.shape.owner && f.shape.rank == other.shape.rank &&
-		wordsOf(f.name)[0] != wordsOf(other.name)[0] {
+	if f.shape.rank < rankCounter || f.shape.owner != other.shape.owner && f.shape.rank == other.shape.rank && f.prefix != other.prefix {
 		return false // two APIs can have the same counts by chance
 	}
 	// Once proved alike, they may differ by the calls that end while the page is written.

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unique"
 
 	"ratetop/model"
 )
@@ -26,18 +25,11 @@ type limitID struct {
 
 func (m *Meter) gaugePart(s *shape, f *facts, labels []label, scope string) *gaugePart {
 	p := &gaugePart{kind: s.kind, limit: model.Limit{Name: s.limit, Capacity: s.capacity, Window: s.window}}
-	telling := "" // the label that tells the parts apart, as in rate_limit{type="remaining"}
-	for _, l := range labels {
-		if k, ok := partNamed(l.value); ok && s.kind == capacity && s.origin == guessed && partLabels[l.name] {
-			p.kind, telling = k, l.name
+	if name := f[limitSlot]; name != "" && name != s.limit && (s.genericLimit || s.rank != rankMapped) {
+		p.limit.Name = m.callerOf(Who{Key: name}).Value().Key // cleaned as a key is
+		if !s.genericLimit {
+			p.limit.Name = s.limit + ":" + p.limit.Name
 		}
-	}
-	if name := f[limitSlot]; name != "" && s.rank != rankMapped || name != "" && s.limit == "requests" {
-		name = m.callerOf(Who{Key: name}).Value().Key
-		if s.origin != ownOrigin && s.limit != name && !genericLimits[s.limit] || s.origin == "LiteLLM" {
-			name = s.limit + ":" + name
-		}
-		p.limit.Name = name
 	}
 	p.limit.Algorithm, p.limit.Unit = model.FixedWindow, model.Calls
 	switch name, _, _ := strings.Cut(p.limit.Name, ":"); name {
@@ -53,24 +45,24 @@ func (m *Meter) gaugePart(s *shape, f *facts, labels []label, scope string) *gau
 		p.limit.Unit = named(valueOf(labels, "unit"), model.Points)
 	}
 
+	// The parts of a limit have the same labels, but for one that says which part each is: rate_limit{type="used"}.
+	common := slices.DeleteFunc(slices.Clone(labels), func(l label) bool {
+		k, names := partNamed(l.value)
+		if names && partLabels[l.name] && s.kind == capacity && s.origin == guessed {
+			p.kind = k
+			return true
+		}
+		return s.origin != guessed && partLabels[l.name]
+	})
 	p.id = limitID{scope: scope, subject: s.subject, name: p.limit.Name}
 	keyed := f[keySlot]+f[credentialSlot]+f[userSlot]+f[hostSlot]+f[placeSlot]+s.key != ""
 	if keyed || p.kind != capacity && p.kind != window {
-		// Labels that differ from part to part are left out.
-		own := slices.DeleteFunc(slices.Clone(labels), func(l label) bool {
-			return s.origin != guessed && l.name == "limit" ||
-				s.rank == rankMapped && slices.ContainsFunc(s.match, func(m matcher) bool { return m.label == l.name }) &&
-					partLabels[l.name]
-		})
-		p.id.labels = (m.hash(own, telling) + m.hash([]label{{"", s.key}}, "-")) | 1
+		p.id.labels = m.hash(s.key, common) | 1
 	}
 	return p
 }
 
-var (
-	partLabels    = setOf("type kind state stat measure field")
-	genericLimits = setOf("requests calls")
-)
+var partLabels = setOf("type kind state stat measure field limit")
 
 func partNamed(word string) (kind, bool) {
 	for _, role := range gaugeRoles {
@@ -128,8 +120,15 @@ func (m *Meter) readGauges(out *model.Metrics, ticks []tick) {
 		who := caller.Value()
 		r, ok := m.reading(p, lead, who.Provider, out.Time)
 		if !ok {
-			out.Rises = append(out.Rises, nothing(caller, unique.Make("")))
+			if lead.family.uncapped {
+				out.Rises = append(out.Rises, nothing(caller, noEndpoint))
+			}
 			continue
+		}
+		for _, part := range p {
+			if part.series != nil {
+				part.family.stated = true
+			}
 		}
 		id, g := keyLimit{who.KeyID(), r.Name}, model.GaugeReading{Caller: caller, Reading: r}
 		if i, ok := index[id]; !ok {
@@ -160,7 +159,7 @@ func (m *Meter) reading(p *parts, lead *series, provider *model.Provider, at mod
 		r.Used = max(r.Capacity-p[remaining].amount, 0)
 	case has(percent):
 		r.Unit, r.Capacity, r.Used = model.Percent, 100, p[percent].amount*p[percent].family.shape.scale
-	case has(remaining) && !has(capacity) && !has(used):
+	case has(remaining) && !has(capacity) && !lead.family.shape.unsure:
 		// The most that ever remained stands in for the capacity, once the gauge has moved or run out.
 		left, part := p[remaining].amount, p[remaining].gauge
 		lead.family.uncapped = true
@@ -170,7 +169,7 @@ func (m *Meter) reading(p *parts, lead *series, provider *model.Provider, at mod
 		part.moved = true
 		r.Unit, r.Capacity, r.Used = model.Percent, 100, 100-100*left/max(part.highest, 1)
 	default:
-		lead.family.uncapped = !has(capacity)
+		lead.family.uncapped = !has(capacity) && lead.family.shape.rank == rankMapped
 		return r, false
 	}
 	if has(window) {

@@ -34,6 +34,7 @@ func (m *Meter) Describe() model.Source {
 	for _, g := range m.groups {
 		for _, f := range g.families {
 			switch {
+			case f.shape.kind.gauge() && !f.stated && !f.uncapped:
 			case f.read:
 				s.Formats, chosen = tally(s.Formats, f), append(chosen, f.note())
 			case f.instead != nil && f.instead.name == f.name:

@@ -115,6 +115,7 @@ func (m *Mapping) shape(name string) *shape {
 		// Mapped gauges pair up by their limit, whatever their names.
 		s.subject, s.owner, s.limit, s.capacity = "", "", cmp.Or(m.Limit, "requests"), m.Capacity
 		s.window, _ = time.ParseDuration(m.Window)
+		s.genericLimit = m.Limit == ""
 		if k == percent && strings.HasSuffix(name, "_ratio") {
 			s.scale = 100
 		}

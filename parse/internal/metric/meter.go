@@ -97,9 +97,10 @@ func (m *Meter) shapesOf(name, declared string) []*shape {
 }
 
 // hash does not depend on the order of the labels, and an empty label is no label.
-func (m *Meter) hash(labels []label, skip string) (sum uint64) {
+func (m *Meter) hash(name string, labels []label) uint64 {
+	sum := maphash.String(m.seed, name)
 	for _, l := range labels {
-		if l.value != "" && l.name != skip {
+		if l.value != "" {
 			sum += maphash.Comparable(m.seed, l)
 		}
 	}
@@ -108,7 +109,7 @@ func (m *Meter) hash(labels []label, skip string) (sum uint64) {
 
 // admit returns the series with these labels, or nil when there is no room for it.
 func (m *Meter) admit(name string, shapes []*shape, labels []label) *series {
-	id := m.hash(labels, "") + maphash.String(m.seed, name)
+	id := m.hash(name, labels)
 	s := m.series[id]
 	if s != nil {
 		return s

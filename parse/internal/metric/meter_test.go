@@ -168,6 +168,19 @@ shop_bucket_used{mall_id="b"} 1`,
 	{"parts told by a label", `api_rate_limit{type="limit"} 60
 api_rate_limit{type="remaining"} 15`, "page requests 45/60"},
 	{"a quota as a ratio", `api_quota_usage_ratio{key="a"} 0.5`, "a calls 50/100"},
+	{"gauges that do not say rate", `
+acme_limit{tenant="a"} 100
+acme_remaining{tenant="a"} 40
+acme_reset_seconds{tenant="a"} 9
+shop_api_limit 10
+shop_api_used 3
+cert_days_remaining 0
+pool_connections_limit 10
+pool_connections_used 10`, "a requests 60/100 reset 9s; shop requests 3/10"},
+	{"an API with an awkward name", `
+storage_api_requests_total{code="429"} 4
+storage_api_request_duration_seconds_sum 2
+storage_api_retried_requests_total{code="429"} 3`, "storage busy 2s; storage page 429 throttled 4"},
 	{"remaining alone is unknown", `api_ratelimit_remaining{key="a"} 7`, ""},
 	{"a gauge joins the only key", `
 api_requests_total{key="a",code="200"} 1

@@ -57,8 +57,9 @@ func (m *Meter) Plan(labels []string, list func(having []string) ([]string, erro
 		}
 		s := shapes[len(shapes)-1]
 		_, hasStatus := slices.BinarySearch(withStatus, name)
+		prefix, _, _ := strings.Cut(name, "_")
 		recorded := strings.Contains(name, ":")
-		if s.rank != rankMapped && (recorded || monitoring[wordsOf(name)[0]] || s.needsStatus() && s.labels.usual && !hasStatus) {
+		if s.rank != rankMapped && (recorded || monitoring[prefix] || s.needsStatus() && s.labels.usual && !hasStatus) {
 			continue
 		}
 		wanted = append(wanted, name)

@@ -64,9 +64,11 @@ type shape struct {
 	apart   bool // no other family counts its calls
 	outcome *outcome
 
-	limit    string
-	capacity float64
-	window   time.Duration
+	limit        string
+	genericLimit bool // a label names the limit better
+	unsure       bool // the gauge is a limit's only if another gives the capacity
+	capacity     float64
+	window       time.Duration
 }
 
 type matcher struct {

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/valyala/fastjson"
@@ -57,7 +58,9 @@ func readEntries(body []byte, seed maphash.Seed) ([]entry, error) {
 	return entries, nil
 }
 
-var bracketed = regexp.MustCompile(`(?s)\[[^\]]*\]`)
+var quotesQuery = regexp.MustCompile(`(?s)context: .*|\[[^\]]*\]`)
 
 // withoutQuery cuts the copies of the query out of an error, since a query may search for a credential.
-func withoutQuery(message string) string { return bracketed.ReplaceAllString(message, "…") }
+func withoutQuery(message, query string) string {
+	return quotesQuery.ReplaceAllString(strings.ReplaceAll(message, "["+query+"]", "…"), "…")
+}

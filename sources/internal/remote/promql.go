@@ -39,7 +39,13 @@ func expression(q parse.MetricQuery, step time.Duration) string {
 	}
 	const started = "process_start_time_seconds"
 	justMet := fmt.Sprintf("(%s < time() - %.0f) unless on (job, instance) %s", after(started), (lookback + step).Seconds(), before(started))
-	rise := fmt.Sprintf("(%s - %s >= 0) or (%[1]s unless on (job, instance) (%[3]s))", after(series), before(series), justMet)
+	within := fmt.Sprintf("(%s[%dms])", series, step.Milliseconds())
+	rise := strings.Join([]string{
+		fmt.Sprintf("(%s - %s >= 0)", after(series), before(series)),
+		fmt.Sprintf("(%s + clamp_min(max_over_time%s - %s, 0))", after(series), within, before(series)), // fallen
+		fmt.Sprintf("(%s unless on (job, instance) (%s))", after(series), justMet),                      // new
+		fmt.Sprintf("(%s - min_over_time%s)", after(series), within),                                    // just met
+	}, " or ")
 
 	by := make([]string, len(q.By))
 	for i, name := range q.By {

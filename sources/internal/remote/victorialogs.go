@@ -206,7 +206,7 @@ func (s *store) ask(ctx context.Context, pipe string, from, to time.Time) ([]ent
 	form := url.Values{"query": {query}, "start": {from.UTC().Format(time.RFC3339Nano)}, "end": {to.UTC().Format(time.RFC3339Nano)}}
 	body, err := s.server.fetch(ctx, request{path: "/select/logsql/query", form: form, timeout: requestTimeout})
 	if refused, ok := errors.AsType[*refusal](err); ok && !bytes.HasPrefix(refused.body, []byte("<")) {
-		refused.reason = s.server.mask(withoutQuery(string(refused.body)))
+		refused.reason = s.server.mask(withoutQuery(string(refused.body), query))
 	}
 	if err != nil {
 		return nil, err
