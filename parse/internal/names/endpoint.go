@@ -32,7 +32,7 @@ func (n *Namer) Endpoint(method, path string) unique.Handle[string] {
 	return intern(name)
 }
 
-func intern(name []byte) unique.Handle[string] { return unique.Make(tidy(string(name))) }
+func intern(name []byte) unique.Handle[string] { return unique.Make(Tidy(string(name))) }
 
 // appendEndpoint also reports whether a segment could be a token.
 func (n *Namer) appendEndpoint(name []byte, method, path string) (_ []byte, suspect bool) {

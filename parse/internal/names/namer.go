@@ -45,7 +45,7 @@ func (n *Namer) Caller(w Who) unique.Handle[model.Caller] { return n.Identify(&w
 
 // Identify names a caller and finds its provider.
 func (n *Namer) Identify(w *Who) Identity {
-	c := model.Caller{Host: Host(w.Host), Env: tidy(w.Env)}
+	c := model.Caller{Host: Host(w.Host), Env: Tidy(w.Env)}
 	token := secret.Token(w.Credential)
 	id := Identity{Leaked: token != "" && !secret.IsFingerprint(token) || secret.Prefixed(secret.Token(w.Key)) || secret.Prefixed(w.User)}
 	basic := len(w.Credential) > 6 && strings.EqualFold(w.Credential[:6], "basic ")
@@ -54,9 +54,9 @@ func (n *Namer) Identify(w *Who) Identity {
 	}
 	c.Key, c.Kind = n.key(w, token, c.Host)
 	c.Key = cmp.Or(n.KeyNames[c.Key], c.Key)
-	c.Job = tidy(cmp.Or(w.ForcedJob, w.Job, withoutReplica(w.Container), product(w.Agent), loggerJob(w.Logger)))
+	c.Job = Tidy(cmp.Or(w.ForcedJob, w.Job, withoutReplica(w.Container), product(w.Agent), loggerJob(w.Logger)))
 	if c.Job == "" {
-		c.Job, c.JobGuessed = tidy(w.FallbackJob), true
+		c.Job, c.JobGuessed = Tidy(w.FallbackJob), true
 	}
 	id.Caller = unique.Make(c)
 	return id
@@ -83,19 +83,19 @@ func (n *Namer) key(w *Who, token, host string) (string, model.KeyKind) {
 	case w.Client != "":
 		return address(w.Client), model.ByAddress
 	}
-	return cmp.Or(host, tidy(w.FallbackKey), unknownKey), model.ByHost
+	return cmp.Or(host, Tidy(w.FallbackKey), unknownKey), model.ByHost
 }
 
 func alias(name string, kind model.KeyKind) (string, model.KeyKind) {
 	if secret.Likely(name) {
 		return secret.Fingerprint(cmp.Or(secret.Token(name), name)), model.ByCredential
 	}
-	return tidy(name), kind
+	return Tidy(name), kind
 }
 
 func address(client string) string {
 	client, _, _ = strings.Cut(client, ",")
-	return tidy(WithoutPort(client))
+	return Tidy(WithoutPort(client))
 }
 
 // WithoutPort cuts the port off an address.
@@ -111,14 +111,14 @@ func WithoutPort(addr string) string {
 // Host puts a host in lower case and drops a default port.
 func Host(host string) string {
 	host = host[strings.LastIndexByte(host, '@')+1:]
-	return strings.ToLower(tidy(strings.TrimSuffix(strings.TrimSuffix(host, ":443"), ":80")))
+	return strings.ToLower(Tidy(strings.TrimSuffix(strings.TrimSuffix(host, ":443"), ":80")))
 }
 
 // maxName caps a name's bytes.
 const maxName = 200
 
-// tidy makes a name safe to show.
-func tidy(s string) string {
+// Tidy makes a name safe to show.
+func Tidy(s string) string {
 	if secret.Prefixed(s) || strings.ContainsAny(s, "=:/ \"'%") && !isHostPort(s) {
 		s = secret.Redact(s[:min(len(s), 4*maxName)])
 	}

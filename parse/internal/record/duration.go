@@ -1,6 +1,7 @@
 package record
 
 import (
+	"cmp"
 	"strings"
 	"time"
 
@@ -9,7 +10,7 @@ import (
 
 // Unitless reports whether a Duration's unit is told by neither its name nor its value, and gives the number.
 func (r *Record) Unitless() (float64, bool) {
-	if !r.Has(Duration) || r.Unit != 0 {
+	if !r.Has(Duration) || r.Unit != 0 || r.startUnit != 0 {
 		return 0, false
 	}
 	return provider.Number(r.values[Duration])
@@ -22,8 +23,9 @@ const maxDuration = 24 * time.Hour
 func (r *Record) Span() (time.Duration, bool) {
 	value := r.Get(Duration)
 	if n, ok := provider.Number(value); ok {
-		n *= float64(r.Unit)
-		return time.Duration(n + 0.5), r.Unit != 0 && n <= float64(maxDuration)
+		unit := cmp.Or(r.Unit, r.startUnit)
+		n *= float64(unit)
+		return time.Duration(n + 0.5), unit != 0 && n <= float64(maxDuration)
 	}
 	if value == "" {
 		return 0, false

@@ -21,6 +21,7 @@ const (
 	Start           // when the request was sent
 	Day             // the date, where Time is only a time of day
 	OuterTime       // when a wrapper took the line
+	Prefix          // text that may start with a timestamp
 	Date            // the response header
 	Status
 	Code // a status only if the rest of the line is about HTTP
@@ -85,6 +86,8 @@ type Record struct {
 	HeaderText    string
 	HeadersLogged bool
 	AccessLog     bool
+	UTC           bool          // times with no zone are in UTC
+	startUnit     time.Duration // the unit that the name of Start implies
 }
 
 const maxListed = 64
@@ -92,7 +95,7 @@ const maxListed = 64
 // Reset empties the record.
 func (r *Record) Reset() {
 	r.ranks, r.Headers, r.Secrets = [fields]uint8{}, r.Headers[:0], r.Secrets[:0]
-	r.HeaderText, r.HeadersLogged, r.AccessLog = "", false, false
+	r.HeaderText, r.HeadersLogged, r.AccessLog, r.UTC, r.startUnit = "", false, false, false, 0
 }
 
 // Has reports whether the line gave a field.
@@ -164,6 +167,8 @@ func (r *Record) Set(role *Role, value string) {
 		if len(value) < 19 && isSpan(value) { // HAR, and many a hand-made log
 			f, rank, unit = Duration, outer+1, 0
 		}
+	case Start:
+		r.startUnit = max(r.startUnit, unit)
 	case Day:
 		if strings.HasSuffix(value, " GMT") {
 			f = Date
@@ -255,7 +260,7 @@ func (r *Record) Absorb(other *Record) {
 	for f, rank := range other.ranks {
 		value := other.values[f]
 		switch f := Field(f); {
-		case rank == 0:
+		case rank == 0, f == Prefix:
 		case f == Body || f == Message || f == Error:
 			if text := r.Get(Body); len(text) < maxBody {
 				r.Put(Body, text+"\n"+value[:min(len(value), maxBody)])

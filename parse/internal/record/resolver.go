@@ -74,7 +74,7 @@ func resolve(path []string) Role {
 		role = field(path, inHeaders)
 	}
 	switch f := role.Field; {
-	case foreign && f == Credential:
+	case foreign && f == Credential, last > 0 && path[last-1] == "cookies":
 		role.Field = Secret
 	case foreign && f == Status:
 		role.Field = Code

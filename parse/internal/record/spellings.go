@@ -16,7 +16,8 @@ var spellings = []struct {
 	{Event, 0, "ratetop!"},
 	{Time, 0, "msec! timeunixnano! timestamp! time! ts! t! datetime! asctime! timeiso8601! timelocal! eventtime! logtime! loggedat! " +
 		"endtime! timestampms! timestamputc! timeutc! timegenerated! realtimetimestamp! createdat! created! 시각! 시간! 일시!"},
-	{Start, 0, "startutc starteddatetime starttime! startedat! requeststart! start!"},
+	{Start, time.Millisecond, "starteddatetime"},
+	{Start, 0, "startutc starttime! startedat! requeststart! start!"},
 	{Day, 0, "date! day! 날짜!"},
 	{Status, 0, "status? statuscode? httpstatus? httpstatuscode? httpresponsestatuscode responsestatus? responsestatuscode responsecode? " +
 		"resstatus resstatuscode respstatus downstreamstatus scstatus elbstatuscode edgeresponsestatus httpcode? respcode resp! sc! " +

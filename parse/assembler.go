@@ -1,0 +1,165 @@
+package parse
+
+import (
+	"time"
+
+	"ratetop/model"
+	"ratetop/parse/internal/stamp"
+)
+
+// An Assembler makes calls of one source's parsed blocks. It joins exchanges that span lines, merges repeated mentions
+// of one response, and fills in times. One goroutine uses it.
+type Assembler struct {
+	parser  *Parser
+	builder *builder // made when the first exchange ends: most sources never have one
+	origin  *origin
+
+	exchanges
+	whole     wholeCalls
+	inherited stamp.Stamp // of the latest line that had one
+	arrived   time.Time
+	busy      bool // a block has come since Idle
+
+	units units
+	order order
+	total tally
+	calls int64
+}
+
+// NewAssembler returns an assembler.
+func (p *Parser) NewAssembler() *Assembler { return &Assembler{parser: p} }
+
+// Assemble takes the source's next block, which must not be used again. The calls are valid until the Assembler's next
+// use, and some may be held back for later lines.
+func (a *Assembler) Assemble(b *Block) []model.Call {
+	a.order.out = a.order.out[:0]
+	a.origin, a.arrived, a.busy = b.origin, b.Arrived, true
+	fragments := b.fragments
+	for i := range b.calls {
+		for ; len(fragments) > 0 && fragments[0].after == i; fragments = fragments[1:] {
+			a.mention(&fragments[0])
+		}
+		c, note := &b.calls[i], &b.notes[i]
+		if len(a.open) > 0 {
+			a.retire(c.Line)
+			a.supersede(c)
+		}
+		if !a.whole.repeats(c, note.voice) {
+			a.put(c, note)
+		}
+	}
+	for i := range fragments {
+		a.mention(&fragments[i])
+	}
+	if b.lastStamp.At != 0 {
+		a.inherited = b.lastStamp
+	}
+	a.total.add(&b.tally)
+	blocks.Put(b)
+	return a.order.out
+}
+
+func (a *Assembler) put(c *model.Call, note *callNote) {
+	if note.unitless >= 0 {
+		if c.Duration = a.units.read(note.unitless); note.atStart {
+			c.Time = c.Time.Add(max(c.Duration, 0))
+		}
+	}
+	if c.Class != model.NoResponse {
+		a.calls++
+	}
+	a.order.put(c)
+}
+
+// Holding reports whether calls are held back.
+func (a *Assembler) Holding() bool {
+	return len(a.order.held) > 0 || len(a.order.suspect) > 0 || a.unsent > 0 || a.inherited.At != 0
+}
+
+// Idle is for a source that is followed: call it every 50 ms or so while Holding. It returns the calls that no line
+// has added to since the time before.
+func (a *Assembler) Idle(now time.Time) []model.Call {
+	a.order.out = a.order.out[:0]
+	for _, x := range a.open {
+		if !x.touched {
+			a.send(x)
+		}
+		x.touched = false
+	}
+	if !a.busy {
+		a.inherited = stamp.Stamp{} // a line that comes later takes its arrival time
+	}
+	if !a.busy || !a.order.backwards() {
+		a.order.flush(now)
+	}
+	a.busy = false
+	return a.order.out
+}
+
+// Flush returns every call that is held back, at the end of a file or of its past.
+func (a *Assembler) Flush(now time.Time) []model.Call {
+	a.order.out = a.order.out[:0]
+	for _, x := range a.open {
+		a.send(x)
+	}
+	a.order.flush(now)
+	return a.order.out
+}
+
+// wholeCalls remembers the latest calls that came whole, since other lines may repeat them.
+type wholeCalls struct {
+	ring [16]wholeCall
+	next uint8
+}
+
+type wholeCall struct {
+	at          model.Instant
+	line        int64
+	request, id uint64
+	heard       voices
+	status      model.Status
+}
+
+// echoOfWhole is how soon a second record of a failure must follow to be the same response.
+const echoOfWhole = 20 * time.Millisecond
+
+// repeats reports whether another statement has just logged the same failure, and remembers the call if not.
+func (w *wholeCalls) repeats(c *model.Call, voice uint32) bool {
+	if voice != 0 && c.Request != 0 {
+		for i := range w.ring {
+			old := &w.ring[i]
+			if old.request != c.Request || old.status != c.Status || old.heard.has(voice) || c.Line-old.line > maxDistance {
+				continue
+			}
+			gap := c.Time.Sub(old.at).Abs()
+			if c.ID != 0 && c.ID == old.id && gap <= time.Second || (c.ID == 0 || old.id == 0) && gap <= echoOfWhole {
+				old.heard.add(voice)
+				return true
+			}
+		}
+	}
+	w.ring[w.next] = wholeCall{c.Time, c.Line, c.Request, c.ID, voices{voice}, c.Status}
+	w.next = (w.next + 1) % uint8(len(w.ring))
+	return false
+}
+
+// voices are the statements that have spoken of one response.
+type voices [8]uint32
+
+func (v *voices) has(voice uint32) bool {
+	for _, heard := range v {
+		if heard == voice {
+			return true
+		}
+	}
+	return v[len(v)-1] != 0 // when full, it takes no more mentions
+}
+
+func (v *voices) add(voice uint32) {
+	for i := range v {
+		if v[i] == 0 {
+			v[i] = voice
+			return
+		}
+	}
+}

@@ -1,0 +1,172 @@
+package parse
+
+import (
+	"cmp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/cespare/xxhash/v2"
+
+	"ratetop/model"
+	"ratetop/parse/internal/format"
+	"ratetop/parse/internal/names"
+	"ratetop/parse/internal/provider"
+	"ratetop/parse/internal/record"
+	"ratetop/parse/internal/secret"
+	"ratetop/parse/internal/stamp"
+)
+
+// builder makes calls of records.
+type builder struct {
+	parser      *Parser
+	scanner     *format.Scanner
+	names       *names.Cache
+	interpreter provider.Interpreter
+	clock, utc  stamp.Reader
+
+	origin *origin
+	tally  *tally
+	who    names.Who
+}
+
+func (p *Parser) newBuilder() builder {
+	b := builder{parser: p, scanner: format.NewScanner(p.fields, p.opts.Format), names: names.NewCache(p.namer), clock: p.clock}
+	b.interpreter.Set, b.utc.Zone = p.namer.Providers, time.UTC
+	return b
+}
+
+func (b *builder) begin(o *origin, t *tally) {
+	b.origin, b.tally, b.clock.Ref = o, t, o.Written
+	b.who.ForcedJob, b.who.FallbackJob = o.Job, o.fallbackJob
+}
+
+// hashOfID gives 0 for an id too short to be unique: some servers just count their requests.
+func hashOfID(id string) uint64 {
+	if len(id) < 8 {
+		return 0
+	}
+	return xxhash.Sum64String(id)
+}
+
+// build fills c from a record that has a status.
+func (b *builder) build(c *model.Call, r *record.Record, m *format.Mention, at stamp.Stamp, atStart bool) callNote {
+	note := callNote{unitless: -1, voice: m.Voice}
+	c.Source, c.Time, c.Duration, c.Status = b.origin.Name, at.At, model.Unknown, statusOf(r)
+	if d, ok := r.Span(); ok {
+		if c.Duration = d; atStart {
+			c.Time = c.Time.Add(d)
+		}
+	} else if n, ok := r.Unitless(); ok {
+		note.unitless, note.atStart = n, atStart
+	}
+	if at.Coarse {
+		c.Traits |= model.CoarseTime
+	}
+	if date := r.Get(record.Date); date != "" {
+		c.Date = b.utc.Parse(date).At
+	}
+
+	reply := b.replyOf(c, r, m)
+	target := targetOf(r)
+	id := b.identify(c, r, &target)
+	if reply.Profile = id.Profile; reply.Text == "" && id.Profile != nil && id.Profile.Name == "shopify" {
+		reply.Text = m.Text
+	}
+	b.interpreter.Interpret(c, &reply)
+
+	c.Request = target.hash()
+	if key := r.Get(record.Idempotency); key != "" {
+		c.Idempotency = xxhash.Sum64String(key)
+	}
+	c.ID = hashOfID(r.Get(record.RequestID))
+	c.Traits |= traitsOf(r, &target, id.Leaked, reply.Refusal)
+	if b.parser.opts.Detail {
+		c.Detail = newDetail(r, m.Text, &target)
+	}
+	b.tally.count(c, r, m.Format, note.unitless >= 0)
+	return note
+}
+
+func statusOf(r *record.Record) model.Status {
+	text := r.Get(record.Status)
+	if status, ok := record.StatusOf(text); ok {
+		return status
+	}
+	n, _ := strconv.ParseUint(text, 10, 16) // a phrase's own: a class, or a status that HTTP has no name for
+	return model.Status(n)
+}
+
+// replyOf gathers the headers and the text that the reply is read from.
+func (b *builder) replyOf(c *model.Call, r *record.Record, m *format.Mention) (reply provider.Reply) {
+	if r.HeaderText != "" {
+		b.scanner.Harvest(r, r.HeaderText, false)
+	}
+	body := r.Get(record.Body)
+	if body != "" && (c.Status >= 400 || strings.Contains(body, "throttleStatus") || strings.Contains(body, "THROTTLED")) {
+		b.scanner.Harvest(r, body, true)
+		reply.Text = body
+	}
+	if c.Status >= 400 || c.Status == 4 {
+		if reply.Text = m.Text; !m.Whole {
+			reply.Text = body
+		}
+	}
+	switch refusal := r.Get(record.Refusal); {
+	case refusal == "":
+	case refusal == "REJECTED":
+		reply.Refusal = "limit_req"
+	case strings.HasPrefix(refusal, "limit_"):
+		reply.Refusal = refusal
+	case strings.Contains(","+refusal+",", ",RL,"):
+		reply.Refusal = "envoy"
+	}
+	reply.Headers = r.Headers
+	return reply
+}
+
+// identify sets the call's caller and endpoint.
+func (b *builder) identify(c *model.Call, r *record.Record, t *target) names.Identity {
+	w := &b.who
+	w.Chosen, w.Key, w.User, w.Client = r.Get(record.Chosen), r.Get(record.Key), r.Get(record.User), r.Get(record.Client)
+	w.Job, w.Container, w.Agent, w.Logger = r.Get(record.Job), r.Get(record.Container), r.Get(record.Agent), r.Get(record.Logger)
+	w.Env, w.Host, w.Path, w.Profile = r.Get(record.Env), t.host, t.path, nil
+	if r.AccessLog && w.Agent != "" {
+		w.Container = "" // it is the server's, not the caller's
+	}
+	for _, h := range r.Headers {
+		w.Profile = cmp.Or(w.Profile, h.Profile)
+	}
+	var suspect bool
+	c.Endpoint, suspect = b.names.Endpoint(r.Get(record.Method), t.path)
+	if t.credential = t.userinfo; t.query != "" {
+		t.credential = cmp.Or(secret.InQuery(t.query), t.credential)
+	}
+	if suspect {
+		t.credential = cmp.Or(t.credential, secret.InPath(t.path))
+	}
+	if w.Credential = r.Get(record.Credential); w.Credential == "" || t.credential != "" && secret.Token(w.Credential) == "" {
+		w.Credential = t.credential
+	}
+	id := b.names.Identify(w)
+	c.Caller = id.Caller
+	return id
+}
+
+func traitsOf(r *record.Record, t *target, leaked bool, refusal string) (traits model.Traits) {
+	if r.HeadersLogged {
+		traits |= model.HeadersLogged
+	}
+	if leaked {
+		traits |= model.SecretLogged
+	}
+	if t.query != "" && t.smallPage() {
+		traits |= model.SmallPage
+	}
+	if r.AccessLog {
+		traits |= model.AccessLog
+	} else if strings.HasPrefix(refusal, "limit_") && strings.Contains(refusal, ":") {
+		traits |= model.ProxyRefusal
+	}
+	return traits
+}

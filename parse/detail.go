@@ -1,0 +1,111 @@
+package parse
+
+import (
+	"encoding/binary"
+	"strings"
+
+	"ratetop/internal/human"
+	"ratetop/model"
+	"ratetop/parse/internal/record"
+	"ratetop/parse/internal/secret"
+)
+
+// maxDetail caps each text that is kept of a call.
+const maxDetail = 4096
+
+// detail is the raw text behind a call. Few calls are ever looked at, so it is redacted only when read, and packed
+// into one string meanwhile: each entry is a tag, a length and a value.
+type detail struct{ packed string }
+
+// String keeps the raw text out of anything that prints a call.
+func (d *detail) String() string { return d.Text() }
+
+const (
+	tagText = iota
+	tagURL
+	tagRequestID
+	tagHeaderName
+	tagHeaderValue
+	tagSecret
+)
+
+func newDetail(r *record.Record, text string, t *target) model.Detail {
+	var b strings.Builder
+	b.Grow(min(len(text), maxDetail) + len(t.path) + len(t.query) + 128)
+	put := func(tag byte, parts ...string) {
+		size := 0
+		for _, part := range parts {
+			size += len(part)
+		}
+		b.WriteByte(tag)
+		b.Write(binary.LittleEndian.AppendUint32(make([]byte, 0, 4), uint32(size)))
+		for _, part := range parts {
+			b.WriteString(part)
+		}
+	}
+	put(tagText, clip(text))
+	if t.path != "" {
+		mark := ""
+		if t.query != "" {
+			mark = "?"
+		}
+		put(tagURL, t.scheme, clip(t.host), clip(t.path), mark, clip(t.query))
+	}
+	put(tagRequestID, clip(r.Get(record.RequestID)))
+	for _, h := range r.Headers {
+		put(tagHeaderName, h.Name)
+		put(tagHeaderValue, clip(h.Value))
+	}
+	for _, value := range r.Secrets {
+		put(tagSecret, value[:min(len(value), 4*maxDetail)])
+	}
+	if t.credential != "" {
+		put(tagSecret, t.credential)
+	}
+	for _, f := range [...]record.Field{record.Chosen, record.Key, record.User} {
+		if name := r.Get(f); secret.Likely(name) {
+			put(tagSecret, name)
+		}
+	}
+	return &detail{b.String()}
+}
+
+// clip shortens a text at a break between words, so that no half of a credential escapes redaction.
+func clip(text string) string {
+	if len(text) <= maxDetail {
+		return text
+	}
+	return text[:max(strings.LastIndexAny(text[:maxDetail], " \t,\"&|"), 0)] + "…"
+}
+
+func (d *detail) values(tag byte) (values []string) {
+	for rest := d.packed; rest != ""; {
+		size := int(binary.LittleEndian.Uint32([]byte(rest[1:5])))
+		if rest[0] == tag {
+			values = append(values, rest[5:5+size])
+		}
+		rest = rest[5+size:]
+	}
+	return values
+}
+
+// redacted cleans first, so that an escape sequence cannot hide a credential from the patterns.
+func (d *detail) redacted(tag byte) []string {
+	values, secrets := d.values(tag), d.values(tagSecret)
+	for i, value := range values {
+		values[i] = secret.Redact(human.Clean(value), secrets...)
+	}
+	return values
+}
+
+func (d *detail) Text() string      { return strings.Join(d.redacted(tagText), "") }
+func (d *detail) URL() string       { return strings.Join(d.redacted(tagURL), "") }
+func (d *detail) RequestID() string { return strings.Join(d.redacted(tagRequestID), "") }
+
+func (d *detail) Headers() (headers []model.Header) {
+	names := d.values(tagHeaderName)
+	for i, value := range d.redacted(tagHeaderValue) {
+		headers = append(headers, model.Header{Name: names[i], Value: value})
+	}
+	return headers
+}

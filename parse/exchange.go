@@ -1,0 +1,296 @@
+package parse
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"ratetop/model"
+	"ratetop/parse/internal/format"
+	"ratetop/parse/internal/record"
+	"ratetop/parse/internal/stamp"
+)
+
+const (
+	// maxDistance is how many lines can lie between two mentions of one exchange.
+	maxDistance = 1000
+	// maxOpen caps the responses, and apart from them the requests, that later lines can still add to.
+	maxOpen = 64
+	// An echo follows its response within echoWithin; a response follows its request within answerWithin.
+	echoWithin, answerWithin = 500 * time.Millisecond, 2 * time.Minute
+)
+
+// An exchange is a request or a response, as far as its lines have told it.
+type exchange struct {
+	rec     record.Record
+	mention format.Mention // the first that gave its status
+	heard   voices
+	status  model.Status
+	request uint64
+
+	own, inherited stamp.Stamp
+	arrived        time.Time
+	line, lastLine int64
+
+	answered, touched, sent bool
+}
+
+func (x *exchange) at() stamp.Stamp { return cmp.Or(x.own, x.inherited) }
+
+// exchanges is the part of an Assembler that joins fragments.
+type exchanges struct {
+	open    []*exchange // responses, oldest first
+	asked   []*exchange // requests with no response yet
+	current *exchange   // what the next header belongs to
+	unsent  int
+}
+
+func (a *Assembler) mention(f *fragment) {
+	a.retire(f.line)
+	if f.inherited.At == 0 {
+		f.inherited = a.inherited
+	}
+	x := a.current
+	if x != nil && f.line-x.lastLine > maxDistance/2 {
+		x = nil
+	}
+	switch f.Kind {
+	case format.Response:
+		x = a.respond(f, x)
+	case format.Request:
+		if x == nil || x.answered || x.heard.has(f.Voice) || x.request != 0 && x.request != requestOf(&f.rec) {
+			x = a.ask(f)
+		}
+	case format.Details:
+		if x != nil && x.mention.Block && f.Nested && len(f.rec.Headers) == 0 && !f.rec.Has(record.Date) && !f.rec.Has(record.RequestID) {
+			return // a line of its body
+		}
+		if x == nil || x.answered && !belongsToResponse(f, x) {
+			x = a.ask(f)
+		}
+	case format.Body:
+		if x == nil || !x.mention.Block || f.line-x.lastLine > 50 {
+			return
+		}
+		f.rec.Reset()
+	case format.Boundary:
+		if x != nil && (x.answered || !f.Block) {
+			a.current = nil
+		}
+		return
+	case format.Malformed:
+	}
+	if a.current = x; x != nil {
+		x.absorb(f)
+	}
+}
+
+// belongsToResponse tells a response's own details from the first of the next exchange.
+func belongsToResponse(f *fragment, x *exchange) bool {
+	if f.Nested {
+		return true
+	}
+	r := &f.rec
+	if r.Has(record.Credential) || r.Has(record.Host) || r.Has(record.Agent) || r.Has(record.Idempotency) {
+		return false
+	}
+	return f.own.At == 0 || near(f.own, x.at())
+}
+
+func (x *exchange) absorb(f *fragment) {
+	x.lastLine, x.touched = f.line, true
+	if f.Voice != 0 {
+		x.heard.add(f.Voice)
+	}
+	if x.sent {
+		return
+	}
+	if f.Kind == format.Response || f.Kind == format.Body || f.Weak {
+		f.rec.Drop(record.Message)
+		f.rec.Drop(record.Error)
+		f.rec.Offer(record.Message, f.Text)
+	}
+	x.rec.Absorb(&f.rec)
+	x.request = cmp.Or(x.request, requestOf(&f.rec))
+}
+
+func requestOf(r *record.Record) uint64 {
+	t := targetOf(r)
+	return t.hash()
+}
+
+func (a *Assembler) ask(f *fragment) *exchange {
+	if len(a.asked) == maxOpen {
+		a.asked = slices.Delete(a.asked, 0, 1)
+	}
+	x := &exchange{own: f.own, inherited: f.inherited, line: f.line}
+	a.asked = append(a.asked, x)
+	return x
+}
+
+// respond returns the exchange that a status belongs to: one that it repeats, the request that it answers, or a new
+// one. It returns nil for an echo of a call that is already out.
+func (a *Assembler) respond(f *fragment, current *exchange) *exchange {
+	status, request := statusOf(&f.rec), requestOf(&f.rec)
+	if current != nil && current.answered && (f.Nested || f.Echo) {
+		if current.status == status {
+			f.Voice = 0
+			return current
+		}
+		if current.mention.Block {
+			f.rec.Reset() // a number in its body
+			return current
+		}
+	}
+	// A request that has begun since is what a client's own trace speaks of next.
+	asking := current != nil && !current.answered && current.request != 0 && !f.Weak && !f.Echo && request == 0
+	if !asking && !f.Nested {
+		if x := a.repeated(f, status, request); x != nil {
+			return x
+		}
+		if a.whole.echoes(f, status, request) {
+			return nil
+		}
+	}
+	if f.Echo {
+		return nil
+	}
+
+	x := a.answered(f, request)
+	x.status, x.answered, x.line, x.arrived, x.heard = status, true, f.line, a.arrived, voices{}
+	if x.inherited = cmp.Or(f.inherited, x.at()); f.Nested {
+		x.inherited = cmp.Or(x.own, x.inherited)
+	}
+	x.own, x.mention = f.own, f.Mention
+	x.mention.Text, x.mention.Whole = strings.Clone(f.Text), false
+	x.rec.Drop(record.Duration)
+	if len(a.open) == maxOpen {
+		a.send(a.open[0])
+		a.open = slices.Delete(a.open, 0, 1)
+	}
+	a.open, a.unsent = append(a.open, x), a.unsent+1
+	return x
+}
+
+// near says whether two mentions are close enough in time to be of one response. Unknown times do not say no.
+func near(a, b stamp.Stamp) bool {
+	within := echoWithin
+	if a.Coarse || b.Coarse {
+		within = time.Second
+	}
+	return a.At == 0 || b.At == 0 || a.At.Sub(b.At).Abs() <= within
+}
+
+// repeated finds the latest response that the fragment can be one more mention of.
+func (a *Assembler) repeated(f *fragment, status model.Status, request uint64) *exchange {
+	at := cmp.Or(f.own, f.inherited)
+	for i, x := range slices.Backward(a.open) {
+		if x.status == status && !x.heard.has(f.Voice) && near(at, x.at()) &&
+			(request == 0 || x.request == 0 || request == x.request) && agree(&f.rec, &x.rec) {
+			return x
+		}
+		// With no times to go by, prose can only speak of the latest responses, and a trace of the last few.
+		if at.At == 0 && (f.Weak && x.status != status || len(a.open)-i >= 8) {
+			break
+		}
+	}
+	return nil
+}
+
+// agree says whether two records name no different caller or request.
+func agree(a, b *record.Record) bool {
+	for _, f := range [...]record.Field{record.RequestID, record.Key, record.Job, record.Container, record.Method} {
+		if a.Has(f) && b.Has(f) && !strings.EqualFold(a.Get(f), b.Get(f)) {
+			return false
+		}
+	}
+	return true
+}
+
+// echoes reports whether the fragment repeats a call that came whole.
+func (w *wholeCalls) echoes(f *fragment, status model.Status, request uint64) bool {
+	at := cmp.Or(f.own, f.inherited)
+	for back := range len(w.ring) {
+		old := &w.ring[(int(w.next)+len(w.ring)-1-back)%len(w.ring)]
+		if old.at != 0 && old.status == status && (request == 0 || request == old.request) && !old.heard.has(f.Voice) &&
+			f.line-old.line <= maxDistance && near(at, stamp.Stamp{At: old.at}) {
+			old.heard.add(f.Voice)
+			return true
+		}
+	}
+	return false
+}
+
+// answered takes the latest request that fits a response off the list, or makes an empty one.
+func (a *Assembler) answered(f *fragment, request uint64) *exchange {
+	at := cmp.Or(f.own, f.inherited)
+	for i, x := range slices.Backward(a.asked) {
+		fits := request == 0 || x.request == request
+		if x.request == 0 { // loose details count only for what comes right after them
+			fits = x == a.current && f.line-x.lastLine <= 50 && near(at, x.at())
+		} else if id := record.RequestID; f.Weak && x != a.current && request == 0 && (!f.rec.Has(id) || !x.rec.Has(id)) {
+			fits = false
+		}
+		if fits && agree(&f.rec, &x.rec) && (at.At == 0 || x.at().At == 0 || at.At.Sub(x.at().At) <= answerWithin) {
+			a.asked = slices.Delete(a.asked, i, i+1)
+			return x
+		}
+	}
+	return new(exchange)
+}
+
+// supersede drops the response that a whole call repeats, since the call tells more.
+func (a *Assembler) supersede(c *model.Call) {
+	for i, x := range slices.Backward(a.open) {
+		same := x.request == c.Request || x.request == 0 && c.Status >= 400
+		if !x.sent && same && x.status == c.Status && x.at().At != 0 && c.Time.Sub(x.at().At).Abs() <= echoOfWhole {
+			a.open, a.unsent = slices.Delete(a.open, i, i+1), a.unsent-1
+			x.sent = true
+			return
+		}
+	}
+}
+
+// retire sends the responses that are too far behind for any line to add to.
+func (a *Assembler) retire(line int64) {
+	for len(a.open) > 0 && (line-a.open[0].lastLine > maxDistance || line < a.open[0].line) {
+		a.send(a.open[0])
+		a.open = slices.Delete(a.open, 0, 1)
+	}
+}
+
+// send makes a call of a response. Without a time of its own, it takes its Date header's, the previous line's, or its
+// arrival's.
+func (a *Assembler) send(x *exchange) {
+	if x.sent {
+		return
+	}
+	x.sent, a.unsent = true, a.unsent-1
+	if a.builder == nil {
+		b := a.parser.newBuilder()
+		a.builder = &b
+	}
+	b := a.builder
+	b.begin(a.origin, &a.total)
+	at, atStart := x.own, false
+	if x.mention.Nested || x.rec.Has(record.Start) {
+		if dumped, start := b.timeOf(&x.rec); dumped.At != 0 && (at.At == 0 || start) {
+			at, atStart = dumped, start
+		}
+	}
+	fromDate := false
+	if date := b.utc.Parse(x.rec.Get(record.Date)); (at.At == 0 || at.Dateless) && date.At != 0 {
+		at, fromDate = date, true
+	}
+	if at.At == 0 {
+		at = cmp.Or(x.inherited, stamp.Stamp{At: model.InstantOf(x.arrived)})
+		at.Coarse = true // near enough for a window, not for the gap between two calls
+	}
+	c := model.Call{Line: x.line}
+	note := b.build(&c, &x.rec, &x.mention, at, atStart)
+	if fromDate {
+		c.Date = 0
+	}
+	a.put(&c, &note)
+}

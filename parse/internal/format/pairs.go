@@ -1,0 +1,190 @@
+package format
+
+import (
+	"strings"
+
+	"ratetop/parse/internal/record"
+	"ratetop/parse/internal/secret"
+)
+
+// A harvest says how a line's pairs were written.
+type harvest struct {
+	found    bool
+	assigned bool // the status came as status=429
+	leading  bool // the line is one pair and nothing else, as a header or a line of a dump is
+}
+
+// pairs collects names and values from any text: name=value, "name": "value", ('name', 'value') and Name: value.
+func (s *Scanner) pairs(text string) harvest { return s.collect(text, &s.rec, s.paths.root) }
+
+// Harvest adds what a reply's body, or its headers written as one string, say to a record.
+func (s *Scanner) Harvest(rec *record.Record, text string, inBody bool) {
+	under := "headers"
+	if inBody {
+		under = "body"
+	}
+	s.collect(text, rec, s.paths.child(s.paths.root, under))
+}
+
+func isNameByte(b byte) bool {
+	return isLetter(b) || isDigit(b) || b == '_' || b == '-' || b == '.' || b >= 0x80
+}
+
+func isQuote(b byte) bool { return b == '"' || b == '\'' }
+
+func (s *Scanner) collect(text string, rec *record.Record, under *path) (h harvest) {
+	for i := 0; i < len(text); {
+		start := i
+		for i < len(text) && isNameByte(text[i]) {
+			i++
+		}
+		if i == start {
+			if i++; text[start] == '\\' && i < len(text) && isLetter(text[i]) { // \r\n before a header's name
+				i++
+			}
+			continue
+		}
+		if start > 0 && strings.IndexByte("?&/", text[start-1]) >= 0 { // within a URL
+			continue
+		}
+		name, quoted := text[start:i], start > 0 && isQuote(text[start-1])
+		at, separator := valueAfter(text, i, quoted)
+		if separator == 0 {
+			continue
+		}
+		role, leading := &s.paths.child(under, name).role, isLeading(text[:start])
+		value, end := valueAt(text, at, separator == ':' && !quoted && role.Field == record.Header, role)
+		switch {
+		case separator == '=' && end > at && text[at] == '"' && role.Field != record.HeaderText && role.Field != record.Body:
+			i = end // what a quoted value says is not the line's own
+		case role.Field == record.None && !role.Chosen:
+			continue
+		case separator == ',' && role.Field != record.Header && role.Field != record.Day && !role.Loose:
+			continue
+		case separator == ':' && !quoted && !role.Loose && !leading && !strings.HasSuffix(value, " GMT"):
+			continue
+		case role.Field == record.Message || role.Field == record.Error || role.Field == record.Body || role.Field == record.HeaderText:
+			if separator != '=' {
+				continue // prose goes on, and so do the pairs within it
+			}
+		default:
+			i = end
+		}
+		if role.Field == record.Status && !rec.Has(record.Status) {
+			if isQuantity(text[end:]) || isExpected(text[:start]) {
+				continue
+			}
+			h.assigned = separator == '='
+		}
+		rec.Set(role, value)
+		if role.Field != record.None {
+			h.found, h.leading = true, leading && separator == ':'
+		}
+	}
+	return h
+}
+
+// isLeading says whether nothing but indentation or a trace's marks comes before a name.
+func isLeading(before string) bool {
+	return len(before) < 40 && (strings.Trim(before, " \t<>\"'") == "" || before == "header: ")
+}
+
+// valueAfter finds the separator after a name that ends at i, and where the value starts. separator is 0 without one.
+func valueAfter(text string, i int, quoted bool) (at int, separator byte) {
+	if quoted {
+		for i < len(text) && text[i] == '\\' {
+			i++
+		}
+		if i < len(text) && isQuote(text[i]) {
+			i++
+		} else {
+			quoted = false
+		}
+	}
+	switch rest := text[i:]; {
+	case rest == "", strings.HasPrefix(rest, "=="), strings.HasPrefix(rest, "::"), strings.HasPrefix(rest, "://"):
+		return 0, 0
+	case strings.HasPrefix(rest, "=>"):
+		i, separator = i+2, ':'
+	case strings.HasPrefix(rest, " => ") && quoted:
+		i, separator = i+3, ':'
+	case rest[0] == '=':
+		return i + 1, '='
+	case rest[0] == ':', rest[0] == ',' && quoted:
+		i, separator = i+1, rest[0]
+	default:
+		return 0, 0
+	}
+	for i < len(text) && text[i] == ' ' {
+		i++
+	}
+	return i, separator
+}
+
+// valueAt reads the value that starts at i. A bare one ends at a space, unless it is a header's that runs to the end.
+func valueAt(text string, i int, toEnd bool, role *record.Role) (value string, end int) {
+	rest := text[i:]
+	listed := strings.HasPrefix(rest, "[")
+	if listed {
+		rest = rest[1:]
+	}
+	if strings.HasPrefix(rest, "b'") {
+		rest = rest[1:]
+	}
+	i = len(text) - len(rest)
+	n := 0
+	switch {
+	case rest == "":
+		return "", i
+	case strings.HasPrefix(rest, `\"`):
+		value, _, _ = strings.Cut(rest[2:], `\"`)
+		return value, min(i+len(value)+4, len(text))
+	case isQuote(rest[0]) && (!toEnd || !strings.Contains(rest, `";`)):
+		n = closingQuote(rest, 1, rest[0])
+		return rest[1:n], min(i+n+1, len(text))
+	case listed:
+		n = max(strings.IndexByte(rest, ']'), 0)
+		if n > 0 && role.Field != record.Header && !strings.Contains(rest[:n], " ") && !isDigit(rest[0]) && rest[0] <= 'Z' {
+			return "", i + n // [Object], [REDACTED]
+		}
+	case len(rest) >= 29 && rest[3] == ',' && rest[25:29] == " GMT":
+		n = 29
+	case toEnd && (rest[0] == '"' || rest[0] == '{' || strings.Contains(rest, "=") && !strings.Contains(rest, ": ")):
+		value, _, _ = strings.Cut(rest, `\r`)
+		n = len(value)
+	default:
+		n = bareValue(rest)
+		if n < len(rest) && rest[n] == ' ' && (secret.IsScheme(rest[:n]) || role.Unit == 0 && role.Field == record.Duration && isUnit(rest[n+1:])) {
+			n += 1 + bareValue(rest[n+1:])
+		} else if role.Field == record.Time && n == 10 && len(rest) > 18 && rest[13] == ':' { // 2026-12-25 15:25:45
+			n += 1 + bareValue(rest[n+1:])
+		}
+	}
+	return strings.TrimRight(rest[:n], ".:"), i + n
+}
+
+func bareValue(s string) (n int) {
+	depth := 0
+	for ; n < len(s); n++ {
+		switch s[n] {
+		case '(', '{', '[':
+			depth++
+		case ')', '}', ']':
+			if depth--; depth < 0 {
+				return n
+			}
+		case ',', ';', '|':
+			if n+1 == len(s) || s[n+1] == ' ' || s[0] != '/' && s[0] != 'h' && s[n+1] != 'w' {
+				return n
+			}
+		case ' ', '\t', '"', '\'', '\\', '\n', '\r':
+			return n
+		}
+	}
+	return n
+}
+
+func isUnit(s string) bool {
+	word := s[:bareValue(s)]
+	return word == "ms" || word == "s"
+}

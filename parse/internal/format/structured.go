@@ -1,0 +1,105 @@
+package format
+
+import (
+	"cmp"
+	"strings"
+
+	"ratetop/parse/internal/record"
+)
+
+// maxWrapping is how many times a line can be the message of another.
+const maxWrapping = 3
+
+// structured emits what a record of named fields amounts to: a call, a request, a wrapper around a line, or a body.
+func (s *Scanner) structured(line string) {
+	r := &s.rec
+	s.splitRequestLine()
+	if r.Has(record.Status) && r.Has(record.URL) && r.Get(record.Status)[0] < '4' { // nearly every line
+		s.emit(Mention{Text: line, Whole: true})
+		return
+	}
+	message, problem := r.Get(record.Message), r.Get(record.Error)
+	code := r.Get(record.Code)
+	if !r.Has(record.Status) && code != "" && code[0] != '0' && (r.Has(record.URL) || code == "429") {
+		r.Put(record.Status, code)
+	}
+	if !r.Has(record.Status) && r.Has(record.URL) && (isTimeout(problem) || isTimeout(message)) {
+		r.Put(record.Status, "0")
+	}
+	timed := r.Has(record.Time) || r.Has(record.Start) || r.Has(record.OuterTime) || r.Has(record.Prefix)
+	switch {
+	case r.Has(record.Event):
+		s.emit(Mention{Text: line, Whole: true})
+	case r.Has(record.Status):
+		if !r.Has(record.URL) {
+			s.findRequest(message)
+		}
+		// A status of 0 with no request is more likely an exit code.
+		if r.Has(record.URL) || r.Get(record.Status)[0] != '0' {
+			first, _, _ := strings.Cut(message, " ")
+			voice := voiceOf(strings.TrimRight(first, "0123456789"), strings.Count(message, " "))
+			s.emit(Mention{Text: line, Whole: r.Has(record.URL), Voice: voice})
+		}
+	case r.Has(record.URL) && r.Has(record.Method) && !s.hasStatusNumber(message) && !s.hasStatusNumber(problem):
+		s.emit(Mention{Kind: Request, Text: line})
+	case !timed && s.depth == 0 && !s.hasStatusNumber(message):
+		s.emit(Mention{Kind: Body, Text: line})
+	case s.depth < maxWrapping:
+		if !s.hasStatusNumber(message) && s.hasStatusNumber(problem) {
+			message = problem
+		}
+		s.unwrap(cmp.Or(message, r.Get(record.Body)), Continues(line))
+	}
+}
+
+// unwrap reads a message as the line or lines that it holds.
+func (s *Scanner) unwrap(message string, continues bool) {
+	message = s.join(message, !continues)
+	s.rec.Wrap()
+	s.depth++
+	if first, rest, _ := strings.Cut(message, "\n"); rest == "" {
+		s.scan(strings.TrimSuffix(first, "\r"))
+	} else {
+		var outer record.Record
+		outer.Copy(&s.rec)
+		for line := range strings.Lines(message) {
+			s.rec.Copy(&outer)
+			s.scan(strings.TrimRight(line, "\r\n"))
+		}
+	}
+	s.depth--
+}
+
+func (s *Scanner) splitRequestLine() {
+	if line := s.rec.Get(record.RequestLine); line != "" && !s.rec.Has(record.URL) {
+		s.putRequest(line)
+	}
+}
+
+// putRequest reads "GET /x HTTP/1.1".
+func (s *Scanner) putRequest(line string) bool {
+	method, rest, _ := strings.Cut(line, " ")
+	if !isMethod(method) {
+		return false
+	}
+	target, _, _ := strings.Cut(rest, " ")
+	s.rec.Put(record.Method, method)
+	s.rec.Put(record.URL, target)
+	return true
+}
+
+func isMethod(word string) bool {
+	switch word {
+	case "GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS", "CONNECT":
+		return true
+	}
+	return false
+}
+
+func voiceOf(name string, words int) uint32 {
+	voice := uint32(words) + 1
+	for i := range len(name) {
+		voice = voice*16777619 ^ uint32(name[i])
+	}
+	return voice | 1
+}

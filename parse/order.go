@@ -1,0 +1,109 @@
+package parse
+
+import (
+	"slices"
+	"time"
+
+	"ratetop/model"
+)
+
+const (
+	day = 24 * time.Hour
+	// probeCalls is how many calls show which way a source runs.
+	probeCalls = 64
+	// maxReversed caps the calls of a newest-first source that are turned round at once.
+	maxReversed = 1_000_000
+)
+
+// order is the last stage of an Assembler. It turns a newest-first source round, and mends lone absurd timestamps.
+type order struct {
+	out      []model.Call
+	held     []model.Call // while the direction is unknown, or backwards
+	forwards bool
+	reversed bool
+
+	previous model.Instant
+	suspect  []model.Call // one call that is over a day from the previous: the next will show which is right
+	latest   model.Instant
+	mended   int64
+}
+
+func far(a, b model.Instant) bool { return a.Sub(b).Abs() > day }
+
+func (o *order) put(c *model.Call) {
+	if o.forwards {
+		o.pass(c)
+		return
+	}
+	if o.held = append(o.held, *c); len(o.held) == probeCalls && !o.backwards() || len(o.held) == maxReversed {
+		o.release()
+	}
+}
+
+func (o *order) backwards() bool {
+	var up, down int
+	var previous model.Instant
+	for i := range o.held {
+		switch t := o.held[i].Time; {
+		case t == 0:
+			continue
+		case previous != 0 && t > previous:
+			up++
+		case previous != 0 && t < previous:
+			down++
+		}
+		previous = o.held[i].Time
+	}
+	return down >= 2 && down > 4*up
+}
+
+func (o *order) release() {
+	if o.forwards = !o.backwards(); !o.forwards {
+		slices.Reverse(o.held)
+		o.reversed = true
+	}
+	// The first call has no previous line. It is absurd if it comes after the next two, or a year before them.
+	if h := o.held; len(h) >= 3 && o.previous == 0 && h[0].Time != 0 && h[1].Time != 0 && !far(h[1].Time, h[2].Time) {
+		if ahead := h[0].Time.Sub(h[1].Time); ahead > day || ahead < -365*day {
+			h[0].Time, o.mended = h[1].Time, o.mended+1
+		}
+	}
+	for i := range o.held {
+		o.pass(&o.held[i])
+	}
+	o.held = nil
+}
+
+func (o *order) pass(c *model.Call) {
+	switch {
+	case c.Time == 0:
+		o.out = append(o.out, *c)
+		return
+	case len(o.suspect) > 0:
+		o.resolve(far(o.suspect[0].Time, c.Time) && !far(o.previous, c.Time))
+	}
+	if o.previous != 0 && far(c.Time, o.previous) {
+		o.suspect = append(o.suspect, *c)
+		return
+	}
+	o.previous, o.latest, o.out = c.Time, max(o.latest, c.Time), append(o.out, *c)
+}
+
+func (o *order) resolve(absurd bool) {
+	c := &o.suspect[0]
+	if absurd {
+		c.Time, o.mended = o.previous, o.mended+1
+	}
+	o.previous, o.latest, o.out, o.suspect = c.Time, max(o.latest, c.Time), append(o.out, *c), o.suspect[:0]
+}
+
+// flush lets go of all calls. now is the wall time at which the last was read.
+func (o *order) flush(now time.Time) {
+	if len(o.held) > 0 {
+		o.release()
+	}
+	if len(o.suspect) > 0 { // with no next line to judge by, only the future and the distant past are absurd
+		t := o.suspect[0].Time
+		o.resolve(t.Time().After(now.Add(day)) || t.Sub(o.previous) < -365*day)
+	}
+}

@@ -1,0 +1,96 @@
+package parse
+
+import (
+	"cmp"
+	"slices"
+
+	"ratetop/model"
+	"ratetop/parse/internal/record"
+)
+
+// maxProblems is how many malformed lines of a source are named.
+const maxProblems = 20
+
+// fieldNames are the names in model.Source.Fields.
+var fieldNames = [...]string{"time", "sub-second time", "endpoint", "key", "job", "duration", "limit headers", "retry-after", "request id", "success"}
+
+// tally counts what a block or a source held.
+type tally struct {
+	lines, malformed int64
+	problems         []model.Problem
+	formats          []model.Tally
+	fields           [len(fieldNames)]int64
+	ambiguous        bool // a date could be read two ways
+	foreign          bool // some text was not UTF-8
+}
+
+func (t *tally) problem(line int64, reason string) {
+	if t.malformed++; len(t.problems) < maxProblems {
+		t.problems = append(t.problems, model.Problem{Line: line, Reason: reason})
+	}
+}
+
+func (t *tally) count(c *model.Call, r *record.Record, format string, unitless bool) {
+	t.countFormat(format, 1)
+	t.countFields(c, r.Has(record.Key) || r.Has(record.Credential) || r.Has(record.User) || r.Has(record.Chosen),
+		r.Has(record.Job) || r.Has(record.Container) || r.Has(record.Agent), unitless)
+}
+
+func (t *tally) countFields(c *model.Call, key, job, unitless bool) {
+	for i, has := range [len(fieldNames)]bool{
+		c.Time != 0, c.Time != 0 && !c.Traits.Has(model.CoarseTime), c.Request != 0, key, job, c.Duration >= 0 || unitless,
+		len(c.Limits) > 0, c.Wait >= 0, c.ID != 0, c.Class == model.OK,
+	} {
+		if has {
+			t.fields[i]++
+		}
+	}
+}
+
+func (t *tally) countFormat(name string, n int64) {
+	for i := range t.formats {
+		if t.formats[i].Name == name {
+			t.formats[i].Count += n
+			return
+		}
+	}
+	t.formats = append(t.formats, model.Tally{Name: name, Count: n})
+}
+
+func (t *tally) add(other *tally) {
+	t.lines, t.malformed = t.lines+other.lines, t.malformed+other.malformed
+	t.problems = append(t.problems, other.problems[:min(len(other.problems), maxProblems-len(t.problems))]...)
+	for _, f := range other.formats {
+		t.countFormat(f.Name, f.Count)
+	}
+	for i, n := range other.fields {
+		t.fields[i] += n
+	}
+	t.ambiguous, t.foreign = t.ambiguous || other.ambiguous, t.foreign || other.foreign
+}
+
+// Describe fills in the counts, formats, problems and notes of the source so far.
+func (a *Assembler) Describe(s *model.Source) {
+	t := &a.total
+	s.Lines, s.Calls, s.Malformed, s.Last = t.lines, a.calls, t.malformed, a.order.latest.Time()
+	s.Ignored = max(t.lines-t.malformed-a.calls, 0)
+	s.Problems, s.Formats, s.Fields = slices.Clone(t.problems), slices.Clone(t.formats), nil
+	slices.SortFunc(s.Formats, func(a, b model.Tally) int { return cmp.Or(cmp.Compare(b.Count, a.Count), cmp.Compare(a.Name, b.Name)) })
+	for i, name := range fieldNames {
+		s.Fields = append(s.Fields, model.Tally{Name: name, Count: min(t.fields[i], a.calls)})
+	}
+	for _, note := range []struct {
+		holds bool
+		text  string
+	}{
+		{t.ambiguous, "dates such as 01/02/2026 could be read two ways, so those calls have no time: give --date-order dmy or mdy"},
+		{t.foreign, "some text is not UTF-8: give its --encoding, such as euc-kr"},
+		{a.order.reversed, "newest first, so it was turned round"},
+		{a.order.mended > 0, "a timestamp far from its neighbours' was replaced by the previous line's"},
+		{a.units.used, "durations name no unit, and were read as " + a.units.name() + ": --field duration_ms=FIELD or duration_s=FIELD overrides"},
+	} {
+		if note.holds {
+			s.Notes = append(s.Notes, note.text)
+		}
+	}
+}

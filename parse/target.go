@@ -1,0 +1,83 @@
+package parse
+
+import (
+	"math/bits"
+	"strings"
+
+	"github.com/cespare/xxhash/v2"
+
+	"ratetop/parse/internal/record"
+)
+
+// A target is a request's URL in its parts, as they were logged.
+type target struct {
+	scheme, userinfo, host, path, query string
+	credential                          string // found in one of them
+}
+
+func targetOf(r *record.Record) (t target) {
+	t.split(r.Get(record.URL))
+	if host := r.Get(record.Host); t.host == "" && host != "" {
+		if t.host = host; strings.Contains(host, "://") { // a base URL
+			var base target
+			base.split(host)
+			t.scheme, t.userinfo, t.host = base.scheme, base.userinfo, base.host
+		}
+	}
+	if t.query == "" {
+		t.query = strings.TrimPrefix(r.Get(record.Query), "?")
+	}
+	return t
+}
+
+func (t *target) split(url string) {
+	if i := strings.IndexByte(url, '?'); i >= 0 {
+		url, t.query = url[:i], url[i+1:]
+	}
+	if t.path = url; url == "" || url[0] == '/' {
+		return
+	}
+	i := strings.IndexByte(url, '/')
+	if i < 1 || url[i-1] != ':' || i+1 == len(url) || url[i+1] != '/' {
+		if method, path, ok := strings.Cut(url, " /"); ok && len(method) <= 7 { // endpoint="GET /x"
+			t.path = url[len(url)-len(path)-1:]
+		}
+		return
+	}
+	t.scheme, t.host, t.path = url[:i+2], url[i+2:], "/"
+	if i := strings.IndexByte(t.host, '/'); i >= 0 {
+		t.host, t.path = t.host[:i], t.host[i:]
+	}
+	if strings.IndexByte(t.host, '@') >= 0 {
+		i := strings.LastIndexByte(t.host, '@')
+		t.userinfo, t.host = t.host[:i], t.host[i+1:]
+	}
+}
+
+// hash stands for the path and query. Saved events hold it, so it must never change.
+func (t *target) hash() uint64 {
+	if t.path == "" {
+		return 0
+	}
+	h := xxhash.Sum64String(t.path)
+	if t.query != "" {
+		h ^= bits.RotateLeft64(xxhash.Sum64String(t.query), 1)
+	}
+	return h
+}
+
+// smallPage says whether the query asks for 2 to 20 items. One item is a look-up, not a page.
+func (t *target) smallPage() bool {
+	for query := t.query; query != ""; {
+		var pair string
+		pair, query, _ = strings.Cut(query, "&")
+		name, size, _ := strings.Cut(pair, "=")
+		if len(size) == 1 && size >= "2" && size <= "9" || len(size) == 2 && size >= "10" && size <= "20" {
+			switch name {
+			case "limit", "per_page", "page_size", "pageSize", "perPage", "size", "maxResults", "maxPerPage", "display":
+				return true
+			}
+		}
+	}
+	return false
+}

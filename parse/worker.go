@@ -1,0 +1,176 @@
+package parse
+
+import (
+	"cmp"
+	"strings"
+	"unicode/utf8"
+
+	"ratetop/model"
+	"ratetop/parse/internal/format"
+	"ratetop/parse/internal/record"
+	"ratetop/parse/internal/stamp"
+)
+
+// parsed is what a Worker makes of a block.
+type parsed struct {
+	calls     []model.Call // those that one line gave whole
+	notes     []callNote   // of each of them
+	fragments []fragment
+	lastStamp stamp.Stamp // the block's last, for lines of the next block that have none
+	tally
+}
+
+// callNote is what the Assembler needs to know of a call beyond its fields.
+type callNote struct {
+	unitless float64 // a duration of unknown unit, or -1
+	voice    uint32
+	atStart  bool // Time is the start, until that duration has a unit
+}
+
+// A fragment is a mention that is not a call by itself.
+type fragment struct {
+	format.Mention
+	rec       record.Record
+	line      int64
+	after     int         // how many whole calls come before it
+	own       stamp.Stamp // of its line
+	inherited stamp.Stamp // of the nearest line before it in the block
+}
+
+// A Worker parses blocks of any source. It keeps only caches between them. One goroutine uses it.
+type Worker struct {
+	builder
+	block *Block
+	line  int64
+	text  string // the block up to the current line
+
+	searched  int // how much of text has been searched for a timestamp
+	inherited stamp.Stamp
+}
+
+// NewWorker returns a worker.
+func (p *Parser) NewWorker() *Worker {
+	w := &Worker{builder: p.newBuilder()}
+	w.scanner.Emit = w.take
+	return w
+}
+
+// Parse reads a block's lines, for the source's Assembler.
+func (w *Worker) Parse(b *Block) {
+	clear(b.fragments)
+	b.parsed = parsed{calls: b.calls[:0], notes: b.notes[:0], fragments: b.fragments[:0]}
+	w.block, w.line, w.searched, w.inherited = b, b.Line, 0, stamp.Stamp{}
+	w.begin(b.origin, &b.tally)
+	if !b.Arrived.IsZero() {
+		w.clock.Ref = b.Arrived
+	}
+	w.scanner.Restart()
+
+	all := view(b.data)
+	clean := utf8.Valid(b.data) && strings.IndexByte(all, 0) < 0
+	for at := 0; at < len(all); {
+		if at == 0 || at == b.headerEnd {
+			if w.scanner.Table = nil; at == b.headerEnd {
+				w.scanner.Table = b.table
+			}
+		}
+		line, lines := all[at:], int64(1)
+		if w.scanner.Table.Quoted() {
+			line, _ = nextRow(line)
+			lines = max(int64(strings.Count(line, "\n")), 1)
+		} else if n := strings.IndexByte(line, '\n'); n >= 0 {
+			line = line[:n+1]
+		}
+		w.text = all[:at]
+		switch text := trimLine(line); {
+		case at == 0 && b.oversize, len(text) > maxLine:
+			b.problem(w.line, "line longer than 1 MiB")
+		case !clean && isBinary(text):
+			b.problem(w.line, "binary data")
+		default:
+			b.foreign = b.foreign || !clean && !utf8.ValidString(text)
+			w.scanner.Scan(text)
+		}
+		at, w.line = at+len(line), w.line+lines
+	}
+	b.lines = w.line - b.Line
+	w.text = all
+	b.lastStamp = w.previousStamp()
+}
+
+// isBinary tells junk from text in another encoding by its control characters.
+func isBinary(line string) bool {
+	return strings.ContainsFunc(line, func(r rune) bool { return r < '\t' || r > '\r' && r < 0x1b }) &&
+		(strings.IndexByte(line, 0) >= 0 || !utf8.ValidString(line))
+}
+
+func (w *Worker) take(r *record.Record, m *format.Mention) {
+	b := w.block
+	if m.Kind == format.Malformed {
+		b.problem(w.line, m.Problem)
+		return
+	}
+	if r.Has(record.Event) {
+		w.takeEvent(m.Text)
+		return
+	}
+	at, atStart := w.timeOf(r)
+	if m.Whole && at.At != 0 && !at.Dateless {
+		b.calls = append(b.calls, model.Call{Line: w.line})
+		note := w.build(&b.calls[len(b.calls)-1], r, m, at, atStart)
+		b.notes = append(b.notes, note)
+		return
+	}
+	f := fragment{Mention: *m, line: w.line, after: len(b.calls), own: at}
+	if f.rec.Copy(r); at.At == 0 {
+		f.inherited = w.previousStamp()
+	}
+	b.fragments = append(b.fragments, f)
+}
+
+// previousStamp finds the timestamp of the nearest earlier line that has one. No line is searched twice.
+func (w *Worker) previousStamp() stamp.Stamp {
+	for rest := w.text[w.searched:]; rest != ""; {
+		start := strings.LastIndexByte(rest[:len(rest)-1], '\n') + 1
+		// An indented line is within a dump, and a GMT date is a header's: neither is the log's own time.
+		if line := rest[start:]; line[0] > ' ' && !strings.Contains(line[:min(len(line), 100)], " GMT") {
+			if found := w.clock.Find(line); found.At != 0 {
+				w.inherited = found
+				break
+			}
+		}
+		rest = rest[:start]
+	}
+	w.searched = len(w.text)
+	return w.inherited
+}
+
+// timeOf returns the time that a line gives, and whether it is the call's start.
+func (b *builder) timeOf(r *record.Record) (at stamp.Stamp, atStart bool) {
+	clock := &b.clock
+	if r.UTC {
+		clock = &b.utc
+	}
+	switch text := r.Get(record.Time); {
+	case r.Has(record.Day) && len(text) < 19:
+		at = clock.Parse(strings.TrimSpace(r.Get(record.Day) + " " + text))
+	case text != "":
+		at = clock.Parse(text)
+	}
+	if r.Has(record.Start) && (at.At == 0 || at.Coarse && r.Has(record.Duration)) {
+		if start := clock.Parse(r.Get(record.Start)); start.At != 0 && (at.At == 0 || !start.Coarse) {
+			return start, true
+		}
+	}
+	if at.At == 0 && r.Has(record.Prefix) && !strings.Contains(r.Get(record.Prefix), " GMT") {
+		at = cmp.Or(clock.Find(r.Get(record.Prefix)), at)
+	}
+	// A wrapper's clock names its zone, so it is the safer of the two.
+	if !at.Zoned && r.Has(record.OuterTime) {
+		if outer := clock.Parse(r.Get(record.OuterTime)); outer.Zoned || at.At == 0 || at.Dateless {
+			at = outer
+		}
+	}
+	b.tally.ambiguous = b.tally.ambiguous || at.Ambiguous
+	return at, false
+}
