@@ -70,6 +70,9 @@ func (p *Parser) NewSplitter(src Source) *Splitter {
 // Skip moves on to the start of a later line, without reading what comes before it.
 func (s *Splitter) Skip(offset, line int64) { s.rest, s.offset, s.line = s.rest[:0], offset, line }
 
+// Offset is the place of the next block in the text.
+func (s *Splitter) Offset() int64 { return s.offset }
+
 // Next reads once, up to size bytes, and returns the lines that are whole by then. The block is nil if there are none.
 func (s *Splitter) Next(r io.Reader, size int) (*Block, error) {
 	b := blocks.Get().(*Block)

@@ -1,0 +1,116 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"ratetop/internal/config"
+	"ratetop/sources"
+	"ratetop/ui"
+)
+
+func (a *app) dashboard() *cobra.Command {
+	var replay string
+	cmd := &cobra.Command{
+		Use:   "ratetop [flags] SOURCE...",
+		Short: "top for API rate limits",
+		Long: `ratetop shows which API keys are throttled, by which limit, because of whom, and what would stop it.
+
+A SOURCE is a file (plain, gzip or zstd; a log, a HAR or a saved scrape), a glob, a directory, - or piped
+input, or a metrics URL. JOB=SOURCE names its job. Files are read from their start and then followed.
+When the output is no terminal, the text report is printed instead of the dashboard.`,
+		Example: `  ratetop demo
+  ratetop app.log http://127.0.0.1:9090/metrics
+  ratetop --since 30m sync=/var/log/sync.log push=/var/log/push.log
+  kubectl logs -f deploy/sync | ratetop`,
+		Args: cobra.ArbitraryArgs,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			cfg, err := a.configure(args)
+			if err != nil {
+				return err
+			}
+			if replay != "" {
+				if cfg.Replay, err = strconv.ParseFloat(strings.TrimSuffix(replay, "x"), 64); err != nil || !(cfg.Replay >= 0.01 && cfg.Replay <= 1e6) {
+					return fmt.Errorf("--replay %s: want a speed such as 10x", replay)
+				}
+			}
+			return a.show(cmd, cfg)
+		},
+	}
+	cmd.Flags().StringVar(&replay, "replay", "", "play a finished log at this `speed`, such as 10x")
+	a.addScreenFlags(cmd)
+	return cmd
+}
+
+func (a *app) demo() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "demo",
+		Short:   "Show the dashboard on a simulated incident",
+		Example: "  ratetop demo\n  ratetop demo --theme light",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			own, err := a.configure(nil)
+			if err != nil {
+				return err
+			}
+			// The user's formats, fields and limits are for the user's logs.
+			cfg := sources.Config{Demo: true}
+			cfg.Parse.Zone = own.Parse.Zone
+			return a.show(cmd, cfg)
+		},
+	}
+	a.addScreenFlags(cmd)
+	return cmd
+}
+
+func (a *app) addScreenFlags(cmd *cobra.Command) {
+	f := cmd.Flags()
+	f.StringVar(&a.flags.Theme, "theme", "", "the terminal's `background`: auto, dark or light")
+	f.BoolVar(&a.flags.ASCII, "ascii", false, "draw with ASCII only")
+	f.BoolVar(&a.flags.Mouse, "mouse", false, "use the mouse, at the cost of the terminal's own selection")
+	f.BoolVar(&a.flags.Bell, "bell", false, "ring on a new critical finding")
+	complete(cmd, "theme", "auto", "dark", "light")
+}
+
+func (a *app) show(cmd *cobra.Command, cfg sources.Config) error {
+	flag := func(name string, given, configured bool) bool {
+		return given || configured && !cmd.Flags().Changed(name)
+	}
+	opts := ui.Options{
+		Zone: a.zone, Theme: cmp.Or(a.flags.Theme, a.file.Theme, "auto"), ASCII: flag("ascii", a.flags.ASCII, a.file.ASCII),
+		Mouse: flag("mouse", a.flags.Mouse, a.file.Mouse), Bell: flag("bell", a.flags.Bell, a.file.Bell),
+	}
+	if err := config.CheckTheme(opts.Theme); err != nil {
+		return err
+	}
+	if !isTerminal(a.stdout) {
+		_, err := a.print(cmd.Context(), cfg, ui.Text)
+		return err
+	}
+	cfg.Follow, cfg.Parse.Detail, cfg.Model.History = true, true, true
+	session, err := open(cfg)
+	if err != nil {
+		return err
+	}
+	return alongside(cmd.Context(), session, func(ctx context.Context) error { return ui.Run(ctx, session, opts) })
+}
+
+// alongside runs a session for as long as something that shows it.
+func alongside(ctx context.Context, session *sources.Session, show func(context.Context) error) error {
+	ctx, stop := context.WithCancel(ctx)
+	ended := make(chan error, 1)
+	go func() {
+		_, err := session.Run(ctx)
+		ended <- err
+		stop()
+	}()
+	err := show(ctx)
+	stop()
+	return errors.Join(err, <-ended)
+}

@@ -1,0 +1,149 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"ratetop/internal/config"
+	"ratetop/model"
+	"ratetop/parse"
+	"ratetop/sources"
+)
+
+// settings holds the flags that every command has, and then the configuration file that they override.
+type settings struct {
+	configPath, since, until string
+	fields, limits           []string
+	flags                    config.File // the flags that have a key of the same name
+	file                     *config.File
+	zone                     *time.Location
+}
+
+func (a *app) addCommonFlags(root *cobra.Command) {
+	f, v := root.PersistentFlags(), &a.flags
+	f.StringVar(&a.since, "since", "", "count from this `time`: 15m, 14:05 or a timestamp")
+	f.StringVar(&a.until, "until", "", "count up to this `time`")
+	f.StringVar(&v.TZ, "tz", "", "the `zone` of times that name none, and of the output (default local)")
+	f.StringVar(&v.Format, "format", "", "read only this `format` (default: detect on each line)")
+	f.StringArrayVar(&a.fields, "field", nil, "name a log's own field as `NAME=FIELD`: status=res.code")
+	f.StringVar(&v.Encoding, "encoding", "", "the logs' `encoding`, such as euc-kr (default UTF-8)")
+	f.StringVar(&v.DateOrder, "date-order", "", "read 01/02/2026 in this `order`: dmy or mdy")
+	f.StringVar(&v.Profile, "profile", "", "the `provider` of calls whose host and headers tell none, such as cafe24")
+	f.StringArrayVar(&a.limits, "limit", nil, "set a limit as `[KEY:]NAME=N/WINDOW`: time=900/10m")
+	f.StringVar(&v.KeyBy, "key-by", "", "count limits by `host|ip|credential|FIELD`")
+	f.DurationVar(&v.JobTimeout.Duration, "job-timeout", 0, "warn of waits longer than this")
+	f.StringArrayVar(&v.Mute, "mute", nil, "silence `RULE[:KEY]`")
+	f.DurationVar(&v.Interval.Duration, "interval", 0, "time between scrapes (default 2s)")
+	f.StringArrayVar(&v.Prometheus, "prometheus", nil, "read metrics from the query API at this `URL`")
+	f.StringVar(&v.VictoriaLogs, "victorialogs", "", "read logs from VictoriaLogs at this `URL`")
+	f.StringVar(&v.Query, "query", "", "the `LogsQL` filter for --victorialogs")
+	f.StringVar(&v.HTTPConfigFile, "http.config.file", "", "auth and TLS for URLs, in a `file` as promtool reads it")
+	f.StringVar(&a.configPath, "config", "", "the configuration `file` (default ratetop.toml, then the user's)")
+	complete(root, "format", parse.Formats()...)
+	complete(root, "date-order", "dmy", "mdy")
+	complete(root, "key-by", "host", "ip", "credential")
+}
+
+func complete(cmd *cobra.Command, flag string, values ...string) {
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp)))
+}
+
+// configure turns the arguments, the flags and the configuration file into a session's configuration. Flags win.
+func (a *app) configure(args []string) (cfg sources.Config, err error) {
+	if a.file, err = config.Load(a.configPath); err != nil {
+		return cfg, err
+	}
+	flags, file := &a.flags, a.file
+	if a.zone, err = config.Zone(cmp.Or(flags.TZ, file.TZ)); err != nil {
+		return cfg, err
+	}
+	if flags.Interval.Duration < 0 || flags.JobTimeout.Duration < 0 {
+		return cfg, errors.New("--interval and --job-timeout cannot be negative")
+	}
+	cfg = sources.Config{
+		Sources: args, Stdin: a.stdin, Prometheus: flags.Prometheus, VictoriaLogs: flags.VictoriaLogs,
+		Query: cmp.Or(flags.Query, file.Query), HTTPConfig: cmp.Or(flags.HTTPConfigFile, file.HTTPConfigFile),
+		Interval: cmp.Or(flags.Interval, file.Interval).Duration, Encoding: cmp.Or(flags.Encoding, file.Encoding),
+	}
+	if !hasSources(&cfg) {
+		cfg.Sources, cfg.Prometheus, cfg.VictoriaLogs = file.Sources, file.Prometheus, file.VictoriaLogs
+	}
+	if !hasSources(&cfg) && isPiped(a.stdin) {
+		cfg.Sources = []string{"-"}
+	}
+	if cfg.Since, err = a.moment("since", a.since); err != nil {
+		return cfg, err
+	}
+	if cfg.Until, err = a.moment("until", a.until); err != nil {
+		return cfg, err
+	}
+	if cfg.Parse, err = a.parseOptions(); err != nil {
+		return cfg, err
+	}
+	cfg.Model, err = a.modelOptions()
+	return cfg, err
+}
+
+func hasSources(cfg *sources.Config) bool {
+	return len(cfg.Sources) > 0 || len(cfg.Prometheus) > 0 || cfg.VictoriaLogs != "" || cfg.Demo
+}
+
+func open(cfg sources.Config) (*sources.Session, error) {
+	if !hasSources(&cfg) {
+		return nil, errors.New("give a log file, a directory or a metrics URL, or try `ratetop demo`")
+	}
+	return sources.Open(cfg)
+}
+
+func (a *app) moment(flag, value string) (m sources.Moment, err error) {
+	if value != "" {
+		if m, err = sources.ParseMoment(value, a.zone); err != nil {
+			err = fmt.Errorf("--%s %s: %w", flag, value, err)
+		}
+	}
+	return m, err
+}
+
+func (a *app) parseOptions() (parse.Options, error) {
+	flags, file := &a.flags, a.file
+	o := parse.Options{
+		Zone: a.zone, DateOrder: cmp.Or(flags.DateOrder, file.DateOrder), Format: cmp.Or(flags.Format, file.Format),
+		KeyBy: cmp.Or(flags.KeyBy, file.KeyBy), Profile: cmp.Or(flags.Profile, file.Profile), Fields: map[string]string{},
+		KeyNames: file.KeyNames, Endpoints: file.Endpoints, Providers: file.OwnProviders(), Metrics: file.Metrics,
+	}
+	maps.Copy(o.Fields, file.Fields)
+	for _, mapping := range a.fields {
+		name, field, ok := strings.Cut(mapping, "=")
+		if !ok {
+			return o, fmt.Errorf("--field %s: want NAME=FIELD, such as status=res.code", mapping)
+		}
+		o.Fields[name] = field
+	}
+	return o, nil
+}
+
+func (a *app) modelOptions() (o model.Options, err error) {
+	flags, file := &a.flags, a.file
+	o = model.Options{NearLimit: file.NearLimit, Overrides: file.Overrides(), JobTimeout: cmp.Or(flags.JobTimeout, file.JobTimeout).Duration}
+	if flags.JobTimeout.Duration == 0 {
+		o.JobTimeouts = map[string]time.Duration{}
+		for job, timeout := range file.JobTimeouts {
+			o.JobTimeouts[job] = timeout.Duration
+		}
+	}
+	for _, text := range a.limits {
+		override, err := model.ParseOverride(text)
+		if err != nil {
+			return o, fmt.Errorf("--limit %s: %w", text, err)
+		}
+		o.Overrides = append(o.Overrides, override)
+	}
+	o.Mutes, err = config.Mutes(append(flags.Mute, file.Mute...))
+	return o, err
+}

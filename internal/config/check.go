@@ -1,0 +1,166 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/pelletier/go-toml/v2/unstable"
+
+	"ratetop/model"
+	"ratetop/parse"
+	"ratetop/sources"
+)
+
+// A place is a key of the file: in the nth of its table, where the table can come more than once.
+type place struct {
+	table string
+	nth   int
+	key   string
+}
+
+// check finds the first value that has the right type but cannot be meant.
+func (f *File) check() (place, error) {
+	parses := func(o parse.Options) error {
+		o.Providers = f.OwnProviders()
+		_, err := parse.New(o)
+		return err
+	}
+	_, zoneErr := Zone(f.TZ)
+	_, muteErr := Mutes(f.Mute)
+	_, encodingErr := sources.Open(sources.Config{Encoding: f.Encoding})
+	for _, c := range []struct {
+		key string
+		err error
+	}{
+		{"tz", zoneErr}, {"mute", muteErr}, {"encoding", encodingErr}, {"theme", CheckTheme(f.Theme)},
+		{"format", parses(parse.Options{Format: f.Format})},
+		{"date_order", parses(parse.Options{DateOrder: f.DateOrder})},
+		{"profile", parses(parse.Options{Profile: f.Profile})},
+		{"near_limit", unless(f.NearLimit >= 0 && f.NearLimit <= 1, "near_limit is a share from 0 to 1, such as 0.8")},
+		{"endpoints", unless(!slices.ContainsFunc(f.Endpoints, func(p string) bool { return !strings.HasPrefix(p, "/") }),
+			`an endpoint pattern is a path such as "/members/{name}"`)},
+	} {
+		if c.err != nil {
+			return place{key: c.key}, c.err
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(f.Fields)) {
+		if err := parses(parse.Options{Fields: map[string]string{name: f.Fields[name]}}); err != nil {
+			return place{table: "fields", key: name}, err
+		}
+	}
+	for i, l := range f.Limits {
+		if _, key, err := l.model(); err != nil {
+			return place{"limit", i, key}, err
+		}
+	}
+	for i := range f.Metrics {
+		if err := f.Metrics[i].Validate(); err != nil {
+			return place{table: "metric", nth: i}, err
+		}
+	}
+	return f.checkProviders()
+}
+
+func (f *File) checkProviders() (place, error) {
+	limits := 0
+	for i, p := range f.Providers {
+		if p.Name == "" {
+			return place{table: "provider", nth: i}, errors.New("a provider needs a name")
+		}
+		if slices.Contains(p.Throttles, "") {
+			return place{"provider", i, "throttles"}, errors.New("an empty text would match every reply")
+		}
+		for _, l := range p.Limits {
+			m, key, err := l.model()
+			if err == nil {
+				err = unless(m.Capacity > 0 && m.Window > 0, "a provider's limit needs a capacity, and a window or a drain")
+			}
+			if err != nil {
+				return place{"provider.limit", limits, key}, err
+			}
+			limits++
+		}
+	}
+	return place{}, nil
+}
+
+func unless(ok bool, problem string) error {
+	if ok {
+		return nil
+	}
+	return errors.New(problem)
+}
+
+// lineOf finds a place in a file that is valid TOML: its key, else its table's header, else the key of an inline table.
+func lineOf(text []byte, at place) int {
+	var p unstable.Parser
+	p.Reset(text)
+	line, table, nth := 1, "", 0
+	seen := map[string]int{}
+	root, _, _ := strings.Cut(at.table, ".")
+	for p.NextExpression() {
+		var parts []string
+		here := 0
+		for keys := p.Expression().Key(); keys.Next(); {
+			parts, here = append(parts, string(keys.Node().Data)), p.Shape(keys.Node().Raw).Start.Line
+		}
+		name := strings.Join(parts, ".")
+		switch {
+		case p.Expression().Kind != unstable.KeyValue:
+			table, nth = name, seen[name]
+			if seen[name]++; table == at.table && nth == at.nth {
+				line = here
+			}
+		case table == at.table && nth == at.nth && name == at.key:
+			return here
+		case table == "" && parts[0] == root:
+			line = here
+		}
+	}
+	return line
+}
+
+// Zone reads a zone's name, or an offset such as +09:00. No name means the local zone.
+func Zone(name string) (*time.Location, error) {
+	switch strings.ToUpper(name) {
+	case "", "LOCAL":
+		return time.Local, nil
+	case "UTC", "Z":
+		return time.UTC, nil
+	case "KST":
+		name = "Asia/Seoul"
+	}
+	for _, layout := range []string{"-07:00", "-0700", "-07"} {
+		if t, err := time.Parse(layout, name); err == nil {
+			_, offset := t.Zone()
+			return time.FixedZone(name, offset), nil
+		}
+	}
+	zone, err := time.LoadLocation(name)
+	if err != nil {
+		return nil, fmt.Errorf("unknown time zone %q: want a name such as Asia/Seoul or UTC, or an offset such as +09:00", name)
+	}
+	return zone, nil
+}
+
+// Mutes reads entries of the form RULE or RULE:KEY.
+func Mutes(entries []string) (mutes []model.Mute, err error) {
+	for _, entry := range entries {
+		rule, key, _ := strings.Cut(entry, ":")
+		if !slices.ContainsFunc(model.Rules(), func(r model.Rule) bool { return r.Name == rule }) {
+			return nil, fmt.Errorf("cannot mute %q: `ratetop rules` lists the rules", rule)
+		}
+		mutes = append(mutes, model.Mute{Rule: rule, Key: key})
+	}
+	return mutes, nil
+}
+
+// CheckTheme refuses a theme that the dashboard lacks.
+func CheckTheme(name string) error {
+	return unless(slices.Contains([]string{"", "auto", "dark", "light"}, name), fmt.Sprintf("unknown theme %q: want auto, dark or light", name))
+}

@@ -1,0 +1,103 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"ratetop/model"
+	"ratetop/parse"
+)
+
+// A Duration is written as "10s" or "1h30m".
+type Duration struct{ time.Duration }
+
+// UnmarshalText reads a duration that is not negative.
+func (d *Duration) UnmarshalText(text []byte) (err error) {
+	if d.Duration, err = time.ParseDuration(string(text)); err != nil || d.Duration < 0 {
+		return errors.New(`want a duration such as "10s" or "5m"`)
+	}
+	return nil
+}
+
+// A Limit is one limit of a provider.
+type Limit struct {
+	Name      string   `toml:"name"`
+	Capacity  float64  `toml:"capacity"`
+	Window    Duration `toml:"window"`
+	Drain     float64  `toml:"drain"`
+	Algorithm string   `toml:"algorithm"`
+	Unit      string   `toml:"unit"`
+}
+
+// A KeyLimit changes or adds a limit for some keys or hosts.
+type KeyLimit struct {
+	Match string `toml:"match"`
+	Limit
+}
+
+// A Provider is an API that ratetop does not know.
+type Provider struct {
+	Name      string   `toml:"name"`
+	Hosts     []string `toml:"hosts"`
+	Throttles []string `toml:"throttles"`
+	Advice    string   `toml:"advice"`
+	Limits    []Limit  `toml:"limit"`
+}
+
+// model converts the limit. With an error comes the key that is at fault, if it is one key.
+func (l Limit) model() (m model.Limit, key string, err error) {
+	m = model.Limit{Name: l.Name, Capacity: l.Capacity, Window: l.Window.Duration, Algorithm: model.SlidingWindow}
+	switch {
+	case l.Name == "":
+		return m, "", errors.New("a limit needs a name")
+	case !(l.Capacity >= 0 && l.Capacity < 1e15):
+		return m, "capacity", errors.New("the capacity must be a positive number")
+	case l.Drain != 0 && !(l.Drain > 1e-6 && l.Capacity > 0 && l.Window.Duration == 0):
+		return m, "drain", errors.New("drain is calls a second: it needs a capacity, and no window")
+	case l.Drain > 0:
+		m.Window = time.Duration(min(l.Capacity/l.Drain, 1e9) * float64(time.Second))
+	}
+	switch l.Algorithm {
+	case "":
+		if l.Drain > 0 || l.Name == "bucket" {
+			m.Algorithm = model.LeakyBucket
+		}
+	case "sliding":
+	case "fixed":
+		m.Algorithm = model.FixedWindow
+	case "leaky":
+		m.Algorithm = model.LeakyBucket
+	default:
+		return m, "algorithm", fmt.Errorf("unknown algorithm %q: want leaky, sliding or fixed", l.Algorithm)
+	}
+	switch {
+	case l.Unit == "seconds", l.Unit == "" && l.Name == "time":
+		m.Unit = model.Seconds
+	case l.Unit != "" && l.Unit != "calls":
+		return m, "unit", fmt.Errorf("unknown unit %q: want calls or seconds", l.Unit)
+	}
+	return m, "", nil
+}
+
+// Overrides returns the limits for keys and hosts.
+func (f *File) Overrides() (list []model.Override) {
+	for _, l := range f.Limits {
+		m, _, _ := l.model() // checked on loading
+		list = append(list, model.Override{Match: l.Match, Limit: m, Shape: l.Algorithm != "" || l.Unit != "" || l.Drain > 0})
+	}
+	return list
+}
+
+// OwnProviders returns the providers.
+func (f *File) OwnProviders() (list []parse.Provider) {
+	for _, p := range f.Providers {
+		own := parse.Provider{Provider: model.Provider{Name: p.Name, Advice: p.Advice}, Hosts: p.Hosts, Throttles: p.Throttles}
+		for _, l := range p.Limits {
+			m, _, _ := l.model() // checked on loading
+			own.Limits = append(own.Limits, m)
+		}
+		list = append(list, own)
+	}
+	return list
+}

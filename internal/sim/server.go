@@ -1,0 +1,138 @@
+package sim
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"net/http"
+	"strings"
+	"time"
+)
+
+// A Server has Cafe24's three limits for each key.
+type Server struct {
+	BucketPerAPI bool
+	HideBucket   bool          // sends no X-Api-Call-Limit
+	ShowUsage    bool          // sends the two usage percentages
+	HideWait     bool          // sends no Retry-After
+	Wait         time.Duration // for a full bucket; 2 to 8 s when zero
+	Behind       time.Duration // sends a Date, from a clock this far behind
+	Mall         string        // the host of every key, when they are all one mall's
+	OneBucket    bool          // all keys share their limits
+	Faults       []Fault
+}
+
+// A Fault makes calls fail whatever their limits say.
+type Fault struct {
+	From, To time.Duration
+	Key      string // empty for all
+	Status   int
+}
+
+const (
+	capacity, drainPerSecond = 40, 2
+	callQuota, timeQuota     = 3000, 600 * time.Second
+	window                   = 10 * time.Minute
+)
+
+type server struct {
+	Server
+	rng     *rand.Rand
+	buckets map[string]*bucket
+	quotas  map[string]*quota
+}
+
+type bucket struct {
+	level float64
+	at    time.Duration
+}
+
+type quota struct {
+	calls []spent
+	busy  time.Duration
+}
+
+type spent struct{ at, took time.Duration }
+
+type reply struct {
+	status     int
+	took, wait time.Duration
+	level      float64
+	calls      int
+	busy       time.Duration
+}
+
+func newServer(s Server, rng *rand.Rand) *server {
+	return &server{s, rng, map[string]*bucket{}, map[string]*quota{}}
+}
+
+func (s *server) answer(now time.Duration, key, request string, latency time.Duration) reply {
+	r := reply{status: http.StatusOK, took: latency}
+	for _, f := range s.Faults {
+		if now >= f.From && now < f.To && (f.Key == "" || f.Key == key) {
+			r.status = f.Status
+		}
+	}
+	if s.OneBucket {
+		key = ""
+	}
+	q, name := s.quotas[key], key
+	if q == nil {
+		q = new(quota)
+		s.quotas[key] = q
+	}
+	for len(q.calls) > 0 && now-q.calls[0].at >= window {
+		q.busy, q.calls = q.busy-q.calls[0].took, q.calls[1:]
+	}
+	if s.BucketPerAPI {
+		name += request
+	}
+	b := s.buckets[name]
+	if b == nil {
+		b = new(bucket)
+		s.buckets[name] = b
+	}
+	b.level, b.at = max(b.level-drainPerSecond*(now-b.at).Seconds(), 0), now
+
+	switch {
+	case r.status == http.StatusTooManyRequests, r.status == http.StatusServiceUnavailable:
+		r.wait = 5 * time.Second
+	case r.status != http.StatusOK:
+	case len(q.calls) >= callQuota || q.busy >= timeQuota:
+		r.status, r.wait = http.StatusTooManyRequests, (q.calls[0].at+window-now).Truncate(time.Second)+time.Second
+	case b.level > capacity-1:
+		if r.status, r.wait = http.StatusTooManyRequests, s.Wait; s.Wait == 0 {
+			r.wait = []time.Duration{2, 2, 3, 5, 8}[s.rng.IntN(5)] * time.Second
+		}
+	default:
+		b.level++
+	}
+	if r.status != http.StatusOK {
+		r.took = time.Duration(12+s.rng.IntN(18)) * time.Millisecond
+	}
+	if s.HideWait {
+		r.wait = 0
+	}
+	q.calls, q.busy = append(q.calls, spent{now, r.took}), q.busy+r.took
+	r.level, r.calls, r.busy = b.level, len(q.calls), q.busy
+	return r
+}
+
+// headers writes a reply's headers as the members of a JSON object.
+func (s *server) headers(r reply, at time.Time) string {
+	var list []string
+	if !s.HideBucket && (r.status < 400 || r.status == http.StatusTooManyRequests) {
+		list = append(list, fmt.Sprintf(`"x-api-call-limit":"%.0f/%d"`, math.Ceil(r.level), capacity))
+	}
+	if s.ShowUsage {
+		list = append(list, fmt.Sprintf(`"x-cafe24-call-usage":"%.2f","x-cafe24-time-usage":"%.2f"`,
+			100*float64(r.calls)/callQuota, 100*r.busy.Seconds()/timeQuota.Seconds()))
+	}
+	if s.Behind != 0 {
+		list = append(list, fmt.Sprintf(`"date":%q`, at.Add(-s.Behind).UTC().Format(http.TimeFormat)))
+	}
+	if r.wait > 0 {
+		list = append(list, fmt.Sprintf(`"retry-after":"%.0f"`, r.wait.Seconds()))
+	}
+	return strings.Join(list, ",")
+}

@@ -1,0 +1,87 @@
+package sources
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+func encodingNamed(name string) (encoding.Encoding, error) {
+	e, err := htmlindex.Get(strings.Replace(cmp.Or(strings.ToLower(name), "utf-8"), "cp949", "euc-kr", 1))
+	if err != nil {
+		return nil, fmt.Errorf("unknown encoding %q: want a name such as euc-kr, shift_jis or utf-16le", name)
+	}
+	if e == unicode.UTF8 {
+		e = encoding.Nop // the parser deals with bad bytes, and says so
+	}
+	return e, nil
+}
+
+var gzipMagic, zstdMagic = []byte{0x1f, 0x8b}, []byte{0x28, 0xb5, 0x2f, 0xfd}
+
+func isCompressed(head []byte) bool {
+	return bytes.HasPrefix(head, gzipMagic) || bytes.HasPrefix(head, zstdMagic)
+}
+
+// decompressed reads r, whose first bytes are head, through gzip or zstd if it needs that. A broken archive fails on
+// reading, so that it is counted like any other broken input.
+func decompressed(r io.Reader, head []byte) io.Reader {
+	var out io.Reader
+	var err error
+	switch {
+	case bytes.HasPrefix(head, gzipMagic):
+		out, err = gzip.NewReader(bufio.NewReaderSize(r, 64<<10))
+	case bytes.HasPrefix(head, zstdMagic):
+		out, err = zstd.NewReader(r, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(128<<20))
+	default:
+		return r
+	}
+	if err != nil {
+		return readerFunc(func([]byte) (int, error) { return 0, err })
+	}
+	return out
+}
+
+type readerFunc func([]byte) (int, error)
+
+func (f readerFunc) Read(p []byte) (int, error) { return f(p) }
+
+// decoder is transform.Reader for a file that grows: it can be read again after io.EOF.
+type decoder struct {
+	from io.Reader
+	text transform.Transformer
+	raw  []byte
+}
+
+func decoded(r io.Reader, e encoding.Encoding) io.Reader {
+	return &decoder{from: r, text: unicode.BOMOverride(e.NewDecoder())}
+}
+
+func (d *decoder) Read(p []byte) (int, error) {
+	var readErr error
+	if len(d.raw) < 16 {
+		var n int
+		n, readErr = d.from.Read(p)
+		d.raw = append(d.raw, p[:n]...)
+	}
+	n, used, err := d.text.Transform(p, d.raw, false)
+	d.raw = append(d.raw[:0], d.raw[used:]...)
+	switch {
+	case errors.Is(err, transform.ErrShortDst) && errors.Is(readErr, io.EOF):
+		return n, nil
+	case errors.Is(err, transform.ErrShortSrc), errors.Is(err, transform.ErrShortDst):
+		return n, readErr
+	}
+	return n, cmp.Or(err, readErr)
+}

@@ -1,0 +1,118 @@
+package sources
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+
+	"ratetop/sources/internal/remote"
+)
+
+func (s *Session) open() error {
+	for _, text := range s.cfg.Sources {
+		spec, err := parseSpec(text)
+		if err != nil {
+			return err
+		}
+		switch spec.kind {
+		case aURL:
+			s.link(func(o remote.Options) (remote.Source, error) { return remote.Scrape(spec.target, spec.job, o) })
+		case aPipe:
+			err = s.openPipe(spec)
+		default:
+			err = s.openFiles(spec)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	s.linkSavedScrapes()
+	for _, url := range s.cfg.Prometheus {
+		s.link(func(o remote.Options) (remote.Source, error) { return remote.Prometheus(url, o) })
+	}
+	if url := s.cfg.VictoriaLogs; url != "" {
+		s.link(func(o remote.Options) (remote.Source, error) { return remote.VictoriaLogs(url, s.cfg.Query, o) })
+	}
+	if s.cfg.Demo {
+		s.openDemo()
+	}
+	for _, l := range s.remotes { // so that a bad URL or HTTP configuration is refused before the screen is taken over
+		if _, err := l.make(s.remoteOptions()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Session) openFiles(spec spec) error {
+	s.specs = append(s.specs, spec)
+	if spec.kind == aDirectory {
+		if _, err := os.ReadDir(spec.target); err != nil {
+			return cannotRead(spec.target, err)
+		}
+	}
+	for _, path := range spec.paths() {
+		if len(s.files) == maxFiles {
+			return fmt.Errorf("more than %d files: narrow the pattern", maxFiles)
+		}
+		src := s.newSource(path, "file", spec.job)
+		f, err := s.openFile(path, src)
+		switch {
+		case err != nil && (spec.kind == aFile || !s.cfg.Follow):
+			return cannotRead(path, err)
+		case err != nil: // the follower shows it, and tries again
+		case slices.ContainsFunc(s.files, func(other *file) bool { return os.SameFile(f.info, other.info) }):
+			f.close()
+		default:
+			s.files, s.sources = append(s.files, f), append(s.sources, src)
+		}
+	}
+	return nil
+}
+
+// linkSavedScrapes takes the files that are metrics pages away from the logs. Those of one job form one source, since
+// they may be successive scrapes of one exporter.
+func (s *Session) linkSavedScrapes() {
+	var jobs []string
+	pages := map[string][]*file{}
+	for _, f := range s.files {
+		if job := f.source.job; f.shape.scrape {
+			if pages[job] == nil {
+				jobs = append(jobs, job)
+			}
+			pages[job] = append(pages[job], f)
+			s.sources = slices.DeleteFunc(s.sources, func(src *source) bool { return src == f.source })
+		}
+	}
+	for _, job := range jobs {
+		name := pages[job][0].source.name
+		if more := len(pages[job]) - 1; more > 0 {
+			name = fmt.Sprintf("%s and %d more", name, more)
+		}
+		var readers []func() (io.ReadCloser, error)
+		for _, f := range pages[job] {
+			readers = append(readers, func() (io.ReadCloser, error) { return io.NopCloser(f.text), nil })
+		}
+		s.link(func(o remote.Options) (remote.Source, error) { return remote.Saved(name, job, readers, o), nil })
+	}
+}
+
+// spool copies a pipe to a file, for when its end must be known before it is read.
+func (s *Session) spool(p *pipe) error {
+	tmp, err := os.CreateTemp("", "ratetop-*")
+	if err != nil {
+		return err
+	}
+	s.spooled = append(s.spooled, tmp.Name())
+	_, err = io.Copy(tmp, p.from)
+	if err = errors.Join(err, tmp.Close()); err != nil {
+		return cannotRead(p.source.name, err)
+	}
+	f, err := s.openFile(tmp.Name(), p.source)
+	if err == nil {
+		s.files = append(s.files, f)
+	}
+	return err
+}

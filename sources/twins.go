@@ -1,0 +1,98 @@
+package sources
+
+import (
+	"slices"
+	"time"
+
+	"ratetop/model"
+)
+
+const (
+	// maxTwinIDs is how many request ids are remembered at least; twice as many at most.
+	maxTwinIDs = 100_000
+	// nginx stamps its error log and its access log a moment apart, to the second.
+	twinWithin   = time.Second
+	maxHeldTwins = 512
+)
+
+// twins makes one call of a response that two sources logged: by its request id, or as a refusal that is in both of
+// nginx's logs. Only the error log knows that such a 503 is a throttle, and only the access log who made it.
+type twins struct {
+	seen, older map[uint64]string // the source, by id and status
+	held        []model.Call      // refusals whose other half may still come
+	waited      int               // how many of them were held at the last idle
+	out         []model.Call
+}
+
+// filter returns the calls that are new. dropped learns the source of each that is not.
+func (t *twins) filter(calls []model.Call, dropped func(source string)) []model.Call {
+	t.out = t.out[:0]
+	for i := range calls {
+		c := &calls[i]
+		for len(t.held) > 0 && (c.Time.Sub(t.held[0].Time) > 2*twinWithin || len(t.held) >= maxHeldTwins) {
+			t.release(1)
+		}
+		switch {
+		case c.ID != 0 && t.known(c):
+			dropped(c.Source)
+		case c.Traits.Has(model.ProxyRefusal) || c.Traits.Has(model.AccessLog) && (c.Status == 503 || c.Status == 429):
+			t.pair(c, dropped)
+		default:
+			t.out = append(t.out, *c)
+		}
+	}
+	return t.out
+}
+
+func (t *twins) known(c *model.Call) bool {
+	id := c.ID + uint64(c.Status)
+	source, ok := t.seen[id]
+	if !ok {
+		source, ok = t.older[id]
+	}
+	if ok {
+		return source != c.Source
+	}
+	if t.seen == nil || len(t.seen) >= maxTwinIDs {
+		t.seen, t.older = map[uint64]string{}, t.seen
+	}
+	t.seen[id] = c.Source
+	return false
+}
+
+func (t *twins) pair(c *model.Call, dropped func(string)) {
+	i := slices.IndexFunc(t.held, func(h model.Call) bool {
+		return h.Request == c.Request && h.Traits.Has(model.ProxyRefusal) != c.Traits.Has(model.ProxyRefusal) &&
+			h.Time.Sub(c.Time).Abs() <= twinWithin
+	})
+	if i < 0 {
+		t.held = append(t.held, *c)
+		return
+	}
+	access, refusal := *c, t.held[i]
+	if access.Traits.Has(model.ProxyRefusal) {
+		access, refusal = refusal, access
+	}
+	access.Class, access.Cause = refusal.Class, refusal.Cause
+	t.held, t.out = slices.Delete(t.held, i, i+1), append(t.out, access)
+	dropped(refusal.Source)
+}
+
+func (t *twins) release(n int) {
+	t.out, t.held, t.waited = append(t.out, t.held[:n]...), t.held[n:], max(t.waited-n, 0)
+}
+
+func (t *twins) holding() bool { return len(t.held) > 0 }
+
+// idle returns the refusals that have waited since it was last called.
+func (t *twins) idle() []model.Call {
+	t.out = t.out[:0]
+	t.release(min(t.waited, len(t.held)))
+	t.waited = len(t.held)
+	return t.out
+}
+
+func (t *twins) flush() []model.Call {
+	t.waited = len(t.held)
+	return t.idle()
+}

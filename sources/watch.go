@@ -1,0 +1,114 @@
+package sources
+
+import (
+	"path/filepath"
+	"time"
+
+	"github.com/fsnotify/fsnotify"
+)
+
+const (
+	// pollEvery finds new lines where no events come, as on network mounts, and after events were lost.
+	pollEvery = 200 * time.Millisecond
+	// discoverEvery does the same for new files.
+	discoverEvery = time.Second
+	// rest gathers the events of a busy writer into fewer reads.
+	rest = 5 * time.Millisecond
+)
+
+// run follows until the session ends. Events only wake it: what has happened is always read from the files.
+func (fw *follower) run() {
+	w := watcher{watched: map[string]bool{}}
+	if events, err := fsnotify.NewWatcher(); err == nil { // without one, polling does it all
+		defer func() { _ = events.Close() }()
+		if !fw.pollOnly {
+			w.Watcher, w.events, w.errors = events, events.Events, events.Errors
+		}
+	}
+	timer := time.NewTimer(0)
+	defer timer.Stop()
+	var discovered time.Time
+	for {
+		began := time.Now()
+		if w.created || began.Sub(discovered) >= discoverEvery {
+			fw.discover()
+			w.watch(fw)
+			w.created, discovered = false, began
+		}
+		if fw.scan() && fw.crew.ctx.Err() == nil {
+			continue
+		}
+		// With many files a scan takes a while, and is not to take all the time.
+		earliest := time.Now().Add(min(max(rest, 2*time.Since(began)), 10*rest))
+		timer.Reset(pollEvery)
+		for waiting, woken := true, false; waiting; {
+			select {
+			case e := <-w.events:
+				if !w.concerns(e, fw) || woken {
+					continue
+				}
+			case <-w.errors: // an overflow: anything may have happened
+				w.created = true
+			case <-timer.C:
+				waiting = false
+			case <-fw.crew.ctx.Done():
+				return
+			}
+			woken = true
+			timer.Reset(time.Until(earliest))
+		}
+	}
+}
+
+// A watcher watches directories, since a watch on a file ends when the file is renamed.
+type watcher struct {
+	*fsnotify.Watcher
+	events  <-chan fsnotify.Event
+	errors  <-chan error
+	watched map[string]bool
+	paths   map[string]bool // whose events matter
+	created bool
+}
+
+func (w *watcher) watch(fw *follower) {
+	if w.Watcher == nil {
+		return
+	}
+	add := func(dir string) {
+		if !w.watched[dir] {
+			w.watched[dir] = w.Add(dir) == nil // on failure, polling does it
+		}
+	}
+	for _, spec := range fw.specs {
+		if spec.kind == aDirectory {
+			add(filepath.Clean(spec.target))
+		}
+	}
+	w.paths = map[string]bool{}
+	for _, n := range fw.names {
+		paths := []string{filepath.Clean(n.path)}
+		if f := n.file; f != nil {
+			if f.real == "" { // a link's directory shows no writes to its target
+				f.real, _ = filepath.EvalSymlinks(n.path)
+			}
+			paths = append(paths, f.real)
+		}
+		for _, path := range paths {
+			w.paths[path] = true
+			add(filepath.Dir(path))
+		}
+	}
+}
+
+func (w *watcher) concerns(e fsnotify.Event, fw *follower) bool {
+	path := filepath.Clean(e.Name)
+	if e.Has(fsnotify.Remove) || e.Has(fsnotify.Rename) {
+		delete(w.watched, path)
+	}
+	if e.Has(fsnotify.Create) {
+		for _, spec := range fw.specs {
+			w.created = w.created || spec.kind != aFile
+		}
+	}
+	return w.created || w.paths[path]
+}
