@@ -16,9 +16,9 @@ import (
 // header says which moment is shown, how fresh the input is, and how many keys are in trouble.
 func (a *app) header(width int) draw.Line {
 	s := &a.scene
-	parts := []draw.Part{{Line: draw.Strong.Text("ratetop"), Drop: 6}, {Line: a.moment()}}
+	parts := []draw.Part{{Line: draw.Strong.Text("ratetop"), Drop: 5}, {Line: a.moment()}}
 	if s.present.Simulated {
-		parts = append(parts, draw.Part{Line: draw.WarnBadge.Text(" SIMULATED "), Drop: 1})
+		parts = append(parts, draw.Part{Line: draw.WarnBadge.Text("SIMULATED"), Drop: 1})
 	}
 	parts = append(parts, draw.Part{Line: a.activity(), Drop: 2}, draw.Part{Line: a.freshness(), Drop: 3})
 	parts = append(parts, troubles(s)...)

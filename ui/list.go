@@ -193,6 +193,9 @@ func (l *list[R]) draw(s *scene, size draw.Size) (lines []draw.Line) {
 // table draws only the rows in sight, and under them a line that counts the others.
 func (l *list[R]) table(s *scene, size draw.Size) []draw.Line {
 	l.visible = min(len(l.shown), max(size.Height-2, min(size.Height-1, 2), 1))
+	if len(l.shown) < size.Height {
+		l.visible = len(l.shown)
+	}
 	l.top = max(min(l.top, l.at, len(l.shown)-l.visible), l.at-l.visible+1)
 
 	columns, cells := make([]draw.Column, len(l.columns)), make([][]draw.Line, l.visible)
@@ -217,7 +220,7 @@ func (l *list[R]) table(s *scene, size draw.Size) []draw.Line {
 	if l.visible < len(l.shown) {
 		more = draw.Faint.Text(fmt.Sprintf("%d–%d of %d", l.top+1, l.top+l.visible, len(l.shown))).Right(size.Width)
 	}
-	return append(lines, more)
+	return append(lines, more)[:min(len(lines)+1, size.Height)]
 }
 
 func notice(text string, size draw.Size) []draw.Line {

@@ -105,7 +105,13 @@ func (p *callPage) lines(s *scene, width int) []draw.Line {
 		source = draw.Plain.Fold(c.Detail.Text(), width)
 	}
 	place := draw.Strong.Text(phrase.Place(c)).Shorten(width - 3)
-	return slices.Concat(lines, p.chainLines(s, width), []draw.Line{draw.Rule(place, draw.Faint.Text("redacted"), width)}, source)
+	source = slices.Insert(source, 0, draw.Rule(place, draw.Faint.Text("redacted"), width))
+	// Whichever is shorter comes first, so that neither pushes the other off the screen for no need.
+	chain := p.chainLines(s, width)
+	if len(chain) > len(source) {
+		return slices.Concat(lines, source, chain)
+	}
+	return slices.Concat(lines, chain, source)
 }
 
 func (p *callPage) chainLines(s *scene, width int) []draw.Line {

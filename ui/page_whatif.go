@@ -80,7 +80,7 @@ func (p *whatIfPage) load(ctx context.Context, feed Feed, _ *scene) tea.Cmd {
 }
 
 func (p *whatIfPage) lines(s *scene, width int) []draw.Line {
-	title := draw.Join(draw.WarnBadge.Text(" SIMULATED "), draw.Strong.Text(" what would have spared "+phrase.Key(p.replay.key)))
+	title := draw.Join(draw.WarnBadge.Text("SIMULATED"), draw.Strong.Text(" what would have spared "+phrase.Key(p.replay.key)))
 	lines := slices.Concat([]draw.Line{draw.Rule(title, nil, width)},
 		labelled("replaying", draw.Plain, phrase.Span(p.replay.from, p.replay.to, s.zone), width))
 	switch {

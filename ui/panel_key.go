@@ -21,6 +21,11 @@ func keyPanel(s *scene, k *model.Key, size draw.Size) []draw.Line {
 			findings = append(findings, f)
 		}
 	}
+	others := elsewhere(s, k.KeyID)
+	height := size.Height
+	if len(others) > 0 && len(findings) <= 2 && height >= 13 {
+		size.Height-- // a line is kept for the others, unless this key has much to tell
+	}
 	lines := []draw.Line{headline(s, k, size.Width)}
 	spare := func() int { return size.Height - len(lines) - min(len(findings), 3) }
 
@@ -41,7 +46,11 @@ func keyPanel(s *scene, k *model.Key, size draw.Size) []draw.Line {
 	if len(story) > 0 && len(lines)+len(story) < size.Height {
 		lines = append(lines, draw.Rule(draw.Strong.Text("findings"), draw.Faint.Text("cause first"), size.Width))
 	}
-	return append(lines, story...)
+	lines = append(lines, story...)
+	for _, f := range others[:max(min(len(others), height-len(lines)), 0)] {
+		lines = append(lines, draw.Join(findingTone(f).Text("! "), draw.Faint.Text("also: "), draw.Plain.Text(f.Summary)))
+	}
+	return lines
 }
 
 func headline(s *scene, k *model.Key, width int) draw.Line {
@@ -140,57 +149,4 @@ func shareLines(title string, k *model.Key, rows []model.Row, name func(string) 
 	}
 	rule := draw.Rule(draw.Strong.Text(strings.ToLower(title)+"s"), more, size.Width)
 	return append([]draw.Line{rule}, draw.Table(columns, cells, draw.NoSelection, size.Width)...)
-}
-
-// findingLines gives each finding a line, and spends what room is left on whole sentences and then on advice.
-func findingLines(findings []*model.Finding, size draw.Size) []draw.Line {
-	if size.Height <= 0 {
-		return nil
-	}
-	findings, hidden := gravest(findings, size.Height)
-	summaries, advice := make([][]draw.Line, len(findings)), make([][]draw.Line, len(findings))
-	spare := size.Height - len(findings)
-	for i, f := range findings {
-		tone := draw.Plain
-		if !f.Active {
-			tone = draw.Faint
-		}
-		summaries[i] = []draw.Line{tone.Text(f.Summary)}
-		if whole := tone.Wrap(f.Summary, size.Width-2); len(whole)-1 <= spare {
-			summaries[i], spare = whole, spare-len(whole)+1
-		}
-	}
-	var lines []draw.Line
-	for i, f := range findings {
-		if whole := draw.Accent.Wrap(f.Advice, size.Width-4); len(whole) <= spare && f.Active {
-			advice[i], spare = draw.Hang(draw.Accent.Text("  → "), whole), spare-len(whole)
-		}
-		mark := findingTone(f).Text([...]string{"i ", "! ", "! "}[f.Severity])
-		lines = slices.Concat(lines, draw.Hang(mark, summaries[i]), advice[i])
-	}
-	if last := len(lines) - 1; hidden > 0 && last >= 0 {
-		count := draw.Faint.Text(fmt.Sprintf("  +%d more", hidden))
-		lines[last] = draw.Join(lines[last].Clip(size.Width-count.Width()), count)
-	}
-	return lines
-}
-
-// gravest keeps n findings in their order, and counts the others.
-func gravest(findings []*model.Finding, n int) (kept []*model.Finding, hidden int) {
-	weight := func(f *model.Finding) int {
-		if f.Active {
-			return int(f.Severity + model.Critical + 1)
-		}
-		return int(f.Severity)
-	}
-	for kept = slices.Clone(findings); len(kept) > n; hidden++ {
-		least := 0
-		for i, f := range kept {
-			if weight(f) <= weight(kept[least]) {
-				least = i
-			}
-		}
-		kept = slices.Delete(kept, least, least+1)
-	}
-	return kept, hidden
 }

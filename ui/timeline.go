@@ -24,7 +24,8 @@ var zooms = []zoom{
 	{10 * time.Minute, 10 * time.Second},
 	{30 * time.Minute, 30 * time.Second},
 	{time.Hour, time.Minute},
-	{3 * time.Hour, 3 * time.Minute},
+	{2 * time.Hour, 2 * time.Minute},
+	{4 * time.Hour, 5 * time.Minute},
 	{8 * time.Hour, 10 * time.Minute},
 	{24 * time.Hour, 30 * time.Minute},
 }
@@ -87,11 +88,18 @@ func timeline(s *scene, id model.KeyID, size draw.Size) []draw.Line {
 		axes = append(axes, overview(s, k, cells))
 	}
 	room := size.Height - 1 - len(axes)
+	if size.Height <= 5 {
+		room = min(room, 2) // on a short screen, the words below are worth more than a second limit
+	}
 	charts := limitCharts(k, sampled)
 	if len(charts) == 0 {
 		charts = []chart{countChart("calls", sampled, func(c history.Cell) (float64, draw.Tone) { return c.Calls, draw.Accent })}
 	}
-	charts = append(charts[:min(len(charts), room-1)], countChart("refused", sampled, failures))
+	label := "refused"
+	if slices.ContainsFunc(sampled, func(c history.Cell) bool { return c.Failed > 0 }) {
+		label = "failed"
+	}
+	charts = append(charts[:min(len(charts), room-1)], countChart(label, sampled, failures))
 	heights := make([]int, len(charts))
 	for i := range heights {
 		heights[i], room = 1, room-1

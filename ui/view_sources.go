@@ -29,7 +29,7 @@ func sourcesView() page {
 }
 
 var sourceColumns = []column[*model.Source]{
-	textColumn(draw.Column{Title: "SOURCE", Least: 18, Path: true}, func(s *model.Source) string { return s.Name }),
+	textColumn(draw.Column{Title: "SOURCE", Least: 26, Path: true}, func(s *model.Source) string { return s.Name }),
 	textColumn(draw.Column{Title: "KIND", Drop: 5}, func(s *model.Source) string { return s.Kind }),
 	{
 		draw.Column{Title: "STATE"},

@@ -74,6 +74,15 @@ func layOut(columns []Column, rows [][]Line, room int) (widths []int, gap int) {
 		}
 	}
 	gap, spare := dropColumns(columns, widths, room)
+	cut, gaps := 0, -1
+	for i, w := range widths {
+		if w > 0 {
+			cut, gaps = cut+wanted[i]-w, gaps+1
+		}
+	}
+	if gap == 2 && cut > spare { // whole names before wide gaps
+		gap, spare = 1, spare+gaps
+	}
 	for grown := true; grown; {
 		grown = false
 		for i := range widths {

@@ -81,7 +81,15 @@ func Headline(k *model.Key, now time.Time) string {
 	if k.Throttled > 0 {
 		return "ok now; " + human.Count(k.Throttled, "call") + " refused earlier"
 	}
+	if n := Failures(&k.Stats); n > 0 {
+		return "ok now; " + human.Count(n, "call") + " failed earlier, none by a rate limit"
+	}
 	return "no call refused"
+}
+
+// Failures counts the calls that were throttled, denied or met an outage.
+func Failures(s *model.Stats) int64 {
+	return s.Throttled + s.Count(model.Unauthorized) + s.Count(model.Forbidden) + s.Count(model.Unavailable)
 }
 
 func blockage(k *model.Key) string {

@@ -75,7 +75,7 @@ func (r Report) postmortem() postmortem {
 		}
 	}
 	for i, k := range keys {
-		if len(p.Details) < postmortemDetails && (i == 0 || k.State < model.Stale || failures(&k.Stats) > 0) {
+		if len(p.Details) < postmortemDetails && (i == 0 || k.State < model.Stale || phrase.Failures(&k.Stats) > 0) {
 			p.Details = append(p.Details, r.keyDetail(k))
 		}
 	}

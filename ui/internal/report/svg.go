@@ -82,11 +82,14 @@ func (r Report) timeChart(title string, k *model.Key, points []model.Point, w hi
 		}
 		add(label, "100%", bars("use", cells, func(c history.Cell) float64 { return float64(c.Peak[t]) / 100 }))
 	}
-	most := 1.0
+	most, label := 1.0, "refused"
 	for _, cell := range cells {
 		most = max(most, math.Ceil(cell.Refused+cell.Failed))
+		if cell.Failed > 0 {
+			label = "failed"
+		}
 	}
-	add("refused", fmt.Sprint(most),
+	add(label, fmt.Sprint(most),
 		bars("failed", cells, func(c history.Cell) float64 { return (c.Refused + c.Failed) / most }),
 		bars("refused", cells, func(c history.Cell) float64 { return c.Refused / most }))
 	c.Height -= 16

@@ -41,13 +41,9 @@ func (r Report) troubled() []*model.Key {
 		if a.State < model.NearLimit || b.State < model.NearLimit {
 			return cmp.Compare(a.State, b.State)
 		}
-		return cmp.Compare(failures(&b.Stats), failures(&a.Stats))
+		return cmp.Compare(phrase.Failures(&b.Stats), phrase.Failures(&a.Stats))
 	})
 	return keys
-}
-
-func failures(s *model.Stats) int64 {
-	return s.Throttled + s.Count(model.Unauthorized) + s.Count(model.Forbidden) + s.Count(model.Unavailable)
 }
 
 func (r Report) keyTable(keys []*model.Key, few int) table {
