@@ -48,16 +48,16 @@ func (a *app) View() string {
 
 // notices are what the reader must know before trusting the screen.
 func (a *app) notices(width, most int) (lines []draw.Line) {
-	mark, notices := draw.Warn.Text("! "), a.latest.Notices
+	mark, notices := draw.Join(draw.WarnBadge.Text("!"), draw.Space(1)), a.latest.Notices
 	for _, notice := range notices {
-		lines = append(lines, draw.Hang(mark, draw.Warn.Wrap(notice, width-2))...)
+		lines = append(lines, draw.Hang(mark, draw.Strong.Wrap(notice, width-2))...)
 	}
 	if len(lines) <= most {
 		return lines
 	}
 	lines = nil
 	for _, notice := range notices[:min(len(notices), most)] {
-		lines = append(lines, draw.Join(mark, draw.Warn.Text(notice)))
+		lines = append(lines, draw.Join(mark, draw.Strong.Text(notice)))
 	}
 	if more := len(notices) - most; more > 0 {
 		count := draw.Warn.Text(fmt.Sprintf(" (+%d)", more))

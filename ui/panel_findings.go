@@ -29,7 +29,7 @@ func findingLines(findings []*model.Finding, size draw.Size) []draw.Line {
 	}
 	var lines []draw.Line
 	for i, f := range findings {
-		if whole := draw.Accent.Wrap(f.Advice, size.Width-4); len(whole) <= spare && f.Active {
+		if whole := draw.Plain.Wrap(f.Advice, size.Width-4); len(whole) <= spare && f.Active {
 			advice[i], spare = draw.Hang(draw.Accent.Text("  → "), whole), spare-len(whole)
 		}
 		mark := findingTone(f).Text([...]string{"i ", "! ", "! "}[f.Severity])

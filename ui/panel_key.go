@@ -42,7 +42,11 @@ func keyPanel(s *scene, k *model.Key, size draw.Size) []draw.Line {
 			shareLines("JOB", k, k.Jobs, phrase.Job, draw.Size{Width: half.Width - 2, Height: rows}), half.Width,
 			shareLines("ENDPOINT", k, k.Endpoints, phrase.Endpoint, half))...)
 	}
-	story := findingLines(findings, draw.Size{Width: size.Width, Height: size.Height - len(lines)})
+	rest := draw.Size{Width: size.Width, Height: size.Height - len(lines)}
+	if size.Width >= wide && rest.Height > len(findings) {
+		rest.Height-- // for the rule, which a narrow screen gets only with room to spare
+	}
+	story := findingLines(findings, rest)
 	if len(story) > 0 && len(lines)+len(story) < size.Height {
 		lines = append(lines, draw.Rule(draw.Strong.Text("findings"), draw.Faint.Text("cause first"), size.Width))
 	}

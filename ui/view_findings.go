@@ -72,7 +72,7 @@ func findingPanel(s *scene, f *model.Finding, width int) []draw.Line {
 	return slices.Concat(
 		[]draw.Line{draw.Rule(title, draw.Faint.Text(f.Severity.String()), width)},
 		labelled("what", draw.Plain, f.Summary, width),
-		labelled("do", draw.Accent, f.Advice, width),
+		labelled("do", draw.Strong, f.Advice, width),
 		labelled("jobs", draw.Plain, strings.Join(f.Jobs, ", "), width),
 		labelled("keys", draw.Plain, strings.Join(f.Keys, ", "), width),
 		labelled("when", draw.Plain, phrase.Span(f.First, f.Last, s.zone), width))

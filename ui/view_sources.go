@@ -72,8 +72,8 @@ func sourcePanel(s *scene, source *model.Source, width int) []draw.Line {
 	}
 	add("formats", draw.Plain, phrase.Tallies(source.Formats))
 	add("fields", draw.Plain, phrase.Tallies(slices.DeleteFunc(slices.Clone(source.Fields), func(t model.Tally) bool { return t.Count == 0 })))
-	add("notes", draw.Warn, source.Notes...)
-	add("malformed", draw.Warn, problems...)
-	add("log next", draw.Accent, next...)
+	add("notes", draw.Plain, source.Notes...)
+	add("malformed", draw.Plain, problems...)
+	add("log next", draw.Plain, next...)
 	return lines
 }

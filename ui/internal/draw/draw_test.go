@@ -30,7 +30,7 @@ func TestTableAlignsWideRunesAndDropsColumns(t *testing.T) {
 	}
 	for width, want := range map[int]string{
 		40: "  JOB         N  NOTE\n  재고연동    7  a\n▸ sync      120  b",
-		13: "  JOB       N\n  재고…     7\n▸ sync    120",
+		13: "  JOB       N\n  재고연…   7\n▸ sync    120",
 	} {
 		if got := plain(Table(columns, rows, 1, width)); got != want {
 			t.Errorf("at %d:\n%s\nwant:\n%s", width, got, want)

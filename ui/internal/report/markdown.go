@@ -26,7 +26,7 @@ func Markdown(w io.Writer, r Report) error {
 	m.table("## ", p.Keys)
 	for _, d := range p.Details {
 		m.block("### ", d.Name)
-		m.block("", d.Headline+" "+d.Facts)
+		m.block("", d.Facts)
 		for _, t := range d.Tables {
 			m.table("#### ", t)
 		}

@@ -38,9 +38,9 @@ type finding struct {
 type evidence struct{ Place, Text string }
 
 type keyDetail struct {
-	Name, Headline, Facts string
-	Tables                []table
-	key                   *model.Key
+	Name, Facts string
+	Tables      []table
+	key         *model.Key
 }
 
 const (
@@ -127,8 +127,11 @@ func (r Report) keyDetail(k *model.Key) keyDetail {
 	if k.Host != "" && k.Host != k.Name {
 		facts += " Host: " + k.Host + "."
 	}
+	if k.State < model.Stale {
+		facts += " At the end: " + phrase.Headline(k, r.Now) + "."
+	}
 	return keyDetail{
-		Name: phrase.Key(k.KeyID), Headline: "At the end: " + phrase.Headline(k, r.Now) + ".", Facts: facts, key: k,
+		Name: phrase.Key(k.KeyID), Facts: facts, key: k,
 		Tables: []table{
 			limitTable(k),
 			rowTable("Jobs", "JOB", k.Jobs, phrase.Job, postmortemRows),
