@@ -41,6 +41,7 @@ type Engine struct {
 	began       Instant // the first moment that the input covers
 	ordered     Instant // time of the latest call to leave the queue
 	late        int64
+	accepted    bool // some call was
 	recent      recentCalls
 	rates       [2]window // by Origin
 	recorded    int

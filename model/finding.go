@@ -24,6 +24,7 @@ type Finding struct {
 	Evidence    []Call    // a few; their Limits are left out
 
 	lapses time.Time
+	source string // set when one finding stands for all the keys of a source
 }
 
 func (f *Finding) activeAt(now time.Time) bool { return f.Last.IsZero() || now.Before(f.lapses) }
@@ -70,6 +71,9 @@ func (e *Engine) judge(cases []*dossier, of *subject) (story []Finding) {
 		}
 		f.Rule, f.Count, f.First, f.Last = r.Name, cmp.Or(f.Count, d.count), d.first.Time(), d.last.Time()
 		f.Evidence, f.lapses = d.evidenceFor(f.Jobs), f.Last.Add(activeFor)
+		if r.perSource {
+			f.source = r.Name + " " + f.Evidence[0].Source
+		}
 		if of.key == nil {
 			f.Provider = name
 		} else if f.Key = of.key.KeyID; of.view.ResumeAt.After(f.lapses) {
@@ -102,8 +106,13 @@ func tell(stories [][]Finding, now time.Time) []Finding {
 		return cmp.Or(cmp.Compare(b.weight, a.weight), cmp.Compare(b.count, a.count))
 	})
 	all := make([]Finding, 0, total)
+	told := map[string]bool{}
 	for _, r := range order {
 		for _, f := range r.story {
+			if f.source != "" && told[f.source] {
+				continue
+			}
+			told[f.source] = true
 			f.Active = f.activeAt(now)
 			all = append(all, f)
 		}

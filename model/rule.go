@@ -12,6 +12,8 @@ type rule struct {
 	on    event
 	see   func(s *step)
 	judge func(d *dossier, of *subject) Finding // with no Summary to stay silent
+	// perSource marks a fault of a log rather than of a key: it is told once, under the gravest of the keys.
+	perSource bool
 }
 
 // A subject is what a dossier is about: a key, with its view, or a service.

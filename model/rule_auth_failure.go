@@ -12,11 +12,11 @@ var authFailure = &rule{
 	on:   onFailure,
 	see: func(s *step) {
 		run := max(s.job.denied, int64(s.lane.denied))
-		if class := s.call.Class; class != Unauthorized && class != Forbidden || run < failureRun {
+		if class := s.call.Class; class != Unauthorized && class != Forbidden || run < s.run {
 			return
 		}
 		d := s.dossier()
-		d.add(s, s.job, runShare(run, s.calls))
+		d.add(s, s.job, s.shareOf(run))
 		d.name(s.call.Status.String())
 	},
 	judge: func(d *dossier, of *subject) Finding {
@@ -30,10 +30,10 @@ var authFailure = &rule{
 	},
 }
 
-// runShare is how many of a run's calls are not yet counted, given that its latest step had n.
-func runShare(run, n int64) int64 {
-	if run-n < failureRun {
+// shareOf is how many calls of a run that ends with this step are not yet counted.
+func (s *step) shareOf(run int64) int64 {
+	if run-s.calls < s.run {
 		return run
 	}
-	return n
+	return s.calls
 }

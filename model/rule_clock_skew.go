@@ -12,8 +12,9 @@ import (
 const minSkewRun = 5
 
 var clockSkew = &rule{
-	Rule: Rule{"clock-skew", "The Date header and the log's clock differ by over 5 s on 5 calls in a row."},
-	on:   onSkew,
+	Rule:      Rule{"clock-skew", "The Date header and the log's clock differ by over 5 s on 5 calls in a row."},
+	on:        onSkew,
+	perSource: true,
 	see: func(s *step) {
 		if sk := s.key.skew; sk.run >= minSkewRun {
 			d, _ := s.note()
@@ -33,7 +34,7 @@ var clockSkew = &rule{
 		}
 		return Finding{
 			Severity: Warning,
-			Summary:  fmt.Sprintf("The log's clock is %s %s the server's on %s.", human.Duration(by.Round(time.Second)), side, of.view.Name),
+			Summary:  fmt.Sprintf("The clock of %s is %s %s the server's.", d.evidence[0].Source, human.Duration(by.Round(time.Second)), side),
 			Advice:   advice,
 		}
 	},

@@ -23,7 +23,8 @@ var earlyRetry = &rule{
 			if wait = s.retry.of.wait; s.retry.gap >= wait-waitSlack(s.retry.of.traits) {
 				return // it served its own wait
 			}
-		} else if h := s.lane.hold; s.start.Sub(h.from) > earlyGrace+2*s.blur() {
+		} else if h := s.lane.hold; s.start.Sub(h.from) > earlyGrace+2*s.blur() && s.call.Request != 0 && !s.call.Caller.Value().JobGuessed {
+			// With no path or no job in the log, the call may be to another endpoint, or someone else's.
 			wait = h.wait
 		} else {
 			return

@@ -35,8 +35,8 @@ var noBackoff = &rule{
 			return Finding{}
 		}
 		return v.finding(Warning,
-			fmt.Sprintf("%s retried on %s without backing off: %s still came about %s apart.",
-				human.List(v.jobs), of.view.Name, human.Count(v.count, "late retry"), human.Duration(seconds(v.worst))),
+			fmt.Sprintf("%s retried on %s without backing off: %s came no later than the first, about %s apart.",
+				human.List(v.jobs), of.view.Name, human.Count(v.count, "retry"), human.Duration(seconds(v.worst))),
 			"Double the pause after each failure, with jitter and a cap.")
 	},
 }

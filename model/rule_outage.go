@@ -15,17 +15,21 @@ var outage = &rule{
 		if s.call.Class != Unavailable {
 			return
 		}
-		if run := max(s.key.unavailable, s.key.service.unavailable); run >= failureRun {
-			s.noteService(runShare(run, s.calls))
+		if run := max(s.key.unavailable, s.key.service.unavailable); run >= s.run {
+			s.noteService(s.shareOf(run)).proven = !s.call.Traits.Has(AccessLog)
 		}
 	},
 	judge: func(d *dossier, of *subject) Finding {
+		advice := "This is their side, not your quota: check the status page, and back off meanwhile."
+		if !d.proven {
+			advice = "If this is nginx, add its error log, since limit_req answers 503 too; otherwise check the upstream."
+		}
 		return Finding{
 			Severity: Critical,
 			Keys:     slices.Sorted(slices.Values(d.names)),
 			Summary: fmt.Sprintf("%s was unavailable for %s%s, on %s.",
 				of.service.name, human.Count(d.count, "call"), spanPhrase(d), human.List(d.names)),
-			Advice: "This is their side, not your quota: check the status page, and back off meanwhile.",
+			Advice: advice,
 		}
 	},
 }

@@ -15,6 +15,7 @@ type step struct {
 	job       *job
 	key       *key
 	events    event
+	run       int64 // how many failures in a row mean something
 
 	fills  [3]float64 // of the fullest limit on each Track; Unknown without one
 	before float64    // the fill of the short limits before this call
@@ -67,7 +68,10 @@ func (e *Engine) analyse(c *Call, l *lane, calls int64) {
 	if k.Origin == FromMetrics {
 		s.start = s.at // a rise's Duration is a sum
 	}
-	k.rejudge = true
+	k.rejudge, e.accepted = true, e.accepted || k.accepted
+	if s.run = failureRun; !e.accepted {
+		s.run *= 3 // in a log of errors only, successes may have come between them
+	}
 	counted := e.counts(s.at)
 	inOrder := s.at != 0 && s.at >= k.at
 	if inOrder {
@@ -92,6 +96,9 @@ func (e *Engine) analyse(c *Call, l *lane, calls int64) {
 		s.followActivity(e.began)
 	}
 	l.heard = l.heard || len(c.Limits) > 0
+	if e.opts.Demand && inOrder && k.Origin == FromLog && c.Class != NoResponse {
+		e.record(s, counted)
+	}
 	if !counted {
 		return
 	}
@@ -105,8 +112,5 @@ func (e *Engine) analyse(c *Call, l *lane, calls int64) {
 	}
 	if e.opts.History && s.at != 0 {
 		k.remember(s, len(e.keyList))
-	}
-	if e.opts.Demand && inOrder && k.Origin == FromLog {
-		e.record(s)
 	}
 }

@@ -21,6 +21,7 @@ type tally struct {
 	formats          []model.Tally
 	fields           [len(fieldNames)]int64
 	ambiguous        bool // a date could be read two ways
+	selfThrottled    bool
 	foreign          bool // some text was not UTF-8
 }
 
@@ -67,6 +68,7 @@ func (t *tally) add(other *tally) {
 		t.fields[i] += n
 	}
 	t.ambiguous, t.foreign = t.ambiguous || other.ambiguous, t.foreign || other.foreign
+	t.selfThrottled = t.selfThrottled || other.selfThrottled
 }
 
 // Describe fills in the counts, formats, problems and notes of the source so far.
@@ -85,6 +87,7 @@ func (a *Assembler) Describe(s *model.Source) {
 	}{
 		{t.ambiguous, "dates such as 01/02/2026 could be read two ways, so those calls have no time: give --date-order dmy or mdy"},
 		{t.foreign, "some text is not UTF-8: give its --encoding, such as euc-kr"},
+		{t.selfThrottled, "client-go delayed its own requests, which is no refusal by the server: give it a higher QPS and Burst"},
 		{a.order.reversed, "newest first, so it was turned round"},
 		{a.order.mended > 0, "a timestamp far from its neighbours' was replaced by the previous line's"},
 		{a.units.used, "durations name no unit, and were read as " + a.units.name() + ": --field duration_ms=FIELD or duration_s=FIELD overrides"},

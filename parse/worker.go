@@ -121,6 +121,7 @@ func (w *Worker) take(r *record.Record, m *format.Mention) {
 		b.notes = append(b.notes, note)
 		return
 	}
+	b.selfThrottled = b.selfThrottled || strings.Contains(m.Text, "due to client-side throttling")
 	f := fragment{Mention: *m, line: w.line, after: len(b.calls), own: at}
 	if f.rec.Copy(r); at.At == 0 {
 		f.inherited = w.previousStamp()

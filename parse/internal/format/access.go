@@ -140,7 +140,9 @@ func (s *Scanner) envoy(line string) bool {
 	}
 	s.rec.Put(record.Start, strings.Trim(w[0], "[]"))
 	s.rec.Set(s.paths.role("status"), w[2])
-	s.rec.Put(record.Refusal, w[3])
+	if s.rec.Put(record.Refusal, w[3]); strings.HasSuffix(w[4], "_rate_limited") {
+		s.rec.Put(record.Refusal, "RL")
+	}
 	s.rec.PutDuration(w[sizes+2], time.Millisecond)
 	s.rec.Put(record.Client, unquote(w[sizes+4]))
 	s.rec.Put(record.Agent, unquote(w[sizes+5]))

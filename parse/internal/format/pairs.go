@@ -59,6 +59,8 @@ func (s *Scanner) collect(text string, rec *record.Record, under *path) (h harve
 			i = end // what a quoted value says is not the line's own
 		case role.Field == record.None && !role.Chosen:
 			continue
+		case role.Field == record.URL && isMethod(value): // URL: GET https://…
+			continue
 		case separator == ',' && role.Field != record.Header && role.Field != record.Day && !role.Loose:
 			continue
 		case separator == ':' && !quoted && !role.Loose && !leading && !strings.HasSuffix(value, " GMT"):

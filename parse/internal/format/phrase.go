@@ -145,7 +145,7 @@ func (s *Scanner) cue(line string, from, to int) (Mention, bool) {
 		if m := trailingDuration.FindStringSubmatch(after[:min(len(after), 48)]); m != nil && !s.rec.Has(record.Duration) {
 			s.rec.PutDuration(m[1], 0)
 		}
-		return Mention{Format: "text", Weak: true, Voice: voiceOf("", len(strings.Fields(line)))}, true
+		return Mention{Format: "text", Weak: true, Voice: proseVoice(line)}, true
 	}
 	return Mention{}, false
 }

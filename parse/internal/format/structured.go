@@ -103,3 +103,15 @@ func voiceOf(name string, words int) uint32 {
 	}
 	return voice | 1
 }
+
+// proseVoice goes by a line's punctuation and its number of words, which the values in it seldom change.
+func proseVoice(line string) uint32 {
+	var marks []byte
+	words := 0
+	for word := range strings.FieldsSeq(line) {
+		if words++; strings.IndexByte(`:,')]"`, word[len(word)-1]) >= 0 {
+			marks = append(marks, byte(words), word[len(word)-1])
+		}
+	}
+	return voiceOf(string(marks), words)
+}

@@ -57,7 +57,7 @@ func (s *Scanner) text(line string) bool {
 			s.findURL(prose)
 		}
 	case to >= 0 && !indented:
-		m.Kind, m.Voice = Request, voiceOf("", len(strings.Fields(line)))
+		m.Kind, m.Voice = Request, proseVoice(line)
 	case h.found && found&namedValue != 0:
 		m.Kind = Details
 		r.HeadersLogged = r.HeadersLogged || h.leading && (len(r.Headers) > 0 || r.Has(record.Date))
@@ -82,7 +82,7 @@ func (s *Scanner) response(line string, found signs, h harvest, from, to int) (M
 			r.Offer(record.Status, code)
 		}
 		if status := r.Get(record.Status); status != "" && status[0] != '0' {
-			return Mention{Format: "text", Weak: true, Voice: voiceOf("", len(strings.Fields(line)))}, true
+			return Mention{Format: "text", Weak: true, Voice: proseVoice(line)}, true
 		}
 		if m, ok := s.cue(line, from, to); ok {
 			m.Echo = line[0] <= ' ' && r.Has(record.Code) // "code": 429 in a body
@@ -98,7 +98,7 @@ func (s *Scanner) response(line string, found signs, h harvest, from, to int) (M
 	if found&timeoutWords != 0 {
 		if s.findURL(line); r.Has(record.URL) {
 			r.Put(record.Status, "0")
-			return Mention{Format: "text", Weak: true, Voice: voiceOf("", len(strings.Fields(line)))}, true
+			return Mention{Format: "text", Weak: true, Voice: proseVoice(line)}, true
 		}
 	}
 	return Mention{}, false

@@ -167,6 +167,10 @@ func (r *Record) Set(role *Role, value string) {
 		if len(value) < 19 && isSpan(value) { // HAR, and many a hand-made log
 			f, rank, unit = Duration, outer+1, 0
 		}
+	case Job:
+		if strings.HasSuffix(value, "ms") && isSpan(value) { // Heroku's service=3ms
+			f = Duration
+		}
 	case Start:
 		r.startUnit = max(r.startUnit, unit)
 	case Day:

@@ -1,0 +1,210 @@
+// Package replay rebuilds what the jobs on one key wanted to do from what they did, and plays it against the limits.
+package replay
+
+import (
+	"cmp"
+	"slices"
+	"time"
+)
+
+// An Attempt is one logged call. Times count from any fixed moment.
+type Attempt struct {
+	Start, End time.Duration
+	Wait       time.Duration // negative when none was given
+	Job        int32
+	Endpoint   int32
+	RetryOf    int32 // the refused attempt that it repeats, or -1
+	Refused    bool
+	ByQuota    bool // refused by a window, whose waits are of another order than a bucket's
+	Prelude    bool // before the span in question: it uses the limits, but is never changed or counted
+}
+
+// A Demand is the work of one key's jobs.
+type Demand struct {
+	jobs     []*job
+	prelude  []Attempt
+	from, to time.Duration
+}
+
+type job struct {
+	runs    []run
+	think   time.Duration // the usual one
+	refusal time.Duration // how long a refusal takes to come back
+	tries   int           // of one request, before it gives up
+
+	// What it did after each refusal, in order: by kind of limit, and by try where pauses grow.
+	reactions [2][maxTry][]reaction
+}
+
+const maxTry = 6
+
+type reaction struct{ pause, wait time.Duration }
+
+// A run is a stretch of work that starts by the clock. Within it, each request starts when a worker comes free.
+type run struct {
+	start    time.Duration
+	requests []request
+}
+
+// A request is a first attempt.
+type request struct {
+	latency  time.Duration
+	think    time.Duration // since its worker came free or, with a new worker, since the previous request started
+	endpoint int32
+	worker   bool // it brought a new worker
+}
+
+// newRunAfter is the idle time after which a job is taken to have been started again by a schedule.
+const newRunAfter = 10 * time.Second
+
+// chain is a request with all its observed attempts.
+type chain struct {
+	first, last *Attempt
+	tries       int
+}
+
+// NewDemand rebuilds the demand of jobs numbered from 0 to jobs-1.
+func NewDemand(attempts []Attempt, jobs int) *Demand {
+	d := &Demand{from: attempts[0].Start, to: attempts[len(attempts)-1].End}
+	for range jobs {
+		d.jobs = append(d.jobs, new(job))
+	}
+	chains, chainOf := make([][]*chain, jobs), make([]*chain, len(attempts))
+	for i := range attempts {
+		a := &attempts[i]
+		switch {
+		case a.Prelude:
+			d.prelude = append(d.prelude, *a)
+		case a.RetryOf >= 0 && chainOf[a.RetryOf] != nil:
+			c := chainOf[a.RetryOf]
+			d.jobs[a.Job].react(c.last, c.tries, max(a.Start-c.last.End, 0))
+			c.last, c.tries, chainOf[i] = a, c.tries+1, c
+		default:
+			chainOf[i] = &chain{a, a, 1}
+			chains[a.Job] = append(chains[a.Job], chainOf[i])
+		}
+	}
+	for i, j := range d.jobs {
+		slices.SortStableFunc(chains[i], func(a, b *chain) int { return cmp.Compare(a.first.Start, b.first.Start) })
+		j.learn(chains[i], d.to)
+	}
+	return d
+}
+
+func (j *job) react(refused *Attempt, try int, pause time.Duration) {
+	if refused.Wait >= 0 {
+		try = 1 // a pause that follows a wait does not depend on the try
+	}
+	list := &j.reactions[kind(refused.ByQuota)][min(try, maxTry)-1]
+	*list, j.refusal = append(*list, reaction{pause, max(refused.Wait, 0)}), refused.End-refused.Start
+}
+
+func kind(byQuota bool) int {
+	if byQuota {
+		return 1
+	}
+	return 0
+}
+
+// learn finds the job's runs, workers and pace. Each request goes to the worker that has been free the longest, which
+// is also how the replay deals them out.
+func (j *job) learn(chains []*chain, logEnd time.Duration) {
+	type afterRefusal struct {
+		run, request int
+		refused      *Attempt
+	}
+	var busy []*chain // the latest request of each worker, by its end
+	var thinks, latencies []time.Duration
+	var dropped []afterRefusal
+	var previous time.Duration
+	for _, c := range chains {
+		a := c.first
+		r := request{latency: -1, endpoint: a.Endpoint}
+		if !c.last.Refused {
+			r.latency = c.last.End - c.last.Start
+			latencies = append(latencies, r.latency)
+		}
+		if len(busy) == 0 || a.Start-busy[len(busy)-1].last.End > newRunAfter+max(busy[len(busy)-1].last.Wait, 0) {
+			j.runs, busy, previous = append(j.runs, run{start: a.Start}), busy[:0], a.Start
+		}
+		current := &j.runs[len(j.runs)-1]
+		if len(busy) == 0 || busy[0].last.End > a.Start+2*time.Millisecond {
+			r.worker, r.think = true, a.Start-previous
+		} else if r.think = max(a.Start-busy[0].last.End, 0); busy[0].last.Refused {
+			dropped, busy = append(dropped, afterRefusal{len(j.runs) - 1, len(current.requests), busy[0].last}), busy[1:]
+		} else {
+			thinks, busy = append(thinks, r.think), busy[1:]
+		}
+		at, _ := slices.BinarySearchFunc(busy, c, func(a, b *chain) int { return cmp.Compare(a.last.End, b.last.End) })
+		busy, previous, current.requests = slices.Insert(busy, at, c), a.Start, append(current.requests, r)
+	}
+	j.think, j.tries = median(thinks), triesOf(chains, logEnd)
+
+	// What follows a refusal that is not retried is a pause and then the usual think.
+	for _, d := range dropped {
+		r := &j.runs[d.run].requests[d.request]
+		if j.tries == 1 {
+			j.react(d.refused, 1, r.think-j.think)
+			r.think = j.think
+		}
+	}
+	usual := median(latencies)
+	for _, run := range j.runs {
+		for i := range run.requests {
+			if run.requests[i].latency < 0 {
+				run.requests[i].latency = usual
+			}
+		}
+	}
+}
+
+// endless stands for a job that never gives up.
+const endless = 1000
+
+// triesOf tells how many tries a job gives a request. One that is cut off by the end of the log says nothing.
+func triesOf(chains []*chain, logEnd time.Duration) int {
+	var gaveUp []int
+	retried, most := 0, 1
+	for _, c := range chains {
+		if most = max(most, c.tries); c.tries > 1 {
+			retried++
+		}
+		if c.last.Refused && logEnd-c.last.End > 2*max(c.last.Wait, 0) {
+			gaveUp = append(gaveUp, c.tries)
+		}
+	}
+	if tries := median(gaveUp); tries == 1 && len(gaveUp) > retried || tries > 1 && tries == most {
+		return tries
+	}
+	return endless
+}
+
+func median[T cmp.Ordered](values []T) (middle T) {
+	if len(values) == 0 {
+		return middle
+	}
+	slices.Sort(values)
+	return values[len(values)/2]
+}
+
+// Concurrent reports whether a job ever had several requests out at once.
+func (d *Demand) Concurrent(job int) bool {
+	return slices.ContainsFunc(d.jobs[job].runs, func(r run) bool {
+		return slices.ContainsFunc(r.requests[1:], func(r request) bool { return r.worker })
+	})
+}
+
+// Impatient reports whether a job mostly paused for less than it was told to.
+func (d *Demand) Impatient(job int) bool {
+	early := 0
+	for _, byKind := range d.jobs[job].reactions {
+		for _, r := range byKind[0] {
+			if r.pause < r.wait-100*time.Millisecond {
+				early++
+			} else {
+				early--
+			}
+		}
+	}
+	return early > 0
+}
