@@ -99,6 +99,9 @@ func (p *whatIfPage) lines(s *scene, width int) []draw.Line {
 		lines = append(lines, bar("observed", p.result.Observed, "refused in the log"),
 			bar("no change", p.result.Replayed, "replayed: trust it if near the observed"))
 	}
+	for _, caveat := range v.Caveats {
+		lines = append(lines, draw.Hang(draw.Warn.Text("! "), draw.Plain.Wrap(caveat, width-2))...)
+	}
 	lines = append(append(lines, nil), draw.Plain.Wrap(v.Nothing, width)...)
 	for i, o := range v.Options {
 		tone, words := draw.Warn, draw.Plain
@@ -110,10 +113,6 @@ func (p *whatIfPage) lines(s *scene, width int) []draw.Line {
 		}
 		lines = append(lines, draw.Hang(tone.Text(fmt.Sprintf("%d. ", i+1)),
 			append(words.Wrap(o.Sentence, width-4), draw.Accent.Wrap(o.Flags, width-4)...))...)
-	}
-	lines = append(lines, nil)
-	for _, caveat := range v.Caveats {
-		lines = append(lines, draw.Hang(draw.Warn.Text("! "), draw.Plain.Wrap(caveat, width-2))...)
 	}
 	return lines
 }

@@ -126,7 +126,7 @@ func (l Line) Shorten(width int) Line {
 		head = head[:i]
 	}
 	tail := ansi.TruncateLeft(s.text, s.width-(width-ansi.StringWidth(head)-1), "")
-	if i := strings.IndexByte(tail, '/'); i >= 0 && i < len(tail)/2 {
+	if i := strings.IndexByte(tail, '/'); i >= 0 && i < len(tail)/4 {
 		tail = tail[i:]
 	}
 	return s.tone.Text(head + "…" + tail).Clip(width)
