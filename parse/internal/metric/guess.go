@@ -48,7 +48,7 @@ var (
 	filler       = setOf("total count counter sum bucket by per status code codes histogram summary metric of completed")
 
 	// Things that have a status, a quota or a throttle without being calls.
-	foreign = setOf("bytes cpu cfs memory disk storage object objects exit workqueue smtp sip ftp")
+	foreign = setOf("bytes cpu cfs memory disk storage object objects exit workqueue scrapes probes smtp sip ftp")
 	// Counts that are not one to a call, and durations that are only a part of one.
 	partial = setOf("size tokens cost spend items rows active inflight flight pending retry retries " +
 		"wait waiting limiter queue backoff sleep connect dns tls handshake ttfb")

@@ -50,10 +50,9 @@ type Meter struct {
 	health   health
 
 	// Of pages.
-	buffer  bytes.Buffer
-	byText  map[string]*series
-	page    int
-	started float64
+	buffer bytes.Buffer
+	byText map[string]*series
+	page   int
 }
 
 // New returns a Meter that has seen nothing. The mappings must be valid.
@@ -77,6 +76,7 @@ type series struct {
 
 	page        int // the latest that had it
 	value, last float64
+	started     float64 // when the process that gave last did, or 0
 }
 
 // A tick is a counter's rise, or a gauge's value.

@@ -218,6 +218,11 @@ func TestSuccessivePages(t *testing.T) {
 			{ok + "9" + refused + "5", "page page 200 ok 9; page page 429 throttled 5"},
 			{ok + "0", ""}, {ok + "0" + refused + "7", "page page 429 throttled 7"},
 		},
+		"another exporter's page in between": {
+			{ok + "5" + started + "1000", "page page 200 ok 5"},
+			{`b_calls_total{code="200"} 1` + started + "2000", "b page 200 ok 1"},
+			{ok + "8" + started + "1000", "page page 200 ok 3"},
+		},
 		"a gap is no restart": {{ok + "5", "page page 200 ok 5"}, {"", ""}, {ok + "NaN", ""}, {ok + "6", "page page 200 ok 1"}},
 		"labels change places": {
 			{`api_calls_total{code="200",key="a"} 5`, "a page 200 ok 5"}, {`api_calls_total{key="a",code="200"} 6`, "a page 200 ok 1"},

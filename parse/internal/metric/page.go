@@ -26,7 +26,7 @@ func (m *Meter) ReadPage(r io.Reader, at model.Instant) (*model.Metrics, error) 
 	}
 	m.evict()
 	m.health.begin()
-	p := pageReader{Meter: m, started: m.started}
+	p := pageReader{Meter: m}
 	m.page++
 	p.scan(bytes.TrimPrefix(m.buffer.Bytes(), bom))
 	if p.samples == 0 && m.health.malformed > 0 {
@@ -144,30 +144,28 @@ func (p *pageReader) take(s *series, value float64) {
 
 // ticks compares the page with what came before. A counter that is new, or has fallen, counts from 0.
 func (p *pageReader) ticks() []tick {
-	// Some clients work the start time out anew for each page.
-	restarted := p.Meter.started != 0 && math.Abs(p.started-p.Meter.started) > 2
-	p.Meter.started = p.started
-	fell := false
+	restarted := false
 	ticks := make([]tick, len(p.seen))
 	for i, s := range p.seen {
 		ticks[i] = tick{s, s.value}
 		if s.gauge != nil {
 			continue
 		}
-		if s.value < s.last || restarted {
-			s.last, fell = 0, true
+		// Some clients work the start time out anew for each page.
+		if s.value < s.last || s.started != 0 && p.started != 0 && math.Abs(p.started-s.started) > 2 {
+			s.last, restarted = 0, true
 		}
 		if s.family.shape.kind == duration {
 			ticks[i].amount = s.value - s.last
 		} else {
 			ticks[i].amount = math.Floor(s.value) - math.Floor(s.last)
 		}
-		s.last = s.value
+		s.last, s.started = s.value, p.started
 	}
-	if fell || restarted {
+	if restarted {
 		p.health.restarts++
 		for _, s := range p.series {
-			if s.page != p.page {
+			if s.page != p.page && s.started == 0 {
 				s.last = 0
 			}
 		}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"sync"
 	"time"
 
@@ -117,6 +118,16 @@ func (o Options) readBackEnd(ctx context.Context, sink Sink, read func(since, un
 		now = o.Until
 	}
 	return o.once(ctx, sink, read(since, now))
+}
+
+// sourceOf returns a source whose error says which source it is.
+func sourceOf(name, kind string, run func(context.Context, Sink) error) Source {
+	return Source{Name: name, Kind: kind, Run: func(ctx context.Context, sink Sink) error {
+		if err := run(ctx, sink); err != nil {
+			return fmt.Errorf("%s: %w", name, err)
+		}
+		return nil
+	}}
 }
 
 func waitOf(err error) time.Duration {

@@ -43,7 +43,7 @@ func Prometheus(url string, o Options) (Source, error) {
 		}
 		return o.readBackEnd(ctx, sink, f.reader)
 	}
-	return Source{Name: server.name, Kind: "prometheus", Run: run}, nil
+	return sourceOf(server.name, "prometheus", run), nil
 }
 
 // A fleet reads the counters and gauges of all a server's targets.

@@ -2,7 +2,6 @@ package remote
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"path/filepath"
 	"slices"
@@ -32,7 +31,7 @@ func Scrape(url, job string, o Options) (Source, error) {
 		}
 		return s.report(ctx)
 	}
-	return Source{Name: server.name, Kind: "scrape", Run: run}, nil
+	return sourceOf(server.name, "scrape", run), nil
 }
 
 type scraper struct {
@@ -108,7 +107,7 @@ func Saved(name, job string, pages []func() (io.ReadCloser, error), o Options) S
 		}
 		return nil
 	}
-	return Source{Name: name, Kind: "scrape", Run: run}
+	return sourceOf(name, "scrape", run)
 }
 
 func readSaved(meter *parse.Meter, open func() (io.ReadCloser, error)) (*model.Metrics, error) {
@@ -119,7 +118,7 @@ func readSaved(meter *parse.Meter, open func() (io.ReadCloser, error)) (*model.M
 	defer func() { _ = file.Close() }()
 	page, err := decompressed(file)
 	if err != nil {
-		return nil, fmt.Errorf("reading a saved scrape: %w", err)
+		return nil, err
 	}
 	return meter.ReadPage(page, time.Time{})
 }

@@ -40,7 +40,7 @@ func VictoriaLogs(url, query string, o Options) (Source, error) {
 		}
 		return o.readBackEnd(ctx, sink, s.reader)
 	}
-	return Source{Name: server.name, Kind: "victorialogs", Run: run}, nil
+	return sourceOf(server.name, "victorialogs", run), nil
 }
 
 // A store reads a VictoriaLogs server. Its own tail drops lines that are a few seconds late, so a store asks how many
