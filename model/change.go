@@ -126,5 +126,5 @@ func (o Outcome) Sentence(before int64) string {
 	default:
 		finish += " no later"
 	}
-	return fmt.Sprintf("%s: about %d → %d refusals, and %s", human.List(changes), before, o.Throttled, finish)
+	return fmt.Sprintf("%s: about %d → %s, and %s", human.List(changes), before, human.Count(o.Throttled, "refusal"), finish)
 }

@@ -196,12 +196,16 @@ func (k *key) sum(v *Key) {
 
 const unknownCause = "unknown"
 
-// throttledBy lists the causes of refusals. Those that still wait for their turn count as unknown.
+// throttledBy lists the causes of refusals. Those that still wait for their turn go with the latest that is known.
 func (k *key) throttledBy(throttled int64) []Cause {
 	causes := slices.Clone(k.causes)
 	for _, l := range k.limits {
-		if l.refusals > 0 {
-			causes = append(causes, Cause{l.Name, l.refusals})
+		n := l.refusals
+		if waiting := throttled - k.refusals(); waiting > 0 && l.Name == k.latestCause() {
+			n += waiting
+		}
+		if n > 0 {
+			causes = append(causes, Cause{l.Name, n})
 		}
 	}
 	for _, c := range causes {

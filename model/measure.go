@@ -59,7 +59,7 @@ func (k *key) measure(s *step, inOrder, counted bool) {
 		if counted && used > l.peak {
 			l.peak = used
 		}
-		if inOrder {
+		if inOrder || s.at == 0 {
 			l.press(s, Gauge{Used: used, Basis: basis}, capacity)
 		}
 		if fill < 0.7 || !l.full(used, capacity, read) {

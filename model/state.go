@@ -93,14 +93,7 @@ func (k *key) blocked(v *Key, t *trouble, now Instant) bool {
 		v.BlockedBy = t.cause
 		return t.acceptedSince == 0 && k.Origin == FromLog
 	}
-	cause := t.cause
-	if t.refusedAt > k.at { // not yet blamed in time order
-		for _, l := range k.limits {
-			if r := &l.latest; r.arrived >= t.refusedAt && l.full(r.used, r.capacity, true) {
-				cause = l.Name
-			}
-		}
-	}
+	cause := k.latestCause()
 	resume := t.resumeAt
 	if l := k.limit(cause); l != nil && resume < t.refusedAt && t.acceptedSince == 0 {
 		resume = l.reopens(t.refusedAt)
@@ -125,4 +118,17 @@ func (l *limit) presses(g Gauge, near float64) bool {
 		return false
 	}
 	return g.Fill() > near || l.Algorithm != LeakyBucket && g.FullIn >= 0 && g.Fill() > 1.0/3
+}
+
+// latestCause names the limit behind the latest refusal. Until that has had its turn, its own readings tell.
+func (k *key) latestCause() string {
+	t := k.trouble
+	if t.refusedAt > k.at {
+		for _, l := range slices.Backward(k.limits) {
+			if r := &l.latest; r.arrived >= t.refusedAt && l.full(r.used, r.capacity, true) {
+				return l.Name
+			}
+		}
+	}
+	return t.cause
 }

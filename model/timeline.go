@@ -71,7 +71,10 @@ func (k *key) remember(s *step, keys int) {
 	case OK, Other, NoResponse:
 	}
 	k.history.timeline.add(p, min(max(totalPoints/keys, minPoints), maxPoints))
-	if p.Refused > 0 || p.Failed > 0 && max(s.job.denied, int64(s.lane.denied), k.unavailable) >= failureRun {
+	if run := max(s.job.denied, int64(s.lane.denied), k.unavailable); p.Failed > 0 && run >= s.run {
+		p.Failed = uint32(s.shareOf(run))
+		k.history.mark(s.at.Time(), p)
+	} else if p.Refused > 0 {
 		k.history.mark(s.at.Time(), p)
 	}
 }

@@ -21,6 +21,7 @@ type tally struct {
 	formats          []model.Tally
 	fields           [len(fieldNames)]int64
 	ambiguous        bool // a date could be read two ways
+	unreadable       bool // a time could not be read at all
 	selfThrottled    bool
 	foreign          bool // some text was not UTF-8
 }
@@ -68,7 +69,7 @@ func (t *tally) add(other *tally) {
 		t.fields[i] += n
 	}
 	t.ambiguous, t.foreign = t.ambiguous || other.ambiguous, t.foreign || other.foreign
-	t.selfThrottled = t.selfThrottled || other.selfThrottled
+	t.unreadable, t.selfThrottled = t.unreadable || other.unreadable, t.selfThrottled || other.selfThrottled
 }
 
 // Describe fills in the counts, formats, problems and notes of the source so far.
@@ -86,6 +87,7 @@ func (a *Assembler) Describe(s *model.Source) {
 		text  string
 	}{
 		{t.ambiguous, "dates such as 01/02/2026 could be read two ways, so those calls have no time: give --date-order dmy or mdy"},
+		{t.unreadable, "some times could not be read: give them as RFC 3339 or Unix time, or name another field with --field time=FIELD"},
 		{t.foreign, "some text is not UTF-8: give its --encoding, such as euc-kr"},
 		{t.selfThrottled, "client-go delayed its own requests, which is no refusal by the server: give it a higher QPS and Burst"},
 		{a.order.reversed, "newest first, so it was turned round"},

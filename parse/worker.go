@@ -173,5 +173,6 @@ func (b *builder) timeOf(r *record.Record) (at stamp.Stamp, atStart bool) {
 		}
 	}
 	b.tally.ambiguous = b.tally.ambiguous || at.Ambiguous
+	b.tally.unreadable = b.tally.unreadable || at.At == 0 && !at.Ambiguous && r.Has(record.Time) && r.Has(record.Status)
 	return at, false
 }

@@ -51,8 +51,8 @@ func ParseMoment(s string, zone *time.Location) (Moment, error) {
 	if days, ok := strings.CutSuffix(text, "d"); ok {
 		text, scale = days+"h", 24
 	}
-	if d, err := time.ParseDuration(text); err == nil && d > 0 && d < 100_000*time.Hour {
-		return Moment{back: d * scale}, nil
+	if d, err := time.ParseDuration(text); err == nil && d >= 0 && d < 100_000*time.Hour {
+		return Moment{back: max(d*scale, 1)}, nil
 	}
 	for _, layout := range []string{"15:04", "15:04:05"} {
 		if t, err := time.Parse(layout, s); err == nil {

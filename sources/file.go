@@ -42,6 +42,7 @@ type file struct {
 // shape is what a source's first bytes say about it.
 type shape struct {
 	compressed, document, scrape bool
+	carriageReturns              bool // end its lines, as in a spreadsheet's "Macintosh" export
 	seekable                     bool // its bytes are its text
 }
 
@@ -50,6 +51,7 @@ func shapeOf(head []byte, e encoding.Encoding) shape {
 	n, _ := io.ReadFull(decoded(decompressed(bytes.NewReader(head), head), e), text) // a head ends early by nature
 	text = text[:n]
 	s := shape{compressed: isCompressed(head), document: parse.IsDocument(text), scrape: parse.IsScrape(text)}
+	s.carriageReturns = bytes.Contains(bytes.TrimRight(text, "\r"), []byte{'\r'}) && !bytes.Contains(text, []byte{'\n'})
 	s.seekable = !s.document && e == encoding.Nop && n > 0 && bytes.HasPrefix(head, text)
 	return s
 }
@@ -61,7 +63,14 @@ func (s shape) text(r io.Reader, e encoding.Encoding) io.Reader {
 	if r = decoded(r, e); s.document {
 		return parse.DocumentLines(r)
 	}
-	return r
+	if !s.carriageReturns {
+		return r
+	}
+	return readerFunc(func(p []byte) (int, error) {
+		n, err := r.Read(p)
+		copy(p, bytes.ReplaceAll(p[:n], []byte{'\r'}, []byte{'\n'}))
+		return n, err
+	})
 }
 
 func (s *Session) openFile(path string, src *source) (*file, error) {

@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"ratetop/sources/internal/remote"
 )
@@ -72,30 +74,32 @@ func (s *Session) openFiles(spec spec) error {
 	return nil
 }
 
-// linkSavedScrapes takes the files that are metrics pages away from the logs. Those of one job form one source, since
-// they may be successive scrapes of one exporter.
+// linkSavedScrapes takes the files that are metrics pages away from the logs. Those of one job whose names start
+// alike (web.1.prom, web.2.prom) form one source, as successive scrapes of one exporter.
 func (s *Session) linkSavedScrapes() {
-	var jobs []string
-	pages := map[string][]*file{}
+	type exporter struct{ job, stem string }
+	var exporters []exporter
+	pages := map[exporter][]*file{}
 	for _, f := range s.files {
-		if job := f.source.job; f.shape.scrape {
-			if pages[job] == nil {
-				jobs = append(jobs, job)
+		if stem, _, _ := strings.Cut(filepath.Base(f.path), "."); f.shape.scrape {
+			e := exporter{f.source.job, filepath.Join(filepath.Dir(f.path), stem)}
+			if pages[e] == nil {
+				exporters = append(exporters, e)
 			}
-			pages[job] = append(pages[job], f)
+			pages[e] = append(pages[e], f)
 			s.sources = slices.DeleteFunc(s.sources, func(src *source) bool { return src == f.source })
 		}
 	}
-	for _, job := range jobs {
-		name := pages[job][0].source.name
-		if more := len(pages[job]) - 1; more > 0 {
+	for _, e := range exporters {
+		name := pages[e][0].source.name
+		if more := len(pages[e]) - 1; more > 0 {
 			name = fmt.Sprintf("%s and %d more", name, more)
 		}
 		var readers []func() (io.ReadCloser, error)
-		for _, f := range pages[job] {
+		for _, f := range pages[e] {
 			readers = append(readers, func() (io.ReadCloser, error) { return io.NopCloser(f.text), nil })
 		}
-		s.link(func(o remote.Options) (remote.Source, error) { return remote.Saved(name, job, readers, o), nil })
+		s.link(func(o remote.Options) (remote.Source, error) { return remote.Saved(name, e.job, readers, o), nil })
 	}
 }
 

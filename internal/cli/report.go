@@ -128,6 +128,8 @@ func (a *app) remark(s *model.Snapshot, found bool) {
 		a.warn("no calls found: all %d lie outside --since and --until", calls)
 	case lines == 0:
 		a.warn("no calls found: the input is empty")
+	case !slices.ContainsFunc(s.Sources, func(src model.Source) bool { return src.Kind != "scrape" && src.Kind != "prometheus" }):
+		a.warn("no calls found: no series counts requests by status; `ratetop inspect` shows why, and [[metric]] in the configuration maps one")
 	case 2*malformed > lines:
 		a.warn("no calls found: the input is mostly not text; if it is UTF-16 with no byte-order mark, give --encoding utf-16le")
 	default:

@@ -23,7 +23,7 @@ func (s *Scanner) structured(line string) {
 	if !r.Has(record.Status) && code != "" && code[0] != '0' && (r.Has(record.URL) || code == "429") {
 		r.Put(record.Status, code)
 	}
-	if !r.Has(record.Status) && r.Has(record.URL) && (isTimeout(problem) || isTimeout(message)) {
+	if !r.Has(record.Status) && r.Has(record.URL) && (isTimeout(message) || isTimeout(problem) || isDisconnect(problem)) {
 		r.Put(record.Status, "0")
 	}
 	timed := r.Has(record.Time) || r.Has(record.Start) || r.Has(record.OuterTime) || r.Has(record.Prefix)
@@ -40,6 +40,8 @@ func (s *Scanner) structured(line string) {
 			voice := voiceOf(strings.TrimRight(first, "0123456789"), strings.Count(message, " "))
 			s.emit(Mention{Text: line, Whole: r.Has(record.URL), Voice: voice})
 		}
+	case r.BadStatus && r.Has(record.URL):
+		s.malformed("the status is no HTTP status")
 	case r.Has(record.URL) && r.Has(record.Method) && !s.hasStatusNumber(message) && !s.hasStatusNumber(problem):
 		s.emit(Mention{Kind: Request, Text: line})
 	case !timed && s.depth == 0 && !s.hasStatusNumber(message):
@@ -111,6 +113,9 @@ func proseVoice(line string) uint32 {
 	for word := range strings.FieldsSeq(line) {
 		if words++; strings.IndexByte(`:,')]"`, word[len(word)-1]) >= 0 {
 			marks = append(marks, byte(words), word[len(word)-1])
+		}
+		if isQuote(word[0]) {
+			marks = append(marks, byte(words), word[0])
 		}
 	}
 	return voiceOf(string(marks), words)

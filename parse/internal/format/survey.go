@@ -71,6 +71,10 @@ func isTimeout(text string) bool {
 		strings.Contains(text, "ETIMEDOUT") || text == "timeout"
 }
 
+func isDisconnect(text string) bool {
+	return hasAny(text, "ECONNRESET", "ECONNREFUSED", "ECONNABORTED", "onnection reset", "onnection refused", "socket hang up")
+}
+
 // isNamed says whether the word before the colon at i names something that belongs to an exchange.
 func (s *Scanner) isNamed(line string, i int) bool {
 	end := i

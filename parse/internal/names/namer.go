@@ -119,7 +119,7 @@ const maxName = 200
 
 // Tidy makes a name safe to show.
 func Tidy(s string) string {
-	if secret.Prefixed(s) || strings.ContainsAny(s, "=:/ \"'%") && !isHostPort(s) {
+	if secret.Prefixed(s) || strings.ContainsAny(s, "=:/ \"'%") && !isHostPort(s) && !isPlainPath(s) {
 		s = secret.Redact(s[:min(len(s), 4*maxName)])
 	}
 	return strings.TrimSpace(human.Clean(s[:min(len(s), maxName)]))
@@ -170,4 +170,18 @@ func OfFile(name string) string {
 		}
 		name = shorter
 	}
+}
+
+// isPlainPath says whether an endpoint is only short words, which no pattern of secret.Redact can match.
+func isPlainPath(s string) bool {
+	_, path, _ := strings.Cut(s, "/")
+	if method := s[:len(s)-len(path)]; len(method) > len("OPTIONS /") || strings.ContainsAny(path, "=: \"'%") || strings.Contains(path, "services/T") {
+		return false
+	}
+	for segment := range strings.SplitSeq(path, "/") {
+		if len(segment) >= 16 {
+			return false
+		}
+	}
+	return path != ""
 }

@@ -85,6 +85,7 @@ type Record struct {
 	Secrets       []string
 	HeaderText    string
 	HeadersLogged bool
+	BadStatus     bool // a status was given as a number that is none
 	AccessLog     bool
 	UTC           bool          // times with no zone are in UTC
 	startUnit     time.Duration // the unit that the name of Start implies
@@ -95,7 +96,8 @@ const maxListed = 64
 // Reset empties the record.
 func (r *Record) Reset() {
 	r.ranks, r.Headers, r.Secrets = [fields]uint8{}, r.Headers[:0], r.Secrets[:0]
-	r.HeaderText, r.HeadersLogged, r.AccessLog, r.UTC, r.startUnit = "", false, false, false, 0
+	r.HeaderText, r.startUnit = "", 0
+	r.HeadersLogged, r.BadStatus, r.AccessLog, r.UTC = false, false, false, false
 }
 
 // Has reports whether the line gave a field.
@@ -161,6 +163,7 @@ func (r *Record) Set(role *Role, value string) {
 		r.list(role, value)
 	case Status, Code:
 		if _, ok := StatusOf(value); !ok {
+			r.BadStatus = r.BadStatus || f == Status && (value[0]-'0' <= 9 || strings.ContainsAny(value[:1], "-#") || value == "NaN" || value == "Infinity")
 			return
 		}
 	case Time:
@@ -209,6 +212,9 @@ func (r *Record) list(role *Role, value string) {
 // isSpan tells 17.161 or 12ms from a time.
 func isSpan(s string) bool {
 	whole := len(s) - len(strings.TrimLeft(s, "0123456789"))
+	if whole == 5 && s[0] == '4' && len(s) > 6 && s[5] == '.' {
+		return false // a spreadsheet's count of days
+	}
 	return whole > 0 && whole < 8 && !strings.ContainsAny(s, ":-/e") && strings.Count(s, ".") < 2
 }
 

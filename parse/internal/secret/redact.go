@@ -33,6 +33,13 @@ var loose = []struct {
 	{regexp.MustCompile(`(?i)(?:key|tenant|client[-_]?id|user)` + between + `(` + word + `)`), Likely},
 	{regexp.MustCompile(`(?i)(?:token|key) +(` + word + `)`), Likely},
 	{regexp.MustCompile(`([\w.-]{16,})`), Prefixed},
+	{regexp.MustCompile(`/([\w-]{20,})`), opaque},
+}
+
+// opaque tells a path segment that may be a token from an ordinary id: a UUID, an ObjectId, a slug.
+func opaque(segment string) bool {
+	mixedCase := segment != strings.ToLower(segment) && segment != strings.ToUpper(segment)
+	return Likely(segment) && (mixedCase || len(segment) >= 32 && strings.Count(segment, "-") < 3)
 }
 
 // Redact replaces the credentials in text with their fingerprints. known lists values that the parser took for
