@@ -54,6 +54,8 @@ type laneActivity struct {
 	heard      bool  // a reading has come from it
 	denied     int32 // 401s and true 403s in a row
 	smallPages int32
+	failing    int32  // open retry chains
+	failed     uint64 // a bit for each of their requests, so that most calls need not look for theirs
 	hold       *hold
 	routine    routine
 }

@@ -22,6 +22,8 @@ type Options struct {
 
 	History bool // keep timelines, incidents and recent calls
 	Demand  bool // keep what WhatIf replays
+
+	noShortcuts bool // for the test that they change nothing
 }
 
 // An Engine holds the state of every key. One goroutine owns it.
@@ -63,32 +65,48 @@ func NewEngine(opts Options) *Engine {
 
 // Add takes calls as they arrive. It keeps copies, so the slice can be used again.
 func (e *Engine) Add(calls []Call) {
-	for i := range calls {
-		c := &calls[i]
-		if c.Time > e.until {
-			continue
-		}
-		l := e.laneOf(c.Caller, c.Endpoint, FromLog, c.Class == Throttled)
-		counted := e.counts(c.Time)
-		if counted {
-			e.count(c, l)
-		}
-		if l.job.key.overflow() {
-			continue
-		}
-		l.job.key.arrive(c, l, counted)
-		switch {
-		case c.Time == 0:
-			e.analyse(c, l, 1)
-		case c.Time < e.ordered:
-			e.late++
-			e.analyse(c, l, 1)
-		default:
-			if e.queue.len() >= maxReorder {
-				e.release(e.queue.pop(forever))
+	// Each stage runs over a whole batch. In such short loops the processor overlaps its waits for memory, which are
+	// most of the cost: consecutive calls seldom share a row.
+	var lanes [256]*lane
+	for batch := range slices.Chunk(calls, len(lanes)) {
+		for i := range batch {
+			if c := &batch[i]; c.Time <= e.until {
+				lanes[i] = e.laneOf(c.Caller, c.Endpoint, FromLog, c.Class == Throttled)
+			} else {
+				lanes[i] = nil
 			}
-			e.queue.push(c, l)
 		}
+		for i, l := range lanes[:len(batch)] {
+			if l != nil && e.counts(batch[i].Time) {
+				l.touch()
+			}
+		}
+		for i, l := range lanes[:len(batch)] {
+			if l != nil && e.counts(batch[i].Time) {
+				e.count(&batch[i], l)
+			}
+		}
+		for i, l := range lanes[:len(batch)] {
+			if l != nil && !l.key.overflow {
+				e.enqueue(&batch[i], l)
+			}
+		}
+	}
+}
+
+func (e *Engine) enqueue(c *Call, l *lane) {
+	l.key.arrive(c, l, e.counts(c.Time))
+	switch {
+	case c.Time == 0:
+		e.analyse(c, l, 1)
+	case c.Time < e.ordered:
+		e.late++
+		e.analyse(c, l, 1)
+	default:
+		if e.queue.len() >= maxReorder {
+			e.release(e.queue.pop(forever))
+		}
+		e.queue.push(c, l)
 	}
 }
 
@@ -97,7 +115,6 @@ func (e *Engine) counts(t Instant) bool { return t >= e.since || t == 0 }
 func (e *Engine) count(c *Call, l *lane) {
 	l.add(c)
 	l.endpoint.add(c)
-	l.touch()
 	e.extend(c.Time)
 	if e.opts.History {
 		e.recent.add(c)
@@ -138,14 +155,14 @@ func (e *Engine) Snapshot(now time.Time) *Snapshot {
 
 	var totals [2]counter
 	for _, p := range e.endpointList {
-		if len(p.statuses) > 0 || p.refusals != nil {
+		if !p.empty() {
 			totals[p.origin].merge(&p.counter)
 			s.Endpoints = append(s.Endpoints, Row{p.name, p.origin, p.stats()})
 		}
 	}
 	sortRows(s.Endpoints)
 	origin := FromLog
-	if len(totals[FromLog].statuses) == 0 {
+	if totals[FromLog].empty() {
 		origin = FromMetrics
 	}
 	s.Total, s.Rate = totals[origin].stats(), e.rates[origin].at(at, rateSpan)/rateSpan.Seconds()

@@ -6,7 +6,10 @@ import (
 )
 
 // trend remembers a limit's use at two earlier moments, one horizon apart, to tell how fast it fills.
-type trend struct{ old, young mark }
+type trend struct {
+	due        Instant // a horizon after young
+	old, young mark
+}
 
 type mark struct {
 	at   Instant
@@ -20,12 +23,12 @@ func (l *limit) horizon() time.Duration {
 
 // follow notes the use at t, and reports whether a horizon has passed.
 func (l *limit) follow(used float64, t Instant) bool {
-	tr, horizon := &l.trend, l.horizon()
-	age := t.Sub(tr.young.at)
-	if age < horizon {
+	tr := &l.trend
+	if t < tr.due || t == 0 {
 		return false
 	}
-	tr.old, tr.young = tr.young, mark{t, used}
+	horizon, age := l.horizon(), t.Sub(tr.young.at)
+	tr.old, tr.young, tr.due = tr.young, mark{t, used}, t.Add(horizon)
 	if age > 4*horizon {
 		tr.old = tr.young
 	}

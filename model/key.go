@@ -9,6 +9,7 @@ import (
 // key is the state behind a Key.
 type key struct {
 	KeyID
+	overflow bool // it gathers the keys past the cap, so it has no limits or findings
 	kind     KeyKind
 	provider *Provider
 	service  *service
@@ -40,8 +41,6 @@ type key struct {
 	viewAt   Instant
 	findings []Finding
 }
-
-func (k *key) overflow() bool { return k.Name == Overflow }
 
 func (k *key) job(name string) *job {
 	for _, j := range k.jobs {
@@ -106,6 +105,7 @@ func (k *key) arrive(c *Call, from *lane, counted bool) {
 		}
 		rep := l.reportOf(r, c, from.endpoint)
 		l.keep(&l.latest, &rep)
+		l.reported = true
 		if counted {
 			l.peak = max(l.peak, rep.used)
 		}
@@ -161,12 +161,12 @@ func (k *key) sum(v *Key) {
 	for _, j := range k.jobs {
 		var sum counter
 		for _, l := range j.lanes {
-			if len(l.statuses) > 0 || l.refusals != nil {
+			if !l.empty() {
 				sum.merge(&l.counter)
 				lanes = append(lanes, l)
 			}
 		}
-		if len(sum.statuses) > 0 {
+		if !sum.empty() {
 			v.Jobs = append(v.Jobs, Row{j.program.name, k.Origin, sum.stats()})
 		}
 		all.merge(&sum)

@@ -13,24 +13,27 @@ const readingLife = 10 * time.Minute
 
 // limit tracks the use of one Limit on one key.
 type limit struct {
+	// What every call needs comes first, to share cache lines.
 	Limit
-	rate     float64 // Limit.drain
-	profiled bool    // it comes from a profile or an override, so that calls can be counted against it
+	profiled bool // it comes from a profile or an override, so that calls can be counted against it
+	reported bool
 	peak     float64
-	refusals int64
+
+	// Estimates, in time order.
+	countedAt Instant // the latest call that was counted with no reading of its own
+	window    window
+	trend     trend
+	level     float64 // of a bucket, at levelAt
+	levelAt   Instant
+	rate      float64 // Limit.drain
+	audit     *audit
 
 	latest report // as calls arrive
 	seen   report // in time order
 
-	// Estimates, in time order.
-	level     float64 // of a bucket, at levelAt
-	levelAt   Instant
-	countedAt Instant // the latest call that added to level with no reading of its own
-	spilled   float64 // accepted calls that level had no room for
-	window    window
-	logged    float64 // the window's sum at the time of seen
-	trend     trend
-	audit     *audit
+	spilled  float64 // accepted calls that level had no room for
+	logged   float64 // the window's sum at the time of seen
+	refusals int64
 }
 
 // report is a reading in the limit's own unit.
@@ -67,6 +70,10 @@ func (l *limit) reportOf(r *Reading, c *Call, p *endpoint) report {
 func (l *limit) keep(held, next *report) {
 	switch {
 	case held.at == 0:
+	case l.Algorithm == LeakyBucket && next.at >= held.arrived && next.capacity == held.capacity:
+		if next.endpoint != held.endpoint && next.used < held.used-l.rate*float64(next.at.Sub(held.at))*1e-9 {
+			return
+		}
 	case l.Algorithm == LeakyBucket || l.Scope == PerEndpoint:
 		if next.endpoint != held.endpoint || next.at < held.arrived {
 			t := max(held.at, next.at)
@@ -86,7 +93,7 @@ func (l *limit) aged(r *report, t Instant) float64 {
 	switch {
 	case r.arrived == 1:
 	case l.Algorithm == LeakyBucket && l.rate > 0:
-		return max(r.used-l.rate*float64(age)/1e9, 0)
+		return max(r.used-l.rate*float64(age)*1e-9, 0)
 	case r.resetAt != 0:
 		if t > max(r.resetAt, r.arrived) {
 			return 0
@@ -102,20 +109,23 @@ func (l *limit) count(s *step, read bool) {
 	switch {
 	case !l.profiled || l.Window <= 0:
 	case l.Algorithm != LeakyBucket:
-		amount := float64(s.calls)
-		if l.Unit == Seconds {
-			amount = float64(max(s.call.Duration, 0)) / 1e9
-		}
 		if l.Algorithm == FixedWindow && l.resetAfter(l.countedAt) <= s.at {
 			l.window = window{}
 		}
-		l.window.add(s.at, amount, l.Window)
+		l.window.add(s.at, l.amountOf(s), l.Window)
 		l.countedAt = max(l.countedAt, s.at)
 	case !read && s.call.Class != Throttled && s.key.Origin == FromLog && l.Unit == Calls:
 		level := l.drained(s.start) + 1
 		l.spilled += max(level-l.Capacity, 0)
 		l.level, l.levelAt, l.countedAt = min(level, l.Capacity), max(l.levelAt, s.start), max(l.countedAt, s.at)
 	}
+}
+
+func (l *limit) amountOf(s *step) float64 {
+	if l.Unit == Seconds {
+		return float64(max(s.call.Duration, 0)) * 1e-9
+	}
+	return float64(s.calls)
 }
 
 // read takes a reading in time order, and anchors the estimate to it.
@@ -129,7 +139,7 @@ func (l *limit) read(r *report) {
 }
 
 func (l *limit) drained(t Instant) float64 {
-	return max(l.level-l.rate*float64(max(t.Sub(l.levelAt), 0))/1e9, 0)
+	return max(l.level-l.rate*float64(max(t.Sub(l.levelAt), 0))*1e-9, 0)
 }
 
 // resetAfter is the end of the clock-aligned window that holds t.

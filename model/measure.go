@@ -21,7 +21,12 @@ func (k *key) measure(s *step, inOrder, counted bool) {
 	k.host.calls += s.calls
 	refused, best, known := s.call.Class == Throttled, 0, false
 	s.roomy = true
+	quiet := inOrder && !refused && k.accepted && !s.opts.noShortcuts
 	for _, l := range k.limits {
+		if quiet && l.idles(s) {
+			known = l.idle(s, counted) || known
+			continue
+		}
 		var own report
 		read := false
 		for i := range s.call.Limits {
@@ -79,6 +84,31 @@ func (k *key) measure(s *step, inOrder, counted bool) {
 	if refused {
 		k.blame(s, counted)
 	}
+}
+
+// idles says that a limit is an estimated quota, far from full. Most are so for most calls, and need only idle.
+func (l *limit) idles(s *step) bool {
+	return l.profiled && l.Algorithm == SlidingWindow && !l.reported && l.Window > time.Minute && (l.Unit == Calls || l.Unit == Seconds) &&
+		l.window.sum+l.amountOf(s) < l.Capacity*min(1.0/3, s.opts.NearLimit)
+}
+
+// idle is all that measure comes to for such a limit. It reports whether the limit's use is known.
+func (l *limit) idle(s *step, counted bool) bool {
+	l.window.add(s.at, l.amountOf(s), l.Window)
+	if l.countedAt = s.at; l.Unit == Seconds && !s.key.timed {
+		return false
+	}
+	used := l.window.at(s.at, l.Window)
+	if counted && used > l.peak {
+		l.peak = used
+	}
+	if s.at >= l.trend.due {
+		l.follow(used, s.at)
+	}
+	if s.opts.History {
+		s.fills[l.Track()] = max(s.fills[l.Track()], used/l.Capacity)
+	}
+	return true
 }
 
 // advance moves the estimate, the report and the audit on.

@@ -44,7 +44,7 @@ func (e *Engine) AddMetrics(m *Metrics) {
 		c := Call{Time: m.Time, Duration: Unknown, Wait: Unknown, Caller: g.Caller, Source: m.Source, Class: Other}
 		c.Limits = []Reading{g.Reading}
 		l := e.scraped(m, g.Caller, unique.Make(""), false)
-		if k := l.job.key; !k.overflow() {
+		if k := l.key; !k.overflow {
 			k.arrive(&c, l, counted)
 			e.analyse(&c, l, 0)
 		}
@@ -68,7 +68,7 @@ func (e *Engine) AddMetrics(m *Metrics) {
 
 func (e *Engine) scraped(m *Metrics, caller unique.Handle[Caller], name unique.Handle[string], urgent bool) *lane {
 	l := e.laneOf(caller, name, FromMetrics, urgent)
-	k := l.job.key
+	k := l.key
 	k.last, k.stale, k.scrape, k.rejudge = max(k.last, m.Time), false, m.Source, true
 	k.counted = k.counted || e.counts(m.Time)
 	return l
@@ -84,8 +84,8 @@ func (e *Engine) addRise(m *Metrics, r *Rise, mixed bool) {
 		l.endpoint.addRise(r)
 		l.touch()
 	}
-	k := l.job.key
-	if k.overflow() {
+	k := l.key
+	if k.overflow {
 		return
 	}
 	c := Call{Time: m.Time, Duration: r.Busy, Wait: Unknown, Caller: r.Caller, Endpoint: r.Endpoint, Source: m.Source}

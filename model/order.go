@@ -3,7 +3,7 @@ package model
 import "container/heap"
 
 // maxReorder is the most calls that wait for their turn.
-const maxReorder = 1 << 14
+const maxReorder = 1 << 13
 
 // reorder hands calls on by time, and in order of arrival where times are equal. Nearly all calls come in order and
 // pass through a ring; only stragglers pay for the heap.

@@ -21,7 +21,7 @@ const (
 type registry struct {
 	overrides []Override
 
-	shortcuts map[shortcut]*lane
+	shortcuts [2]map[shortcut]*lane // by Origin
 	keys      map[KeyID]*key
 	endpoints map[endpointID]*endpoint
 	programs  map[string]*program
@@ -66,6 +66,7 @@ type job struct {
 // A lane is one job's use of one endpoint: the only place where a call is counted, apart from its endpoint.
 type lane struct {
 	counter
+	key      *key
 	job      *job
 	endpoint *endpoint
 	laneActivity
@@ -73,7 +74,7 @@ type lane struct {
 }
 
 func (l *lane) touch() {
-	k := l.job.key
+	k := l.key
 	k.counted, k.recount = true, true
 }
 
@@ -83,7 +84,7 @@ type host struct{ calls int64 }
 func (r *registry) init(overrides []Override) {
 	*r = registry{
 		overrides: overrides,
-		shortcuts: map[shortcut]*lane{},
+		shortcuts: [2]map[shortcut]*lane{{}, {}},
 		keys:      map[KeyID]*key{},
 		endpoints: map[endpointID]*endpoint{},
 		programs:  map[string]*program{},
@@ -94,17 +95,17 @@ func (r *registry) init(overrides []Override) {
 
 func (r *registry) laneOf(caller unique.Handle[Caller], name unique.Handle[string], origin Origin, urgent bool) *lane {
 	id := shortcut{caller, name}
-	if l := r.shortcuts[id]; l != nil && l.endpoint.origin == origin {
+	if l := r.shortcuts[origin][id]; l != nil {
 		return l
 	}
 	who := caller.Value()
 	j := r.jobOf(r.keyOf(&who, origin, urgent), &who, urgent)
 	l := r.laneIn(j, r.endpointOf(endpointID{name.Value(), origin}, urgent), urgent)
 	if !l.spill {
-		if len(r.shortcuts) >= maxShortcuts {
-			clear(r.shortcuts)
+		if len(r.shortcuts[origin]) >= maxShortcuts {
+			clear(r.shortcuts[origin])
 		}
-		r.shortcuts[id] = l
+		r.shortcuts[origin][id] = l
 	}
 	return l
 }
@@ -120,10 +121,10 @@ func (r *registry) keyOf(who *Caller, origin Origin, urgent bool) *key {
 		k = r.keys[id]
 	}
 	if k == nil {
-		k = &key{KeyID: id, kind: who.Kind, host: obtain(r.hosts, id.Host)}
+		k = &key{KeyID: id, kind: who.Kind, overflow: id.Name == Overflow, host: obtain(r.hosts, id.Host)}
 		r.keys[id], r.keyList = k, append(r.keyList, k)
 	}
-	if !k.overflow() {
+	if !k.overflow {
 		r.adopt(k, who.Provider)
 	}
 	return k
@@ -150,7 +151,7 @@ func (r *registry) jobOf(k *key, who *Caller, urgent bool) *job {
 	name := who.Job
 	j := k.job(name)
 	full := !room(len(k.jobs), maxJobsPerKey, urgent) || len(k.jobs) > 1 && !room(r.lanes, maxLanes, urgent)
-	if j == nil && (full || k.overflow()) {
+	if j == nil && (full || k.overflow) {
 		name = Overflow
 		j = k.job(name)
 	}
@@ -195,7 +196,7 @@ func (r *registry) laneIn(j *job, p *endpoint, urgent bool) *lane {
 		l = find()
 	}
 	if l == nil {
-		l = &lane{job: j, endpoint: p, spill: p.name == Overflow || j.program.name == Overflow}
+		l = &lane{key: j.key, job: j, endpoint: p, spill: p.name == Overflow || j.program.name == Overflow}
 		j.lanes, r.lanes = append(j.lanes, l), r.lanes+1
 	}
 	return l

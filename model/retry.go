@@ -99,7 +99,7 @@ func (r *retries) follow(s *step, since Instant) {
 			request ^= l.endpoint.methodID
 		}
 		var old *chain
-		if s.job.failing > 0 {
+		if l.failing > 0 && (l.failed&bitOf(request) != 0 || c.Idempotency != 0) {
 			old = r.match(s, request)
 		}
 		if old != nil {
@@ -178,7 +178,7 @@ func (p *program) swapped(s *step, request uint64) *chain {
 		if c == nil || c.request != request || c.done || request == 0 {
 			continue
 		}
-		gap, from := s.start.Sub(c.failedAt), c.lane.job.key
+		gap, from := s.start.Sub(c.failedAt), c.lane.key
 		if from != s.key && from.Host == s.key.Host && gap > -2*time.Millisecond && gap <= swapWithin {
 			return c
 		}
@@ -200,8 +200,7 @@ func (s *step) retried(old *chain, since Instant) {
 		}
 		j.herd.size++
 	}
-	old.done = true
-	old.lane.job.failing--
+	old.close()
 	if old.class == Throttled && old.failedAt >= since {
 		old.lane.refused().retried++
 		old.lane.endpoint.refused().retried++
@@ -242,22 +241,28 @@ func (r *retries) fail(s *step, request uint64) {
 		r.count -= len(list)
 		list = slices.DeleteFunc(list, func(c *chain) bool { return c.done })
 		if len(list) == maxChainsPerRequest {
-			list[0].abandon()
+			list[0].close()
 			list = list[1:]
 		}
 		r.open[id], r.count = append(list, next), r.count+len(list)+1
 	}
 	s.job.failing++
+	s.lane.failing, s.lane.failed = s.lane.failing+1, s.lane.failed|bitOf(request)
 	s.retry.open = next
 	if p := s.job.program; c.Class == Throttled {
 		p.refused[p.next], p.next, p.lastAt = next, (p.next+1)%len(p.refused), s.at
 	}
 }
 
-func (c *chain) abandon() {
+func bitOf(request uint64) uint64 { return 1 << (request >> 58) }
+
+func (c *chain) close() {
 	if !c.done {
 		c.done = true
 		c.lane.job.failing--
+		if c.lane.failing--; c.lane.failing == 0 {
+			c.lane.failed = 0
+		}
 	}
 }
 
@@ -269,7 +274,7 @@ func (r *retries) sweep(now Instant) {
 	for id, list := range r.open {
 		list = slices.DeleteFunc(list, func(c *chain) bool {
 			if c.expired(now.Add(-time.Minute)) { // a slow retry is logged well after it starts
-				c.abandon()
+				c.close()
 			}
 			return c.done
 		})

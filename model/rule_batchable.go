@@ -54,6 +54,7 @@ func (l *lane) batchableCalls() (n int64) {
 	if !strings.HasSuffix(l.endpoint.name, "}") {
 		return int64(l.smallPages)
 	}
+	n = l.ok
 	for _, s := range l.statuses {
 		n += s.Count
 	}

@@ -60,7 +60,8 @@ var waitBins = [...]time.Duration{time.Second, 5 * time.Second, 30 * time.Second
 
 // counter gathers Stats.
 type counter struct {
-	statuses []StatusCount
+	ok       int64         // plain 200s, which most calls are
+	statuses []StatusCount // the others
 	latency  sketch.Latency
 	busy     time.Duration
 	refusals *refusalCounter // most rows never need one
@@ -75,6 +76,10 @@ type refusalCounter struct {
 }
 
 func (c *counter) addStatus(status Status, class Class, n int64) {
+	if status == 200 && class == OK {
+		c.ok += n
+		return
+	}
 	for i := range c.statuses {
 		if s := &c.statuses[i]; s.Status == status && s.Class == class {
 			s.Count += n
@@ -83,6 +88,8 @@ func (c *counter) addStatus(status Status, class Class, n int64) {
 	}
 	c.statuses = append(c.statuses, StatusCount{n, status, class})
 }
+
+func (c *counter) empty() bool { return c.ok == 0 && len(c.statuses) == 0 && c.refusals == nil }
 
 func (c *counter) refused() *refusalCounter {
 	if c.refusals == nil {
@@ -95,7 +102,7 @@ func (c *counter) add(call *Call) {
 	c.addStatus(call.Status, call.Class, 1)
 	if call.Duration >= 0 && call.Class != NoResponse {
 		c.busy += call.Duration
-		c.latency.Add(sketch.BinOf(call.Duration))
+		c.latency.Add(call.Duration)
 	}
 	if call.Wait >= 0 {
 		c.refused().waits.Add(call.Wait, 1)
@@ -113,7 +120,7 @@ func (c *counter) merge(other *counter) {
 	for _, s := range other.statuses {
 		c.addStatus(s.Status, s.Class, s.Count)
 	}
-	c.busy += other.busy
+	c.ok, c.busy = c.ok+other.ok, c.busy+other.busy
 	c.latency.Merge(&other.latency)
 	if from := other.refusals; from != nil {
 		r := c.refused()
@@ -125,7 +132,10 @@ func (c *counter) merge(other *counter) {
 
 func (c *counter) stats() Stats {
 	s := Stats{Busy: c.busy, Latency: Quantiles{Unknown, Unknown, Unknown}}
-	s.Status = make([]StatusCount, 0, len(c.statuses))
+	s.Status = make([]StatusCount, 0, len(c.statuses)+1)
+	if s.Calls = c.ok; c.ok > 0 {
+		s.Status = append(s.Status, StatusCount{c.ok, 200, OK})
+	}
 	for _, n := range c.statuses {
 		if n.Class == NoResponse {
 			s.NoResponse += n.Count

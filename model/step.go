@@ -61,10 +61,11 @@ func (s *step) blur() time.Duration {
 
 // analyse works out the facts of a call, and shows them to the rules.
 func (e *Engine) analyse(c *Call, l *lane, calls int64) {
-	k, s := l.job.key, &e.step
+	k, s := l.key, &e.step
 	s.opts, s.call, s.calls, s.at, s.start = &e.opts, c, calls, c.Time, c.Start()
 	s.lane, s.job, s.key = l, l.job, k
-	s.events, s.fills, s.before, s.roomy, s.blamed = 0, [3]float64{Unknown, Unknown, Unknown}, 0, false, nil
+	s.events, s.before, s.roomy, s.blamed = 0, 0, false, nil
+	s.fills[0], s.fills[1], s.fills[2] = Unknown, Unknown, Unknown
 	if k.Origin == FromMetrics {
 		s.start = s.at // a rise's Duration is a sum
 	}

@@ -34,12 +34,16 @@ func (p *Parser) NewAssembler() *Assembler { return &Assembler{parser: p} }
 func (a *Assembler) Assemble(b *Block) []model.Call {
 	a.order.out = a.order.out[:0]
 	a.origin, a.arrived, a.busy = b.origin, b.Arrived, true
-	fragments := b.fragments
-	for i := range b.calls {
+	calls, fragments := b.calls, b.fragments
+	if len(fragments) == 0 && a.unsent == 0 && a.order.forwards && len(a.order.suspect) == 0 {
+		// No call can be added to the block's own, so they are passed on where they are.
+		a.order.out, b.calls = calls[:0], a.order.out
+	}
+	for i := range calls {
 		for ; len(fragments) > 0 && fragments[0].after == i; fragments = fragments[1:] {
 			a.mention(&fragments[0])
 		}
-		c, note := &b.calls[i], &b.notes[i]
+		c, note := &calls[i], &b.notes[i]
 		if len(a.open) > 0 {
 			a.retire(c.Line)
 			a.supersede(c)
@@ -138,7 +142,8 @@ func (w *wholeCalls) repeats(c *model.Call, voice uint32) bool {
 			}
 		}
 	}
-	w.ring[w.next] = wholeCall{c.Time, c.Line, c.Request, c.ID, voices{voice}, c.Status}
+	slot := &w.ring[w.next]
+	slot.at, slot.line, slot.request, slot.id, slot.status, slot.heard = c.Time, c.Line, c.Request, c.ID, c.Status, voices{voice}
 	w.next = (w.next + 1) % uint8(len(w.ring))
 	return false
 }

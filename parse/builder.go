@@ -108,8 +108,13 @@ func (b *builder) replyOf(c *model.Call, r *record.Record, m *format.Mention) (r
 		reply.Text = body
 	}
 	if c.Status >= 400 || c.Status == 4 {
-		if reply.Text = m.Text; !m.Whole {
+		switch {
+		case !m.Whole:
 			reply.Text = body
+		case c.Status == 429 && body == "" && !r.Has(record.Error) && !r.Has(record.Code):
+			reply.Text = r.Get(record.Message) // it is a throttle anyway, and nothing else in the line can say more
+		default:
+			reply.Text = m.Text
 		}
 	}
 	switch refusal := r.Get(record.Refusal); {

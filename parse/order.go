@@ -86,7 +86,12 @@ func (o *order) pass(c *model.Call) {
 		o.suspect = append(o.suspect, *c)
 		return
 	}
-	o.previous, o.latest, o.out = c.Time, max(o.latest, c.Time), append(o.out, *c)
+	o.previous, o.latest = c.Time, max(o.latest, c.Time)
+	if n := len(o.out); n < cap(o.out) && &o.out[:n+1][n] == c {
+		o.out = o.out[:n+1]
+	} else {
+		o.out = append(o.out, *c)
+	}
 }
 
 func (o *order) resolve(absurd bool) {

@@ -39,14 +39,24 @@ func (t *tally) count(c *model.Call, r *record.Record, format string, unitless b
 }
 
 func (t *tally) countFields(c *model.Call, key, job, unitless bool) {
-	for i, has := range [len(fieldNames)]bool{
-		c.Time != 0, c.Time != 0 && !c.Traits.Has(model.CoarseTime), c.Request != 0, key, job, c.Duration >= 0 || unitless,
-		len(c.Limits) > 0, c.Wait >= 0, c.ID != 0, c.Class == model.OK,
-	} {
-		if has {
-			t.fields[i]++
-		}
+	f := &t.fields
+	f[0] += one(c.Time != 0)
+	f[1] += one(c.Time != 0 && !c.Traits.Has(model.CoarseTime))
+	f[2] += one(c.Request != 0)
+	f[3] += one(key)
+	f[4] += one(job)
+	f[5] += one(c.Duration >= 0 || unitless)
+	f[6] += one(len(c.Limits) > 0)
+	f[7] += one(c.Wait >= 0)
+	f[8] += one(c.ID != 0)
+	f[9] += one(c.Class == model.OK)
+}
+
+func one(holds bool) int64 {
+	if holds {
+		return 1
 	}
+	return 0
 }
 
 func (t *tally) countFormat(name string, n int64) {

@@ -2,6 +2,7 @@ package parse
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -116,9 +117,12 @@ func (w *Worker) take(r *record.Record, m *format.Mention) {
 	}
 	at, atStart := w.timeOf(r)
 	if m.Whole && at.At != 0 && !at.Dateless {
-		b.calls = append(b.calls, model.Call{Line: w.line})
-		note := w.build(&b.calls[len(b.calls)-1], r, m, at, atStart)
-		b.notes = append(b.notes, note)
+		n := len(b.calls)
+		b.calls = slices.Grow(b.calls, 1)[:n+1]
+		c := &b.calls[n]
+		*c = model.Call{}
+		c.Line = w.line
+		b.notes = append(b.notes, w.build(c, r, m, at, atStart))
 		return
 	}
 	b.selfThrottled = b.selfThrottled || strings.Contains(m.Text, "due to client-side throttling")

@@ -43,7 +43,8 @@ type file struct {
 type shape struct {
 	compressed, document, scrape bool
 	carriageReturns              bool // end its lines, as in a spreadsheet's "Macintosh" export
-	seekable                     bool // its bytes are its text
+	verbatim                     bool // its bytes are its text
+	seekable                     bool // and a place in them is a place in its lines
 }
 
 func shapeOf(head []byte, e encoding.Encoding) shape {
@@ -52,7 +53,8 @@ func shapeOf(head []byte, e encoding.Encoding) shape {
 	text = text[:n]
 	s := shape{compressed: isCompressed(head), document: parse.IsDocument(text), scrape: parse.IsScrape(text)}
 	s.carriageReturns = bytes.Contains(bytes.TrimRight(text, "\r"), []byte{'\r'}) && !bytes.Contains(text, []byte{'\n'})
-	s.seekable = !s.document && e == encoding.Nop && n > 0 && bytes.HasPrefix(head, text)
+	s.verbatim = e == encoding.Nop && n >= 4 && bytes.HasPrefix(head, text)
+	s.seekable = s.verbatim && !s.document
 	return s
 }
 
@@ -60,7 +62,10 @@ func shapeOf(head []byte, e encoding.Encoding) shape {
 func (s shape) grows() bool { return !s.compressed && !s.document }
 
 func (s shape) text(r io.Reader, e encoding.Encoding) io.Reader {
-	if r = decoded(r, e); s.document {
+	if !s.verbatim {
+		r = decoded(r, e)
+	}
+	if s.document {
 		return parse.DocumentLines(r)
 	}
 	if !s.carriageReturns {
@@ -90,7 +95,6 @@ func (s *Session) openFile(path string, src *source) (*file, error) {
 		return nil, errors.Join(err, handle.Close())
 	}
 	f.source, f.shape = src, shapeOf(start, s.encoding)
-	f.shape.seekable = f.shape.seekable || len(start) == 0 && s.encoding == encoding.Nop
 	head, _ := io.ReadAll(io.LimitReader(decompressed(bytes.NewReader(start), start), headSize))
 	s.rewind(f, start)
 	f.head = head

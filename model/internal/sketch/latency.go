@@ -3,46 +3,75 @@ package sketch
 
 import (
 	"math"
+	"slices"
 	"time"
 )
 
 // A bin is a float's exponent and first six mantissa bits: at most 1/64 wide, so its middle is within 0.8%.
-const binShift = 52 - 6
+const (
+	binShift = 52 - 6
+	binOfOne = 1023 << 6
+)
 
 // Latency is a distribution of durations, made for cheap adding. The zero value is empty.
+//
+// Durations are first only listed, and counted into bins a batch at a time. Most rows never need bins, and the rest
+// touch them seldom, which matters when thousands of rows compete for the processor's cache.
 type Latency struct {
+	listed []uint16
+	*binned
+}
+
+const maxListed = 256
+
+type binned struct {
 	bins  []uint32
-	first int32  // number of bins[0]
+	first int    // the number of bins[0]
 	zeros uint32 // kept apart, or one 0 would stretch bins down to a nanosecond
 }
 
-// Bin is where a duration falls, worked out once for every Latency that it joins.
-type Bin int32
-
-// BinOf returns the bin of d.
-func BinOf(d time.Duration) Bin {
-	return Bin(math.Float64bits(float64(max(d, 0))) >> binShift)
-}
-
 // Add counts one duration.
-func (l *Latency) Add(b Bin) {
-	if b == 0 {
-		l.zeros++
-		return
+func (l *Latency) Add(d time.Duration) {
+	if len(l.listed) == maxListed {
+		l.countListed(l.listed)
+		l.listed = l.listed[:0]
 	}
-	if i := int32(b) - l.first; i < 0 || int(i) >= len(l.bins) {
-		l.cover(int32(b), int32(b)+1)
+	var bin uint16
+	if d > 0 {
+		bin = uint16(math.Float64bits(float64(d))>>binShift - binOfOne + 1)
 	}
-	l.bins[int32(b)-l.first]++
+	l.listed = append(l.listed, bin)
 }
 
-func (l *Latency) cover(from, to int32) {
-	if len(l.bins) == 0 {
-		l.bins, l.first = append(l.bins, make([]uint32, to-from)...), from
+func (l *Latency) countListed(list []uint16) {
+	low, high := math.MaxInt, 0
+	for _, bin := range list {
+		if bin != 0 {
+			low, high = min(low, int(bin)), max(high, int(bin))
+		}
+	}
+	l.cover(low, high+1)
+	for _, bin := range list {
+		if bin == 0 {
+			l.zeros++
+		} else {
+			l.bins[int(bin)-l.first]++
+		}
+	}
+}
+
+func (l *Latency) cover(from, to int) {
+	if l.binned == nil {
+		l.binned = new(binned)
+	}
+	if from >= to {
 		return
 	}
-	from, to = min(from, l.first), max(to, l.first+int32(len(l.bins)))
-	if int(to-from) > len(l.bins) {
+	if len(l.bins) == 0 {
+		l.first = from
+	}
+	from, to = min(from, l.first), max(to, l.first+len(l.bins))
+	if to-from > len(l.bins) {
 		wider := make([]uint32, to-from)
 		copy(wider[l.first-from:], l.bins)
 		l.bins, l.first = wider, from
@@ -51,36 +80,59 @@ func (l *Latency) cover(from, to int32) {
 
 // Merge adds all of other.
 func (l *Latency) Merge(other *Latency) {
-	l.zeros += other.zeros
-	if len(other.bins) == 0 {
+	if len(l.listed)+len(other.listed) <= maxListed {
+		l.listed = append(l.listed, other.listed...)
+	} else {
+		l.countListed(other.listed)
+	}
+	if other.binned == nil {
 		return
 	}
-	l.cover(other.first, other.first+int32(len(other.bins)))
-	into := l.bins[other.first-l.first:][:len(other.bins)]
+	l.cover(other.first, other.first+len(other.bins))
+	l.zeros += other.zeros
 	for i, n := range other.bins {
-		into[i] += n
+		l.bins[other.first-l.first+i] += n
 	}
 }
 
+// fewListed is as many durations as are quicker to sort than to count.
+const fewListed = 32
+
 // Quantiles returns the 50th, 90th and 99th percentiles, or false when nothing was added.
 func (l *Latency) Quantiles() (q [3]time.Duration, ok bool) {
-	total := int64(l.zeros)
-	for _, n := range l.bins {
+	if n := int64(len(l.listed)); l.binned == nil && n <= fewListed {
+		slices.Sort(l.listed)
+		for i := 0; i < len(q) && n > 0; i++ {
+			q[i] = middleOf(int(l.listed[rank(n, percentiles[i])-1]))
+		}
+		return q, n > 0
+	}
+	var all Latency
+	if l.binned != nil {
+		all.binned = &binned{slices.Clone(l.bins), l.first, l.zeros}
+	}
+	all.countListed(l.listed)
+	total := int64(all.zeros)
+	for _, n := range all.bins {
 		total += int64(n)
 	}
-	if total == 0 {
-		return q, false
-	}
-	seen, next := int64(l.zeros), 0
+	seen, next := int64(all.zeros), 0
 	for i, percent := range percentiles {
 		for want := rank(total, percent); seen < want; next++ {
-			seen += int64(l.bins[next])
+			seen += int64(all.bins[next])
 		}
 		if next > 0 {
-			q[i] = time.Duration(math.Float64frombits(uint64(int(l.first)+next-1)<<binShift | 1<<(binShift-1)))
+			q[i] = middleOf(all.first + next - 1)
 		}
 	}
-	return q, true
+	return q, total > 0
+}
+
+func middleOf(bin int) time.Duration {
+	if bin == 0 {
+		return 0
+	}
+	return time.Duration(math.Float64frombits(uint64(bin-1+binOfOne)<<binShift | 1<<(binShift-1)))
 }
 
 var percentiles = [3]int64{50, 90, 99}

@@ -78,6 +78,9 @@ func (s *Scanner) collect(text string, rec *record.Record, under *path) (h harve
 			}
 			h.assigned = separator == '='
 		}
+		if role.Field == record.Job && strings.HasSuffix(value, "ms") && isDigit(value[0]) { // Heroku's service=3ms
+			role = s.paths.role("duration")
+		}
 		rec.Set(role, value)
 		if role.Field != record.None {
 			h.found, h.leading = true, leading && separator == ':'

@@ -1,7 +1,10 @@
 package format
 
 import (
+	"encoding/binary"
+	"math/bits"
 	"strings"
+	"unsafe"
 
 	"ratetop/parse/internal/record"
 )
@@ -13,21 +16,17 @@ type shapes struct {
 	root   shape
 	count  int
 	misses int
-	found  []found
+	before record.Record // to go back to, when the record holds a wrapper's fields
 }
 
 // A shape is the text up to the next value, or to the end of the line.
 type shape struct {
+	words, masks  [2]uint64 // the first 16 bytes of text
 	text          string
 	role          *record.Role // nil when the value says nothing
-	next          []*shape
+	next, other   *shape       // what can follow it, and what can stand in its place
 	quoted, last  bool
 	headersLogged bool // with last
-}
-
-type found struct {
-	role  *record.Role
-	value string
 }
 
 const (
@@ -37,51 +36,85 @@ const (
 	relearnAfter = 20_000
 )
 
-// read fills the record from a line of a known shape. It leaves the record alone when it reports false.
+// read fills the record from a line of a known shape. It leaves the record as it was when it reports false.
 func (t *shapes) read(line string, rec *record.Record) bool {
-	if strings.IndexByte(line, '\\') >= 0 {
+	if t.root.next == nil || strings.IndexByte(line, '\\') >= 0 {
 		return false
 	}
-	values, at := t.found[:0], &t.root
-next:
-	for !at.last {
-		for _, s := range at.next {
-			if !strings.HasPrefix(line, s.text) {
+	empty := rec.Empty()
+	if !empty {
+		t.before.Copy(rec)
+	}
+	if t.follow(line, rec) {
+		return true
+	}
+	if rec.Reset(); !empty {
+		rec.Copy(&t.before)
+	}
+	return false
+}
+
+// follow goes down the trie. It compares and searches eight bytes at a time, without calls: the texts and values are
+// so short that a call would cost more than the work.
+func (t *shapes) follow(line string, rec *record.Record) bool {
+	const ones = 0x0101010101010101
+	at := 0
+	for s := t.root.next; s != nil; {
+		start := at + len(s.text)
+		if at+len(s.words)*8 <= len(line) && len(s.text) <= len(s.words)*8 {
+			if (word(line, at)^s.words[0])&s.masks[0]|(word(line, at+8)^s.words[1])&s.masks[1] != 0 {
+				s = s.other
 				continue
 			}
-			rest, n := line[len(s.text):], 0
-			switch {
-			case s.last:
-				if rest != "" {
-					continue
-				}
-			case s.quoted:
-				if n = strings.IndexByte(rest, '"'); n < 0 {
-					continue
-				}
-			default:
-				if n = bareLength(rest); n == 0 {
-					continue
-				}
-			}
-			if s.role != nil {
-				values = append(values, found{s.role, rest[:n]})
-			}
-			line, at = rest[n:], s
-			continue next
+		} else if start > len(line) || line[at:start] != s.text {
+			s = s.other
+			continue
 		}
-		return false
+		end := start
+		switch {
+		case s.quoted:
+			var quotes uint64 // has a high bit in each byte that is one, from the first on
+			for ; quotes == 0 && end+8 <= len(line); end += 8 {
+				w := word(line, end) ^ '"'*ones
+				quotes = (w - ones) &^ w & (0x80 * ones)
+			}
+			if quotes != 0 {
+				end += bits.TrailingZeros64(quotes)>>3 - 8
+				break
+			}
+			for end < len(line) && line[end] != '"' {
+				end++
+			}
+		case s.last && start == len(line):
+			rec.HeadersLogged = rec.HeadersLogged || s.headersLogged
+			return true
+		default:
+			if end += bareLength(line[start:]); end == start || s.last {
+				s = s.other
+				continue
+			}
+		}
+		if role := s.role; role != nil {
+			if value := line[start:end]; !rec.SetPlain(role, value) {
+				rec.Set(role, value)
+			}
+		}
+		at, s = end, s.next
 	}
-	for _, v := range values {
-		rec.Set(v.role, v.value)
-	}
-	t.found, rec.HeadersLogged = values, rec.HeadersLogged || at.headersLogged
-	return true
+	return false
+}
+
+// word reads the eight bytes at i, which the caller has checked are within s.
+func word(s string, i int) uint64 {
+	return binary.LittleEndian.Uint64((*[8]byte)(unsafe.Add(unsafe.Pointer(unsafe.StringData(s)), i))[:])
 }
 
 // bareLength measures a plain decimal number, true, false or null.
 func bareLength(s string) (n int) {
-	for n < len(s) && (isDigit(s[n]) || n > 0 && s[n] == '.' && isDigit(s[n-1]) || n == 0 && len(s) > 1 && s[0] == '-' && isDigit(s[1])) {
+	if len(s) > 1 && s[0] == '-' && isDigit(s[1]) {
+		n++
+	}
+	for n < len(s) && (isDigit(s[n]) || s[n] == '.' && n > 0 && isDigit(s[n-1])) {
 		n++
 	}
 	switch {
@@ -109,7 +142,7 @@ func (t *shapes) learn(line string, roles []*record.Role, headersLogged bool) {
 		if end < 0 {
 			return
 		}
-		if role.Field == record.None && !role.InHeaders && !role.Chosen {
+		if headersLogged = headersLogged || role.InHeaders; role.Field == record.None && !role.Chosen {
 			role = nil
 		}
 		if at = t.branch(at, shape{text: line[:start], role: role, quoted: quoted}); at == nil {
@@ -121,16 +154,21 @@ func (t *shapes) learn(line string, roles []*record.Role, headersLogged bool) {
 }
 
 func (t *shapes) branch(at *shape, next shape) *shape {
-	for _, s := range at.next {
-		if s.text == next.text && s.last == next.last && s.quoted == next.quoted {
+	link, branches := &at.next, 0
+	for ; *link != nil; link, branches = &(*link).other, branches+1 {
+		if s := *link; s.text == next.text && s.last == next.last && s.quoted == next.quoted {
 			return s
 		}
 	}
-	if t.count >= maxShapes || len(at.next) >= maxBranches {
+	if t.count >= maxShapes || branches >= maxBranches {
 		return nil
 	}
 	next.text = strings.Clone(next.text)
-	t.count, at.next = t.count+1, append(at.next, &next)
+	for i := range min(len(next.text), 16) {
+		next.words[i/8] |= uint64(next.text[i]) << (i % 8 * 8)
+		next.masks[i/8] |= 0xff << (i % 8 * 8)
+	}
+	t.count, *link = t.count+1, &next
 	return &next
 }
 

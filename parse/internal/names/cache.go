@@ -1,6 +1,7 @@
 package names
 
 import (
+	"bytes"
 	"strings"
 	"unique"
 )
@@ -10,15 +11,16 @@ const maxCached = 1 << 15
 
 // A Cache names calls without allocating, once it has seen their like. One goroutine uses it.
 type Cache struct {
-	namer     *Namer
-	callers   map[string]Identity
-	endpoints map[string]unique.Handle[string]
-	scratch   []byte
+	namer        *Namer
+	callers      map[string]Identity
+	endpoints    map[string]unique.Handle[string]
+	blanked      map[string]unique.Handle[string]
+	scratch, key []byte
 }
 
 // NewCache returns an empty cache.
 func NewCache(n *Namer) *Cache {
-	return &Cache{namer: n, callers: map[string]Identity{}, endpoints: map[string]unique.Handle[string]{}}
+	return &Cache{namer: n, callers: map[string]Identity{}, endpoints: map[string]unique.Handle[string]{}, blanked: map[string]unique.Handle[string]{}}
 }
 
 // Identify is Namer.Identify.
@@ -71,7 +73,13 @@ func api(path string) string {
 
 // Endpoint is Namer.Endpoint for a path with no query. suspect says that the path may hold a token.
 func (c *Cache) Endpoint(method, path string) (name unique.Handle[string], suspect bool) {
-	c.scratch, suspect = c.namer.appendEndpoint(c.scratch[:0], method, path[:min(len(path), 4*maxName)])
+	path = path[:min(len(path), 4*maxName)]
+	// Most ids are numbers, and a path with those blanked out can be looked up without judging each segment.
+	numbers := c.blank(method, path)
+	if name, ok := c.blanked[string(c.key)]; ok {
+		return name, false
+	}
+	c.scratch, suspect = c.namer.appendEndpoint(c.scratch[:0], method, path)
 	name, ok := c.endpoints[string(c.scratch)]
 	if !ok {
 		if len(c.endpoints) >= maxCached {
@@ -80,5 +88,27 @@ func (c *Cache) Endpoint(method, path string) (name unique.Handle[string], suspe
 		name = intern(c.scratch)
 		c.endpoints[string(c.scratch)] = name
 	}
+	if !suspect && len(c.namer.Patterns) == 0 && len(c.blanked) < maxCached && bytes.Count(c.scratch, []byte("{id}")) == numbers {
+		c.blanked[string(c.key)] = name
+	}
 	return name, suspect
+}
+
+// blank sets key to the method and the path without its segments of two or more digits, and counts those.
+func (c *Cache) blank(method, path string) (numbers int) {
+	key, copied := append(append(c.key[:0], method...), ' '), 0
+	for i := 1; i < len(path); i++ {
+		for i < len(path) && path[i]-'0' > 9 {
+			i++
+		}
+		start := i
+		for i < len(path) && path[i]-'0' <= 9 {
+			i++
+		}
+		if i-start >= 2 && path[start-1] == '/' && (i == len(path) || path[i] == '/') {
+			key, copied, numbers = append(append(key, path[copied:start]...), '?'), i, numbers+1
+		}
+	}
+	c.key = append(key, path[copied:]...)
+	return numbers
 }

@@ -22,6 +22,7 @@ type Interpreter struct {
 	Set    *Set
 	reader reader
 	lower  []byte
+	fills  map[string][]model.Reading // of Cafe24's bucket header, by its value
 }
 
 // slabSize is how many readings are allocated at once.
@@ -31,6 +32,29 @@ var cafe24Fill = regexp.MustCompile(`occur\. \((\d+/\d+)\)`)
 
 // Interpret sets the call's Class, Wait, Limits and Cause, given its Status, Time and Date.
 func (in *Interpreter) Interpret(c *model.Call, reply *Reply) {
+	// Most replies are a success with no limit header, or with only a bucket's fill, of which there are few.
+	if plain := c.Status < 400 && reply.Text == "" && reply.Refusal == ""; !plain || len(reply.Headers) > 1 {
+		in.interpret(c, reply)
+		return
+	}
+	c.Class, c.Wait = c.Status.Class(), model.Unknown
+	if len(reply.Headers) == 0 {
+		return
+	}
+	h := reply.Headers[0]
+	if h.Kind != callLimit || reply.Profile != Cafe24 {
+		in.interpret(c, reply)
+	} else if c.Limits = in.fills[h.Value]; c.Limits == nil {
+		if in.interpret(c, reply); in.fills == nil || len(in.fills) >= maxFills {
+			in.fills = map[string][]model.Reading{}
+		}
+		in.fills[strings.Clone(h.Value)] = slices.Clone(c.Limits)
+	}
+}
+
+const maxFills = 1024
+
+func (in *Interpreter) interpret(c *model.Call, reply *Reply) {
 	r := &in.reader
 	if cap(r.readings)-len(r.readings) < maxReadings {
 		r.readings = make([]model.Reading, 0, slabSize)

@@ -65,6 +65,7 @@ type Role struct {
 	Loose     bool  // the name means this even in running text
 	InHeaders bool  // it is a response header, so the others are logged too
 	Chosen    bool
+	plain     bool // any value that is there is taken as it is
 }
 
 // Plain is the role of a value whose place in a format says what it is.
@@ -133,13 +134,36 @@ func (r *Record) Offer(f Field, value string) {
 	}
 }
 
-func absent(value string) bool {
+func absent(value string) bool { return value == "" || mayBeAbsent[value[0]] && isPlaceholder(value) }
+
+func isPlaceholder(value string) bool {
 	switch value {
-	case "", "-", "null", "None", "nil", "<nil>", "N/A", "undefined":
+	case "-", "null", "None", "nil", "<nil>", "N/A", "undefined":
 		return true
 	}
 	return false
 }
+
+// Empty reports whether nothing has been set since Reset.
+func (r *Record) Empty() bool {
+	return r.ranks == [fields]uint8{} && len(r.Headers)+len(r.Secrets)+len(r.HeaderText) == 0 && !r.HeadersLogged && !r.BadStatus
+}
+
+// SetPlain is Set for the common case, small enough to be inlined. It reports false when Set is needed.
+func (r *Record) SetPlain(role *Role, value string) bool {
+	if !role.plain || value == "" || mayBeAbsent[value[0]] {
+		return false
+	}
+	if role.Rank > r.ranks[role.Field] {
+		r.ranks[role.Field], r.values[role.Field] = role.Rank, value
+	}
+	return true
+}
+
+var mayBeAbsent = [256]bool{'-': true, 'n': true, 'N': true, '<': true, 'u': true}
+
+// checked lists the fields that Set has a case for.
+var checked = []Field{None, Header, Secret, HeaderText, Credential, Status, Code, Time, Start, Day, Duration}
 
 // Set takes a named value.
 func (r *Record) Set(role *Role, value string) {
@@ -169,10 +193,6 @@ func (r *Record) Set(role *Role, value string) {
 	case Time:
 		if len(value) < 19 && isSpan(value) { // HAR, and many a hand-made log
 			f, rank, unit = Duration, outer+1, 0
-		}
-	case Job:
-		if strings.HasSuffix(value, "ms") && isSpan(value) { // Heroku's service=3ms
-			f = Duration
 		}
 	case Start:
 		r.startUnit = max(r.startUnit, unit)

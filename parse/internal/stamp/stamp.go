@@ -28,11 +28,13 @@ const (
 	MonthFirst
 )
 
-// A Reader holds what a timestamp may leave out.
+// A Reader holds what a timestamp may leave out. One goroutine uses it.
 type Reader struct {
 	Zone  *time.Location
 	Order Order
 	Ref   time.Time // soon after the line was written: gives a missing year or day
+
+	last memo
 }
 
 // searchWidth is how far into a line its own timestamp can start.
@@ -40,7 +42,11 @@ const searchWidth = 80
 
 // Parse reads a field that holds only a time: a date in any usual spelling, or a Unix time in s, ms, µs or ns.
 func (r *Reader) Parse(s string) Stamp {
+	if st, ok := r.last.recall(s); ok {
+		return st
+	}
 	if st, ok := r.common(s); ok {
+		r.last.keep(s, st)
 		return st
 	}
 	if st, ok := epoch(s); ok {
