@@ -64,6 +64,7 @@ type laneActivity struct {
 type program struct {
 	name    string
 	refused [4]*chain // the latest refusals, which may turn up on another key
+	recent  uint64    // a bit for each of their requests
 	next    int
 	lastAt  Instant
 

@@ -23,7 +23,7 @@ type Options struct {
 	History bool // keep timelines, incidents and recent calls
 	Demand  bool // keep what WhatIf replays
 
-	noShortcuts bool // for the test that they change nothing
+	quietBelow float64 // the fill under which no quota is near; negative in the test that the shortcut changes nothing
 }
 
 // An Engine holds the state of every key. One goroutine owns it.
@@ -46,17 +46,20 @@ type Engine struct {
 	accepted    bool // some call was
 	recent      recentCalls
 	rates       [2]window // by Origin
+	fetched     uint64    // means nothing: it keeps releaseBatch's loads from being optimised away
 	recorded    int
 }
 
 const (
-	rateSpan = 10 * time.Second
-	forever  = Instant(math.MaxInt64)
+	batchSize = 256
+	rateSpan  = 10 * time.Second
+	forever   = Instant(math.MaxInt64)
 )
 
 // NewEngine returns an engine that has seen nothing.
 func NewEngine(opts Options) *Engine {
 	opts.NearLimit = cmp.Or(opts.NearLimit, 0.8)
+	opts.quietBelow = cmp.Or(opts.quietBelow, min(opts.NearLimit, forecastFrom))
 	e := &Engine{opts: opts, since: InstantOf(opts.Since), until: cmp.Or(InstantOf(opts.Until), forever)}
 	e.began, e.rules = InstantOf(opts.Watched), rules
 	e.registry.init(opts.Overrides)
@@ -67,7 +70,7 @@ func NewEngine(opts Options) *Engine {
 func (e *Engine) Add(calls []Call) {
 	// Each stage runs over a whole batch. In such short loops the processor overlaps its waits for memory, which are
 	// most of the cost: consecutive calls seldom share a row.
-	var lanes [256]*lane
+	var lanes [batchSize]*lane
 	for batch := range slices.Chunk(calls, len(lanes)) {
 		for i := range batch {
 			if c := &batch[i]; c.Time <= e.until {
@@ -104,7 +107,7 @@ func (e *Engine) enqueue(c *Call, l *lane) {
 		e.analyse(c, l, 1)
 	default:
 		if e.queue.len() >= maxReorder {
-			e.release(e.queue.pop(forever))
+			e.releaseBatch()
 		}
 		e.queue.push(c, l)
 	}
@@ -127,6 +130,21 @@ func (e *Engine) count(c *Call, l *lane) {
 func (e *Engine) extend(t Instant) {
 	if t != 0 {
 		e.first, e.last = min(cmp.Or(e.first, t), t), max(e.last, t)
+	}
+}
+
+// releaseBatch makes room in a full queue. The calls and their lanes have left the cache while they waited, and are
+// fetched together by the first loop, rather than one by one by the second.
+func (e *Engine) releaseBatch() {
+	var batch [batchSize]*waiting
+	for i := range batch {
+		batch[i] = e.queue.pop(forever)
+	}
+	for _, w := range &batch {
+		e.fetched += uint64(w.call.Time) + w.call.Request + uint64(w.call.Status) + w.lane.failed + w.lane.routine.request + w.lane.endpoint.methodID
+	}
+	for _, w := range &batch {
+		e.release(w)
 	}
 }
 

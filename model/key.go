@@ -103,11 +103,12 @@ func (k *key) arrive(c *Call, from *lane, counted bool) {
 			l = newLimit(r.Limit, false)
 			k.limits = append(k.limits, l)
 		}
-		rep := l.reportOf(r, c, from.endpoint)
+		var rep report
+		l.convert(&rep, r, c, from.endpoint)
 		l.keep(&l.latest, &rep)
 		l.reported = true
-		if counted {
-			l.peak = max(l.peak, rep.used)
+		if counted && rep.used > l.peak {
+			l.peak = rep.used
 		}
 	}
 	if k.trouble != nil || c.Class != OK {
@@ -169,9 +170,15 @@ func (k *key) sum(v *Key) {
 		if !sum.empty() {
 			v.Jobs = append(v.Jobs, Row{j.program.name, k.Origin, sum.stats()})
 		}
-		all.merge(&sum)
+		if len(k.jobs) > 1 {
+			all.merge(&sum)
+		}
 	}
-	v.Stats = all.stats()
+	if len(v.Jobs) == 1 {
+		v.Stats = v.Jobs[0].Stats
+	} else {
+		v.Stats = all.stats()
+	}
 
 	slices.SortFunc(lanes, func(a, b *lane) int { return cmp.Compare(a.endpoint.name, b.endpoint.name) })
 	v.Endpoints = make([]Row, 0, len(lanes))

@@ -48,19 +48,18 @@ func newLimit(l Limit, profiled bool) *limit {
 	return &limit{Limit: l, rate: l.drain(), profiled: profiled, peak: Unknown}
 }
 
-// reportOf converts a reading. A usage percentage takes the unit of the profile's limit.
-func (l *limit) reportOf(r *Reading, c *Call, p *endpoint) report {
-	rep := report{used: r.Used, capacity: r.Capacity, at: max(c.Start(), 1), arrived: max(c.Time, 1), endpoint: p}
+// convert makes a report of a reading. A usage percentage takes the unit of the profile's limit.
+func (l *limit) convert(rep *report, r *Reading, c *Call, p *endpoint) {
+	rep.used, rep.capacity, rep.at, rep.arrived, rep.resetAt, rep.endpoint = r.Used, r.Capacity, max(c.Start(), 1), max(c.Time, 1), 0, p
 	if r.Unit == Percent && l.Unit != Percent {
 		rep.used, rep.capacity = r.Used*l.Capacity/100, l.Capacity
 	}
-	if l.Algorithm == LeakyBucket {
-		rep.used = min(rep.used, rep.capacity)
+	if l.Algorithm == LeakyBucket && rep.used > rep.capacity {
+		rep.used = rep.capacity
 	}
 	if r.Reset >= 0 && c.Time != 0 {
 		rep.resetAt = c.Time.Add(r.Reset)
 	}
-	return rep
 }
 
 // keep replaces held by next, unless held is the better guide.
@@ -164,6 +163,15 @@ func (l *limit) use(k *key, r *report, t Instant) (used, capacity float64, basis
 		return 0, r.capacity, NoBasis
 	}
 	return l.aged(r, t), r.capacity, Reported
+}
+
+// fillAt is the share in use at t, in time order; 0 when unknown.
+func (l *limit) fillAt(k *key, t Instant) float64 {
+	if l.Algorithm == LeakyBucket && l.drained(t) == 0 {
+		return 0
+	}
+	used, capacity, _ := l.use(k, &l.seen, t)
+	return used / capacity
 }
 
 // slid ages a sliding window's reading by the logged calls that have left the window or joined it since. What the

@@ -21,7 +21,7 @@ func (k *key) measure(s *step, inOrder, counted bool) {
 	k.host.calls += s.calls
 	refused, best, known := s.call.Class == Throttled, 0, false
 	s.roomy = true
-	quiet := inOrder && !refused && k.accepted && !s.opts.noShortcuts
+	quiet := inOrder && !refused && k.accepted
 	for _, l := range k.limits {
 		if quiet && l.idles(s) {
 			known = l.idle(s, counted) || known
@@ -31,14 +31,14 @@ func (k *key) measure(s *step, inOrder, counted bool) {
 		read := false
 		for i := range s.call.Limits {
 			if r := &s.call.Limits[i]; r.Name == l.Name {
-				own, read = l.reportOf(r, s.call, s.lane.endpoint), true
+				l.convert(&own, r, s.call, s.lane.endpoint)
+				read = true
 			}
 		}
 		short := l.short()
 		if inOrder {
 			if short && s.start.Sub(s.job.rush.second) >= time.Second {
-				used, capacity, _ := l.use(k, &l.seen, s.start)
-				s.before = max(s.before, used/capacity)
+				s.before = max(s.before, l.fillAt(k, s.start))
 			}
 			l.advance(s, &own, read)
 		} else if s.at != 0 && k.at.Sub(s.at) < l.Window && l.Algorithm != LeakyBucket {
@@ -60,12 +60,16 @@ func (k *key) measure(s *step, inOrder, counted bool) {
 		}
 		fill := used / capacity
 		known, s.roomy = true, s.roomy && fill <= s.opts.NearLimit
-		s.fills[l.Track()] = max(s.fills[l.Track()], fill)
+		if track := l.Track(); fill > s.fills[track] {
+			s.fills[track] = fill
+		}
 		if counted && used > l.peak {
 			l.peak = used
 		}
 		if inOrder || s.at == 0 {
-			l.press(s, Gauge{Used: used, Basis: basis}, capacity)
+			if due := l.follow(used, s.at); fill > s.opts.NearLimit || due && fill > forecastFrom && l.Algorithm != LeakyBucket {
+				l.press(s, Gauge{Used: used, Basis: basis}, capacity, due)
+			}
 		}
 		if fill < 0.7 || !l.full(used, capacity, read) {
 			continue
@@ -89,7 +93,7 @@ func (k *key) measure(s *step, inOrder, counted bool) {
 // idles says that a limit is an estimated quota, far from full. Most are so for most calls, and need only idle.
 func (l *limit) idles(s *step) bool {
 	return l.profiled && l.Algorithm == SlidingWindow && !l.reported && l.Window > time.Minute && (l.Unit == Calls || l.Unit == Seconds) &&
-		l.window.sum+l.amountOf(s) < l.Capacity*min(1.0/3, s.opts.NearLimit)
+		l.window.sum+l.amountOf(s) < l.Capacity*s.opts.quietBelow
 }
 
 // idle is all that measure comes to for such a limit. It reports whether the limit's use is known.
@@ -129,11 +133,7 @@ func (l *limit) advance(s *step, own *report, read bool) {
 }
 
 // press raises onPressure for the fullest limit that is near. The forecast is only made once a horizon.
-func (l *limit) press(s *step, g Gauge, capacity float64) {
-	due := l.follow(g.Used, s.at)
-	if g.Used <= s.opts.NearLimit*capacity && (!due || l.Algorithm == LeakyBucket || 3*g.Used <= capacity) {
-		return
-	}
+func (l *limit) press(s *step, g Gauge, capacity float64, due bool) {
 	g.Limit, g.FullIn = l.Limit, Unknown
 	g.Capacity = capacity
 	if due {

@@ -46,7 +46,7 @@ func (r *reorder) push(c *Call, l *lane) {
 	r.size++
 }
 
-// pop removes the earliest call if it is no later than until. The result is valid until the next push or pop.
+// pop removes the earliest call if it is no later than until. The result is valid until the next push.
 func (r *reorder) pop(until Instant) *waiting {
 	if len(r.stragglers) > 0 && (r.size == 0 || r.stragglers[0].before(r.slot(0))) {
 		if r.stragglers[0].call.Time > until {

@@ -171,7 +171,7 @@ func (r *retries) match(s *step, request uint64) (found *chain) {
 
 // swapped returns the refusal on another key that the call repeats at once.
 func (p *program) swapped(s *step, request uint64) *chain {
-	if s.start.Sub(p.lastAt) > swapWithin || s.call.Traits.Has(CoarseTime) || s.key.kind <= ByAddress {
+	if p.recent&bitOf(request) == 0 || s.start.Sub(p.lastAt) > swapWithin || s.call.Traits.Has(CoarseTime) || s.key.kind <= ByAddress {
 		return nil
 	}
 	for _, c := range p.refused {
@@ -251,6 +251,12 @@ func (r *retries) fail(s *step, request uint64) {
 	s.retry.open = next
 	if p := s.job.program; c.Class == Throttled {
 		p.refused[p.next], p.next, p.lastAt = next, (p.next+1)%len(p.refused), s.at
+		p.recent = 0
+		for _, c := range p.refused {
+			if c != nil {
+				p.recent |= bitOf(c.request)
+			}
+		}
 	}
 }
 

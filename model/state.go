@@ -10,6 +10,8 @@ const (
 	failureRun = 3
 	// blockedFor keeps a refusal on screen when its wait is short or unknown.
 	blockedFor = 10 * time.Second
+	// forecastFrom is the fill from which a forecast is worth a warning: before it, a short run would raise one.
+	forecastFrom = 1.0 / 3
 	// recoveryRun is how many accepted calls in a row end a block ahead of its wait.
 	recoveryRun = 10
 )
@@ -117,7 +119,7 @@ func (l *limit) presses(g Gauge, near float64) bool {
 	case g.Basis == Estimated && l.spilled > l.Capacity/4 && l.refusals == 0: // the server plainly has more room
 		return false
 	}
-	return g.Fill() > near || l.Algorithm != LeakyBucket && g.FullIn >= 0 && g.Fill() > 1.0/3
+	return g.Fill() > near || l.Algorithm != LeakyBucket && g.FullIn >= 0 && g.Fill() > forecastFrom
 }
 
 // latestCause names the limit behind the latest refusal. Until that has had its turn, its own readings tell.

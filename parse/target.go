@@ -37,7 +37,10 @@ func (t *target) split(url string) {
 	if t.path = url; url == "" || url[0] == '/' {
 		return
 	}
-	i := strings.IndexByte(url, '/')
+	i := len("https:")
+	if !strings.HasPrefix(url, "https://") {
+		i = strings.IndexByte(url, '/')
+	}
 	if i < 1 || url[i-1] != ':' || i+1 == len(url) || url[i+1] != '/' {
 		if method, path, ok := strings.Cut(url, " /"); ok && len(method) <= 7 { // endpoint="GET /x"
 			t.path = url[len(url)-len(path)-1:]

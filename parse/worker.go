@@ -68,7 +68,7 @@ func (w *Worker) Parse(b *Block) {
 	w.scanner.Restart()
 
 	all := view(b.data)
-	clean := utf8.Valid(b.data) && strings.IndexByte(all, 0) < 0
+	valid := utf8.Valid(b.data)
 	for at := 0; at < len(all); {
 		if at == 0 || at == b.headerEnd {
 			if w.scanner.Table = nil; at == b.headerEnd {
@@ -86,10 +86,10 @@ func (w *Worker) Parse(b *Block) {
 		switch text := trimLine(line); {
 		case at == 0 && b.oversize, len(text) > maxLine:
 			b.problem(w.line, "line longer than 1 MiB")
-		case !clean && isBinary(text):
+		case text != "" && (!valid || text[0] != '{') && isBinary(text, valid):
 			b.problem(w.line, "binary data")
 		default:
-			b.foreign = b.foreign || !clean && !utf8.ValidString(text)
+			b.foreign = b.foreign || !valid && !utf8.ValidString(text)
 			w.scanner.Scan(text)
 		}
 		at, w.line = at+len(line), w.line+lines
@@ -100,9 +100,11 @@ func (w *Worker) Parse(b *Block) {
 }
 
 // isBinary tells junk from text in another encoding by its control characters.
-func isBinary(line string) bool {
-	return strings.ContainsFunc(line, func(r rune) bool { return r < '\t' || r > '\r' && r < 0x1b }) &&
-		(strings.IndexByte(line, 0) >= 0 || !utf8.ValidString(line))
+func isBinary(line string, valid bool) bool {
+	if line[0] != '{' && strings.IndexByte(line, 0) >= 0 {
+		return true
+	}
+	return !valid && !utf8.ValidString(line) && strings.ContainsFunc(line, func(r rune) bool { return r < '\t' || r > '\r' && r < 0x1b })
 }
 
 func (w *Worker) take(r *record.Record, m *format.Mention) {

@@ -27,14 +27,14 @@ type feed struct {
 
 // Blocks are large enough for the engine to meet each key several times while it is in the cache, and smaller when many files would make them add up.
 const (
-	blockSize, minBlockSize = 512 << 10, 8 << 10
+	blockSize, minBlockSize = 256 << 10, 8 << 10
 	readAhead               = 8 << 20
 )
 
 // merge reads feeds in parallel, and passes on their calls by time and then by source. took sees each block before it
 // is assembled. It stops early when emit reports false.
 func (s *Session) merge(c *crew, feeds []*feed, took func(*feed, *parse.Block), emit func([]model.Call) bool) {
-	depth := max(1, min(2*s.workers, 64/max(len(feeds), 1)))
+	depth := max(1, min(4*s.workers, 64/max(len(feeds), 1)))
 	size := cmp.Or(s.blockSize, min(max(readAhead/(depth+2)/max(len(feeds), 1), minBlockSize), blockSize))
 	for i, f := range feeds {
 		f.blocks, f.turn = make(chan *parsing, depth), i

@@ -22,7 +22,7 @@ type Interpreter struct {
 	Set    *Set
 	reader reader
 	lower  []byte
-	fills  map[string][]model.Reading // of Cafe24's bucket header, by its value
+	fills  [100][]model.Reading // what X-Api-Call-Limit: N/40 says
 }
 
 // slabSize is how many readings are allocated at once.
@@ -42,17 +42,14 @@ func (in *Interpreter) Interpret(c *model.Call, reply *Reply) {
 		return
 	}
 	h := reply.Headers[0]
-	if h.Kind != callLimit || reply.Profile != Cafe24 {
+	digits, usual := strings.CutSuffix(h.Value, "/40")
+	if used, ok := Number(digits); !ok || !usual || len(digits) > 2 || h.Kind != callLimit || reply.Profile != Cafe24 {
 		in.interpret(c, reply)
-	} else if c.Limits = in.fills[h.Value]; c.Limits == nil {
-		if in.interpret(c, reply); in.fills == nil || len(in.fills) >= maxFills {
-			in.fills = map[string][]model.Reading{}
-		}
-		in.fills[strings.Clone(h.Value)] = slices.Clone(c.Limits)
+	} else if c.Limits = in.fills[int(used)]; c.Limits == nil {
+		in.interpret(c, reply)
+		in.fills[int(used)] = slices.Clone(c.Limits)
 	}
 }
-
-const maxFills = 1024
 
 func (in *Interpreter) interpret(c *model.Call, reply *Reply) {
 	r := &in.reader

@@ -186,6 +186,9 @@ func (r *Record) Set(role *Role, value string) {
 	case Credential:
 		r.list(role, value)
 	case Status, Code:
+		if value == "200" {
+			break
+		}
 		if _, ok := StatusOf(value); !ok {
 			r.BadStatus = r.BadStatus || f == Status && (value[0]-'0' <= 9 || strings.ContainsAny(value[:1], "-#") || value == "NaN" || value == "Infinity")
 			return
