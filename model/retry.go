@@ -152,12 +152,14 @@ func (r *retries) match(s *step, request uint64) (found *chain) {
 			continue
 		}
 		for _, c := range r.open[chainID{s.job, hash}] {
+			// Where all items go to one URL, a new idempotency key is another item, unless the job stood still for the wait.
+			another := hash == request && c.idempotency != s.call.Idempotency && s.lane.routine.established()
 			switch {
 			case c.expired(start) || c.failedAt > start:
+			case another && c.failedAt != s.lane.routine.at:
 			case start.Sub(c.failedAt) >= c.wait-waitSlack(c.traits):
 				return c
-			case hash == request && c.idempotency != s.call.Idempotency && s.lane.routine.established():
-				// Another item on its way to the same URL.
+			case another:
 			case found == nil:
 				found = c
 			}

@@ -23,9 +23,12 @@ var nearLimit = &rule{
 		}
 	},
 	judge: func(d *dossier, of *subject) Finding {
-		g, t := d.gauge, of.key.trouble
+		g, l, t := d.gauge, of.key.limit(d.gauge.Name), of.key.trouble
+		if d.count < 2 && !d.proven || g.Basis == Estimated && l.belied() {
+			return Finding{}
+		}
 		// Once the limit has refused calls, throttled tells the story, until the pressure outlasts it.
-		if d.count < 2 && !d.proven || of.key.limit(g.Name).refusals >= 2 && d.last.Sub(max(t.refusedAt, t.resumeAt)) < activeFor {
+		if l.refusals >= 2 && d.last.Sub(max(t.refusedAt, t.resumeAt)) < activeFor {
 			return Finding{}
 		}
 		mark := ""

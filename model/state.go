@@ -116,7 +116,7 @@ func (l *limit) presses(g Gauge, near float64) bool {
 	switch {
 	case g.Basis == NoBasis, g.Capacity < 5: // one call fills a tiny limit
 		return false
-	case g.Basis == Estimated && l.spilled > l.Capacity/4 && l.refusals == 0: // the server plainly has more room
+	case g.Basis == Estimated && l.belied():
 		return false
 	}
 	return g.Fill() > near || l.Algorithm != LeakyBucket && g.FullIn >= 0 && g.Fill() > forecastFrom
@@ -134,3 +134,6 @@ func (k *key) latestCause() string {
 	}
 	return t.cause
 }
+
+// belied says that the server plainly has more room than the estimate allows.
+func (l *limit) belied() bool { return l.spilled > l.Capacity/4 && l.refusals == 0 }

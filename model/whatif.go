@@ -145,7 +145,7 @@ func newStage(k *key) *stage {
 	unseen := []float64{0}
 	if l := k.unseenLimit(); l != nil {
 		rate := l.audit.rate()
-		unseen = []float64{rate, 1.1 * rate, 0.9 * rate, 1.2 * rate, 1.35 * rate, 0.75 * rate, 1.5 * rate}
+		unseen = []float64{rate, 1.1 * rate, 0.9 * rate, 1.2 * rate, 1.35 * rate, 0.75 * rate, 1.5 * rate, 1.75 * rate}
 	}
 	best := math.MaxInt
 	for _, perAPI := range []bool{false, true} {

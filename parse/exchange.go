@@ -30,6 +30,7 @@ type exchange struct {
 	request uint64
 
 	own, inherited stamp.Stamp
+	latest         stamp.Stamp // of its latest header
 	arrived        time.Time
 	line, lastLine int64
 
@@ -37,6 +38,11 @@ type exchange struct {
 }
 
 func (x *exchange) at() stamp.Stamp { return cmp.Or(x.own, x.inherited) }
+
+// near says whether a mention at a time can still be of this exchange.
+func (x *exchange) near(at stamp.Stamp) bool {
+	return near(at, x.at()) || x.latest.At != 0 && near(at, x.latest)
+}
 
 // exchanges is the part of an Assembler that joins fragments.
 type exchanges struct {
@@ -95,13 +101,16 @@ func belongsToResponse(f *fragment, x *exchange) bool {
 	if r.Has(record.Credential) || r.Has(record.Host) || r.Has(record.Agent) || r.Has(record.Idempotency) {
 		return false
 	}
-	return f.own.At == 0 || near(f.own, x.at())
+	return f.own.At == 0 || x.near(f.own)
 }
 
 func (x *exchange) absorb(f *fragment) {
 	x.lastLine, x.touched = f.line, true
 	if f.Voice != 0 {
 		x.heard.add(f.Voice)
+	}
+	if x.answered && (f.Kind == format.Details || f.Block) {
+		x.latest = f.own
 	}
 	if x.sent {
 		return
@@ -186,7 +195,7 @@ func near(a, b stamp.Stamp) bool {
 func (a *Assembler) repeated(f *fragment, status model.Status, request uint64) *exchange {
 	at := cmp.Or(f.own, f.inherited)
 	for i, x := range slices.Backward(a.open) {
-		if x.status == status && !x.heard.has(f.Voice) && near(at, x.at()) &&
+		if x.status == status && !x.heard.has(f.Voice) && (x.near(at) || f.Block && x.mention.Block && x == a.current) &&
 			(request == 0 || x.request == 0 || request == x.request) && agree(&f.rec, &x.rec) {
 			return x
 		}

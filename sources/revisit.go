@@ -137,10 +137,7 @@ func (s *Session) visit(ctx context.Context, plan *revisit, q *model.Query, take
 	}
 	c.guard(func() {
 		s.merge(c, feeds, func(*feed, *parse.Block) {}, func(calls []model.Call) bool {
-			if len(feeds) > 1 {
-				calls = twins.filter(calls, func(string) {})
-			}
-			selected(calls)
+			selected(twins.filter(calls, len(feeds) > 1, func(string) {}))
 			return c.ctx.Err() == nil
 		})
 		selected(twins.flush())

@@ -177,10 +177,7 @@ func (s *Session) deliver(st *stream, b *parse.Block, fresh bool) {
 
 // take gives calls to the engine, once each.
 func (s *Session) take(calls []model.Call) {
-	if len(s.sources) > 1 {
-		calls = s.twins.filter(calls, s.countTwin)
-	}
-	s.add(calls)
+	s.add(s.twins.filter(calls, len(s.sources) > 1, s.countTwin))
 }
 
 func (s *Session) countTwin(name string) {

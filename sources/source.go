@@ -51,7 +51,7 @@ func (src *source) describe() model.Source {
 	d.Notes = slices.Concat(d.Notes, src.health.Notes, src.notes)
 	if src.twins > 0 {
 		d.Calls, d.Ignored = d.Calls-src.twins, d.Ignored+src.twins
-		d.Notes = append(d.Notes, human.Count(src.twins, "call")+" that another source also logged counted once")
+		d.Notes = append(d.Notes, human.Count(src.twins, "call")+" logged twice, and counted once")
 	}
 	if src.err != nil {
 		d.State, d.Error = model.Failing, human.Clean(src.err.Error())

@@ -21,11 +21,18 @@ type twins struct {
 	seen, older map[uint64]string // the source, by id and status
 	held        []model.Call      // refusals whose other half may still come
 	waited      int               // how many of them were held at the last idle
+	nginx       bool              // its error log is among the sources
 	out         []model.Call
 }
 
 // filter returns the calls that are new. dropped learns the source of each that is not.
-func (t *twins) filter(calls []model.Call, dropped func(source string)) []model.Call {
+func (t *twins) filter(calls []model.Call, severalSources bool, dropped func(source string)) []model.Call {
+	for i := 0; i < len(calls) && !t.nginx; i++ {
+		t.nginx = calls[i].Traits.Has(model.ProxyRefusal)
+	}
+	if !severalSources && !t.nginx { // a container writes both of nginx's logs to one stream
+		return calls
+	}
 	t.out = t.out[:0]
 	for i := range calls {
 		c := &calls[i]
@@ -35,7 +42,7 @@ func (t *twins) filter(calls []model.Call, dropped func(source string)) []model.
 		switch {
 		case c.ID != 0 && t.known(c):
 			dropped(c.Source)
-		case c.Traits.Has(model.ProxyRefusal) || c.Traits.Has(model.AccessLog) && (c.Status == 503 || c.Status == 429):
+		case c.Traits.Has(model.ProxyRefusal) || (t.nginx || c.Traits.Has(model.AccessLog)) && (c.Status == 503 || c.Status == 429):
 			t.pair(c, dropped)
 		default:
 			t.out = append(t.out, *c)

@@ -157,7 +157,7 @@ func TestAmbiguityIsNamed(t *testing.T) {
 	table := strings.Join(shapes(t)["csv"], "")
 	dayFirst := laidOut("02/01/2006 15:04:05.000")(table)
 	for hint, log := range map[string]string{
-		"--date-order": dayFirst, "--encoding": encoded(korean.EUCKR)(table), "could not be read": laidOut("46115.5")(table),
+		"--date-order": dayFirst, "--encoding": encoded(korean.EUCKR)(table), "could not be read": stamps.ReplaceAllString(table, "46115.5"),
 	} {
 		if got := run("", "report", writeFile(t, "app.csv", log)); !strings.Contains(got.stderr, hint) {
 			t.Errorf("no %s in %q", hint, got.stderr)

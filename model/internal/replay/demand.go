@@ -29,7 +29,6 @@ type Demand struct {
 type job struct {
 	runs    []run
 	think   time.Duration // the usual one
-	refusal time.Duration // how long a refusal takes to come back
 	tries   int           // of one request, before it gives up
 
 	// What it did after each refusal, in order: by kind of limit, and by try where pauses grow.
@@ -38,7 +37,8 @@ type job struct {
 
 const maxTry = 6
 
-type reaction struct{ pause, wait time.Duration }
+// A reaction is a refusal that took some time to come back, the wait that it asked for, and the pause that followed.
+type reaction struct{ took, wait, pause time.Duration }
 
 // A run is a stretch of work that starts by the clock. Within it, each request starts when a worker comes free.
 type run struct {
@@ -51,6 +51,7 @@ type request struct {
 	latency  time.Duration
 	think    time.Duration // since its worker came free or, with a new worker, since the previous request started
 	endpoint int32
+	refusals int32 // in the log
 	worker   bool // it brought a new worker
 }
 
@@ -96,7 +97,7 @@ func (j *job) react(refused *Attempt, try int, pause time.Duration) {
 		try = 1 // a pause that follows a wait does not depend on the try
 	}
 	list := &j.reactions[kind(refused.ByQuota)][min(try, maxTry)-1]
-	*list, j.refusal = append(*list, reaction{pause, max(refused.Wait, 0)}), refused.End-refused.Start
+	*list = append(*list, reaction{refused.End - refused.Start, max(refused.Wait, 0), pause})
 }
 
 func kind(byQuota bool) int {
@@ -119,8 +120,9 @@ func (j *job) learn(chains []*chain, logEnd time.Duration) {
 	var previous time.Duration
 	for _, c := range chains {
 		a := c.first
-		r := request{latency: -1, endpoint: a.Endpoint}
+		r := request{latency: -1, endpoint: a.Endpoint, refusals: int32(c.tries)}
 		if !c.last.Refused {
+			r.refusals--
 			r.latency = c.last.End - c.last.Start
 			latencies = append(latencies, r.latency)
 		}

@@ -1,8 +1,8 @@
 package replay
 
 import (
-	"cmp"
 	"container/heap"
+	"math/rand/v2"
 	"time"
 )
 
@@ -74,16 +74,16 @@ func (d *Demand) Play(server *Server, changes []Change, turn int) Result {
 			p.deal(s, s.lastStart)
 		}
 	}
-	prelude, unseen := d.prelude, d.from
+	prelude, unseen, rng := d.prelude, d.from, rand.New(rand.NewPCG(uint64(turn), 0))
 	for len(p.events) > 0 && p.count < maxCalls {
 		e := heap.Pop(&p.events).(*event)
 		for ; len(prelude) > 0 && prelude[0].Start <= e.at; prelude = prelude[1:] {
-			shared.admit(prelude[0].Start, prelude[0].Endpoint, prelude[0].End-prelude[0].Start)
+			shared.admit(prelude[0].Start, prelude[0].Endpoint, prelude[0].End-prelude[0].Start, leanOf(prelude[0].Refused))
 		}
 		if server.Unseen > 0 {
-			gap := time.Duration(float64(time.Second) / server.Unseen)
-			for unseen = max(unseen, e.at-time.Hour); unseen+gap <= e.at; unseen += gap {
-				shared.admit(unseen+gap, 0, usualRefusal)
+			// Its gaps vary, or it would fall into step with the bucket's drain.
+			for unseen = max(unseen, e.at-time.Hour); unseen <= e.at; unseen += time.Duration((0.7 + 0.6*rng.Float64()) * 1e9 / server.Unseen) {
+				shared.admit(unseen, 0, usualRefusal, 0)
 			}
 		}
 		p.happen(e)
@@ -134,16 +134,15 @@ func (p *play) happen(e *event) {
 		p.plan(e, slot)
 		return
 	}
-	ok, byQuota, wait := s.allowance.admit(now, e.request.endpoint, e.request.latency)
+	ok, byQuota, wait := s.allowance.admit(now, e.request.endpoint, e.request.latency, leanOf(e.try <= int(e.request.refusals)))
 	if ok {
 		e.try = 0
 		p.plan(e, now+e.request.latency)
 		return
 	}
 	p.Refused++
-	now += cmp.Or(s.refusal, usualRefusal)
 	r := s.react(byQuota, e.try, wait, p.turn)
-	if s.Obey {
+	if now += r.took; s.Obey {
 		s.heldUntil = max(s.heldUntil, now+r.wait)
 	}
 	if e.try, e.slotted = e.try+1, false; e.try > s.tries {
@@ -159,16 +158,24 @@ func (who *player) react(byQuota bool, try int, full time.Duration, turn int) re
 	for n := min(try, maxTry) - 1; n >= 0; n-- {
 		if list, count := lists[n], &who.reacted[kind(byQuota)][n]; len(list) > 0 {
 			r := list[(*count+turn*(len(list)/5+1))%len(list)]
-			if *count++; byQuota && r.wait > 0 { // a window's wait depends on when it is hit
-				r = reaction{time.Duration(float64(full+time.Second) * float64(r.pause) / float64(r.wait)), full}
-				if observed := list[0]; observed.pause < observed.wait/2 {
-					r.pause = observed.pause
+			// A window's wait depends on when it is hit. A job that heeds waits pauses in proportion.
+			if *count++; byQuota && r.wait > 0 && (r.wait < full-rounding || r.wait > full+time.Second+rounding) {
+				if r.pause >= r.wait/2 {
+					r.pause = time.Duration(float64(full.Truncate(time.Second)+time.Second) * float64(r.pause) / float64(r.wait))
 				}
+				r.wait = full
 			}
 			return r
 		}
 	}
-	return reaction{max(full, time.Second), max(full, time.Second)}
+	return reaction{usualRefusal, max(full, time.Second), max(full, time.Second)}
+}
+
+func leanOf(refused bool) float64 {
+	if refused {
+		return 1
+	}
+	return -1
 }
 
 type events []*event

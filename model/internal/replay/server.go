@@ -60,20 +60,30 @@ func newAllowance(s *Server, began time.Duration, used bool) *allowance {
 		case l.Leaky:
 			a.buckets[bucketID{limit: i}] = &bucket{l.Used, began}
 		default:
-			w.uses, w.sum, w.resetAt = []use{{began - l.Window/2, l.Used}}, l.Used, l.ResetAt
+			if w.sum, w.resetAt = l.Used, l.ResetAt; l.Used > 0 {
+				w.uses = []use{{began - l.Window/2, l.Used}}
+			}
 		}
 	}
 	return a
 }
 
-// admit answers a call. When it refuses, wait is how long the limit stays full.
-func (a *allowance) admit(now time.Duration, endpoint int32, latency time.Duration) (ok, byQuota bool, wait time.Duration) {
+// rounding is how far a log's times are from the truth. Where that decides a call, the log's own outcome does.
+const rounding = 3 * time.Millisecond
+
+// admit answers a call. lean is 1 if the log shows it refused, -1 if accepted, and 0 if the log lacks it. When it
+// refuses, wait is how long the limit stays full.
+func (a *allowance) admit(now time.Duration, endpoint int32, latency time.Duration, lean float64) (ok, byQuota bool, wait time.Duration) {
 	ok = true
 	for i, l := range a.Limits {
 		if l.Leaky {
 			continue
 		}
-		if w := &a.windows[i]; w.advance(l, now) >= l.Capacity {
+		w, doubt := &a.windows[i], 0.0
+		if l.Seconds {
+			doubt = lean * l.Capacity / 1000 // hundreds of rounded durations add up
+		}
+		if w.advance(l, now+time.Duration(-lean*float64(rounding)))+doubt >= l.Capacity {
 			ok, byQuota, wait = false, true, max(wait, w.frees(l)-now)
 		}
 	}
@@ -90,7 +100,7 @@ func (a *allowance) admit(now time.Duration, endpoint int32, latency time.Durati
 			a.buckets[bucketID{i, endpoint}] = b
 		}
 		b.level, b.at = max(b.level-l.Capacity*float64(now-b.at)/float64(l.Window), 0), now
-		if ok && b.level > l.Capacity-1 {
+		if ok && b.level+lean*l.Capacity*float64(rounding)/float64(l.Window) > l.Capacity-1 {
 			ok, wait = false, time.Duration(float64(l.Window)/l.Capacity)
 		} else if ok {
 			b.level++

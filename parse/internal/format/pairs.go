@@ -73,7 +73,7 @@ func (s *Scanner) collect(text string, rec *record.Record, under *path) (h harve
 			i = end
 		}
 		if role.Field == record.Status && !rec.Has(record.Status) {
-			if isQuantity(text[end:]) || isExpected(text[:start]) {
+			if isQuantity(text[end:]) || isExpected(text[:start]) || hasAny(text[:start], " SET ", " WHERE ") {
 				continue
 			}
 			h.assigned = separator == '='
@@ -91,7 +91,11 @@ func (s *Scanner) collect(text string, rec *record.Record, under *path) (h harve
 
 // isLeading says whether nothing but indentation or a trace's marks comes before a name.
 func isLeading(before string) bool {
-	return len(before) < 40 && (strings.Trim(before, " \t<>\"'") == "" || before == "header: ")
+	if len(before) < 40 && (strings.Trim(before, " \t<>\"'") == "" || before == "header: ") {
+		return true
+	}
+	before = strings.TrimSuffix(before, `"`)
+	return strings.HasSuffix(before, " >> ") || strings.HasSuffix(before, " << ")
 }
 
 // valueAfter finds the separator after a name that ends at i, and where the value starts. separator is 0 without one.
@@ -165,7 +169,7 @@ func valueAt(text string, i int, toEnd bool, role *record.Role) (value string, e
 			n += 1 + bareValue(rest[n+1:])
 		}
 	}
-	return strings.TrimRight(rest[:n], ".:"), i + n
+	return strings.TrimRight(rest[:n], ".:["), i + n
 }
 
 func bareValue(s string) (n int) {

@@ -31,6 +31,10 @@ var phrases = []phrase{
 		sample: `HTTP Request: GET https://h/x "HTTP/1.1 429 Too Many Requests"`},
 	{name: "request line", cue: `" `, pattern: pattern(`(?:(?P<host>https?://\S+) |(?P<client>[\d.]+):\d+ - )?"METHOD URL HTTP/[\d.]+" STATUS`),
 		sample: `https://h:443 "GET /x HTTP/1.1" 429 None`},
+	{name: "access line", cue: " HTTP/", pattern: pattern(`METHOD URL HTTP/[\d.]+"?[ \t|,;]+"?STATUS`),
+		sample: `192.0.2.1 | GET /x HTTP/1.1 | 429 | 61`},
+	{name: "apache wire", cue: `<< "HTTP/`, pattern: pattern(`<< "HTTP/[\d.]+ STATUS`), Mention: Mention{Block: true},
+		sample: `http-outgoing-0 << "HTTP/1.1 429 Too Many Requests[\r][\n]"`},
 	{name: "httpcore", cue: "(b'HTTP/", pattern: pattern(`\(b'HTTP/[\d.]+', STATUS`), Mention: Mention{Block: true},
 		sample: `receive_response_headers.complete return_value=(b'HTTP/1.1', 429, b'', [])`},
 	{name: "status line", cue: "HTTP/", pattern: pattern(`HTTP/[\d.]+ STATUS(?:[A-Za-z ]*\(DURATION\))?`), Mention: Mention{Block: true},
@@ -153,7 +157,7 @@ func (s *Scanner) cue(line string, from, to int) (Mention, bool) {
 var trailingDuration = regexp.MustCompile(`^\]?(?: [A-Z][A-Za-z]*)*(?: in| -| took|,)? [(\[+]?([\d.]+ ?[mµ]s)(?:$|[ )\]])`)
 
 func isConnector(between string) bool {
-	between = strings.Trim(between, ` :-=>→⇒[("',`)
+	between = strings.Trim(between, " \t|:-=>→⇒[(\"',")
 	return between == "" || between == "returned" || between == "responded" || between == "responded with" || between == "failed" ||
 		strings.HasPrefix(between, "http/") && len(between) <= 8
 }
@@ -161,10 +165,11 @@ func isConnector(between string) bool {
 func isCued(status, before, after string) bool {
 	failure := status[0] >= '4'
 	code, _ := record.StatusOf(status)
-	after = strings.TrimLeft(after, ` :-,()[]"'`)
-	if strings.HasSuffix(before, "== ") || strings.HasSuffix(before, "!= ") { // source code in a traceback
+	if isCode(before) || strings.HasPrefix(after, " --- ") { // Spring puts the pid there
 		return false
 	}
+	bracketed := strings.HasSuffix(before, "[")
+	after = strings.TrimLeft(after, ` :-,()[]"'`)
 	before = strings.TrimRight(before, ` :=([<"'`)
 	if reason := strings.ToLower(http.StatusText(int(code))); reason != "" && (failure || code == 200) {
 		next := strings.ReplaceAll(after[:min(len(after), len(reason)+1)], "_", " ")
@@ -191,11 +196,19 @@ func isCued(status, before, after string) bool {
 		}
 	}
 	for _, cue := range failureCuesAfter {
-		if watched && strings.HasPrefix(after, cue) && !endsWithWord(before, "line") && !strings.HasSuffix(before, "pid") {
+		// A pid comes in brackets before a level, and a summary goes on with a total.
+		if watched && startsWithWord(after, cue) && !endsWithWord(before, "line") && !strings.HasSuffix(before, "pid") &&
+			(!bracketed || cue != "error") && !strings.HasPrefix(after[len(cue):], " 총") && !strings.HasPrefix(after[len(cue):], " count") {
 			return true
 		}
 	}
 	return false
+}
+
+// isCode says whether a number is compared or assigned in source code or SQL, as tracebacks and query logs show.
+func isCode(before string) bool {
+	return strings.HasSuffix(before, "== ") || strings.HasSuffix(before, "!= ") ||
+		strings.HasSuffix(strings.TrimRight(before, " '"), "=") && hasAny(before, " set ", " where ")
 }
 
 func startsWithWord(s, word string) bool {

@@ -151,7 +151,7 @@ func isQuantity(after string) bool {
 	}
 	switch after[:n] {
 	case "ms", "s", "sec", "seconds", "minutes", "B", "KB", "kB", "MB", "bytes", "tokens", "rows", "items", "records", "results",
-		"messages", "files", "lines", "orders", "products", "users", "entries", "events", "objects", "times", "of", "new":
+		"messages", "files", "lines", "orders", "products", "users", "entries", "events", "objects", "times", "of", "new", "callbacks", "calls":
 		return true
 	}
 	for _, unit := range [...]string{"건", "개", "원", "명", "초", "회", "번 ", "밀리"} {

@@ -28,7 +28,7 @@ func (s *Scanner) text(line string) bool {
 	} else {
 		s.name, h = "logfmt", s.pairs(line)
 	}
-	if !h.leading {
+	if !h.leading || !isLeading(line[:1]) && hasAny(line, " >> ", " << ") {
 		r.Put(record.Prefix, prose)
 	}
 	s.splitRequestLine()

@@ -46,6 +46,7 @@ var (
 	cafe24Time   = model.Limit{Name: "time", Capacity: 100, Window: 10 * time.Minute, Algorithm: model.SlidingWindow, Unit: model.Percent}
 
 	retryAfter = &Kind{Name: "Retry-After", read: (*reader).retryAfter, Wait: true}
+	ownField   = &Kind{Name: "Retry-After", read: (*reader).retryAfterField, Wait: true}
 	callLimit  = &Kind{Name: "X-Api-Call-Limit", read: (*reader).cafe24Bucket, limit: cafe24Bucket, Profile: Cafe24}
 	bodyWait   = &Kind{Name: "retry delay", read: (*reader).ownWait}
 )
@@ -159,4 +160,12 @@ func BodyKindOf(name string) *Kind {
 		return bodyWait
 	}
 	return k
+}
+
+// FieldKindOf is KindOf for a field of the log's own, where a wait may have been formatted with its unit.
+func FieldKindOf(name string) *Kind {
+	if k := KindOf(name); k != retryAfter {
+		return k
+	}
+	return ownField
 }

@@ -82,6 +82,14 @@ func (r *reader) retryAfter(_ *Kind, value string) {
 	}
 }
 
+func (r *reader) retryAfterField(k *Kind, value string) {
+	if d, err := time.ParseDuration(value); err == nil && d >= 0 {
+		r.wait(inHeader, duration(float64(d), 1))
+	} else {
+		r.retryAfter(k, value)
+	}
+}
+
 func (r *reader) retryAfterMillis(_ *Kind, value string) {
 	if n, ok := Number(value); ok {
 		r.wait(inMillis, duration(n, time.Millisecond))

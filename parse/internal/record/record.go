@@ -235,7 +235,7 @@ func (r *Record) list(role *Role, value string) {
 // isSpan tells 17.161 or 12ms from a time.
 func isSpan(s string) bool {
 	whole := len(s) - len(strings.TrimLeft(s, "0123456789"))
-	if whole == 5 && s[0] == '4' && len(s) > 6 && s[5] == '.' {
+	if whole == 5 && s[0] == '4' && len(s) > 5 && s[5] == '.' {
 		return false // a spreadsheet's count of days
 	}
 	return whole > 0 && whole < 8 && !strings.ContainsAny(s, ":-/e") && strings.Count(s, ".") < 2

@@ -70,7 +70,13 @@ func resolve(path []string) Role {
 	}) && !slices.Contains(path[:last], "res") && !slices.Contains(path[:last], "response")
 	foreign := slices.ContainsFunc(path[:last], func(name string) bool { return foreignContainers[name] })
 
-	role := header(path, foreign || slices.Contains(path[:last], "details"))
+	kindOf := provider.FieldKindOf
+	if foreign || slices.Contains(path[:last], "details") {
+		kindOf = provider.BodyKindOf
+	} else if inHeaders {
+		kindOf = provider.KindOf
+	}
+	role := header(path, kindOf)
 	if role.Field == None {
 		role = field(path, inHeaders)
 	}
@@ -89,11 +95,8 @@ func resolve(path []string) Role {
 }
 
 // header finds a limit header in the last name, behind a server's prefix, or in the last two names together.
-func header(path []string, inBody bool) Role {
-	kindOf, last := provider.KindOf, path[len(path)-1]
-	if inBody {
-		kindOf = provider.BodyKindOf
-	}
+func header(path []string, kindOf func(string) *provider.Kind) Role {
+	last := path[len(path)-1]
 	kind := kindOf(last)
 	if kind == nil && len(path) > 1 {
 		kind = kindOf(path[len(path)-2] + last)

@@ -22,6 +22,7 @@ var patterns = []*regexp.Regexp{
 		between + `(?:(?:` + schemes + `) )?(` + word + `)`),
 	regexp.MustCompile(`(?i)\b(?:bearer|basic|kakaoak)(?: +|%20|\+)([\w.~+/=-]{8,})`),
 	regexp.MustCompile(`/(?:token|key|secret)s?/([\w-]{20,})`),
+	regexp.MustCompile(`(?i)[?&](?:key|code|access|appkey)=([\w.~%+/=-]{8,})`),
 	pathToken,
 }
 

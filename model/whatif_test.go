@@ -1,0 +1,134 @@
+package model_test
+
+import (
+	"math"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"ratetop/internal/sim"
+	"ratetop/model"
+)
+
+// made returns the scenario with a change really made.
+func made(s sim.Scenario, changes []model.Change) sim.Scenario {
+	s.Jobs = slices.Clone(s.Jobs)
+	for _, c := range changes {
+		switch j := &s.Jobs[slices.IndexFunc(s.Jobs, func(j sim.Job) bool { return j.Name == c.Job })]; c.Kind {
+		case model.Pace:
+			j.Pace = c.Delay
+		case model.Shift:
+			j.Start += c.Delay
+		case model.Concurrency:
+			j.Workers = c.Count
+		case model.Batch:
+			j.Items = (j.Items + c.Count - 1) / c.Count
+		case model.OwnKey:
+			j.Key = "own"
+		case model.Obey:
+			j.Retry = sim.Exact
+		}
+	}
+	return s
+}
+
+func refusals(s sim.Scenario) (n float64) {
+	for line := range s.Lines() {
+		if line.Status == 429 {
+			n++
+		}
+	}
+	return n
+}
+
+func changesOf(t *testing.T, flags string) (changes []model.Change) {
+	t.Helper()
+	for flag := range strings.FieldsSeq(flags) {
+		name, value, _ := strings.Cut(flag, ":")
+		kind := model.Obey
+		for kind.String() != name {
+			kind++
+		}
+		c, err := model.ParseChange(kind, value)
+		if err != nil {
+			t.Fatal(err)
+		}
+		changes = append(changes, c)
+	}
+	return changes
+}
+
+func TestPredictionsMatchTheChangeReallyMade(t *testing.T) {
+	steady := with(fast, func(j *sim.Job) { j.Gap, j.Items = 500*ms, 200 })
+	for name, c := range map[string]struct {
+		story
+		changes []string
+	}{
+		"three polite jobs": {story{jobs: jobs(steady, named("b", steady), named("c", steady))},
+			[]string{"pace:a=1600ms", "shift:a=1m", "shift:a=5m shift:b=10m", "own-key:a", "batch:a=20", "pace:a=1600ms pace:b=1600ms pace:c=1600ms", "own-key:a pace:b=1s"}},
+		"an impatient job": {story{jobs: jobs(retrying(sim.Fixed, 200*ms, with(fast, func(j *sim.Job) { j.Items = 250 })), named("b", calm))},
+			[]string{"obey:a", "pace:a=400ms", "pace:a=550ms", "pace:a=800ms", "own-key:b", "batch:a=2", "obey:a own-key:b"}},
+		"a job that goes on": {story{jobs: jobs(retrying(sim.GoOn, 0, with(fast, func(j *sim.Job) { j.Items = 400 })))},
+			[]string{"pace:a=300ms", "pace:a=500ms", "batch:a=3"}},
+		"a fan-out": {story{jobs: jobs(with(fan, func(j *sim.Job) { j.Gap = 0 })), server: sim.Server{Wait: 5 * time.Second}},
+			[]string{"concurrency:a=1", "concurrency:a=8", "pace:a=100ms", "pace:a=500ms", "batch:a=20", "concurrency:a=1 pace:a=500ms"}},
+		"backoff with no wait": {story{jobs: jobs(with(fast, func(j *sim.Job) { j.Workers, j.Items = 3, 300 })), server: sim.Server{HideWait: true}},
+			[]string{"concurrency:a=1", "pace:a=400ms"}},
+		"call time": {story{jobs: jobs(with(slow, func(j *sim.Job) { j.Workers, j.Items = 3, 700 }))}, []string{"concurrency:a=1", "pace:a=2500ms"}},
+		"an unseen consumer": {story{jobs: jobs(retrying(sim.Fixed, 300*ms, with(steady, func(j *sim.Job) { j.Gap = 300 * ms })),
+			with(unseen, func(j *sim.Job) { j.Name, j.Gap, j.Items = "x", 1200*ms, 400 }))}, []string{"own-key:a", "pace:a=1s", "obey:a"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			for seed := range uint64(3) {
+				scenario := vary(c.story, seed)
+				engine := engineOf(t, scenario.Log(), model.Options{Demand: true})
+				for _, flags := range c.changes {
+					changes := changesOf(t, flags)
+					w, err := engine.WhatIf(t.Context(), "", changes)
+					if err != nil {
+						t.Fatal(err)
+					}
+					// One run of the changed system is itself a draw, so the truth is the mean of five.
+					var truth float64
+					for again := made(scenario, changes); again.Seed < seed+500; again.Seed += 100 {
+						truth += refusals(again) / 5
+					}
+					t.Logf("seed %d %s: observed %d, replayed %d, predicted %d, true %.1f %v", seed, flags, w.Observed, w.Replayed, w.Predicted.Throttled, truth, w.Caveats)
+					if math.Abs(float64(w.Predicted.Throttled)-truth) > max(0.25*truth, 3) || math.Abs(float64(w.Replayed-w.Observed)) > max(0.15*float64(w.Observed), 1) {
+						t.Errorf("seed %d %s is off", seed, flags)
+					}
+				}
+			}
+		})
+	}
+}
+
+func TestTheFirstCandidateWorksWhenMade(t *testing.T) {
+	for _, s := range []story{stories["early-retry"][0], stories["burst"][0], stories["cron-pileup"][0]} {
+		scenario := vary(s, 1)
+		w, err := engineOf(t, scenario.Log(), model.Options{Demand: true}).WhatIf(t.Context(), "k", nil)
+		if err != nil || len(w.Candidates) == 0 || w.Predicted.Throttled != 0 {
+			t.Fatalf("%s: %+v, %v", s.name, w, err)
+		}
+		if left := refusals(made(scenario, w.Predicted.Changes)); left > 1 {
+			t.Errorf("%s, but %v are left", w.Predicted.Sentence(w.Replayed), left)
+		}
+	}
+}
+
+func TestAThinLogSaysWhy(t *testing.T) {
+	log := vary(story{jobs: jobs(fast)}, 1).Log()
+	for want, log := range map[string][]byte{
+		"only its errors":     errorsOnly(log),
+		"have no time":        rewrite(`"time":"[^"]*",`, "")(log),
+		"no limit":            rewrite(`cafe24api|x-api-call-limit`, "other")(log),
+		"had room":            vary(story{jobs: jobs(calm), server: down(429, "k")}, 1).Log(),
+		"No call was refused": vary(story{jobs: jobs(calm)}, 1).Log(),
+	} {
+		w, err := engineOf(t, log, model.Options{Demand: true}).WhatIf(t.Context(), "", nil)
+		if err != nil || len(w.Keys) > 0 || !strings.Contains(strings.Join(w.Caveats, " "), want) {
+			t.Errorf("want %q, got %+v, %v", want, w, err)
+		}
+	}
+}
