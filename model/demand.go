@@ -16,6 +16,7 @@ type demand struct {
 	attempts  []replay.Attempt
 	endpoints map[*endpoint]int32
 	opening   map[*limit]opening
+	byQuota   bool // of the latest refusal that a limit explained
 	coarse    bool
 	cut       bool // maxRecorded was reached
 }
@@ -42,8 +43,11 @@ func (e *Engine) record(s *step, counted bool) {
 	a := replay.Attempt{
 		Start: s.start.Sub(d.origin), End: s.at.Sub(d.origin), Wait: c.Wait, Job: int32(slices.Index(k.jobs, s.job)),
 		Endpoint: d.endpoints[s.lane.endpoint], RetryOf: -1, Refused: c.Class == Throttled, Prelude: !counted,
-		ByQuota: s.blamed != nil && s.blamed.Algorithm != LeakyBucket,
 	}
+	if s.blamed != nil {
+		d.byQuota = s.blamed.Algorithm != LeakyBucket
+	}
+	a.ByQuota = d.byQuota
 	if s.events&onRetry != 0 && s.retry.of.class == Throttled {
 		a.RetryOf = s.retry.of.attempt
 	}

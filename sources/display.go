@@ -52,7 +52,9 @@ func (s *Session) tick() time.Duration {
 	now, holding := s.now(), s.twins.holding()
 	for _, src := range s.sources {
 		if src.assembler.Holding() && src.state != model.Loading {
-			s.take(src.assembler.Idle(now))
+			calls := src.assembler.Idle(now)
+			s.checkClock(src, calls)
+			s.take(calls)
 			holding = true
 		}
 	}
@@ -143,7 +145,7 @@ func (s *Session) snapshot() *model.Snapshot {
 
 // checkClock notices lines that were just written with a time that is whole hours off: a wrong zone.
 func (s *Session) checkClock(src *source, calls []model.Call) {
-	if len(calls) == 0 || calls[len(calls)-1].Time == 0 {
+	if src.kind != "file" || len(calls) == 0 || calls[len(calls)-1].Time == 0 {
 		return
 	}
 	off, side := s.now().Sub(calls[len(calls)-1].Time.Time()), "behind"

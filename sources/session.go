@@ -167,7 +167,7 @@ func (s *Session) deliver(st *stream, b *parse.Block, fresh bool) {
 		}
 		s.history.index(segment, b)
 		calls := src.assembler.Assemble(b)
-		if src.updated = s.now(); fresh && src.kind == "file" {
+		if src.updated = s.now(); fresh {
 			s.checkClock(src, calls)
 		}
 		segment.cover(calls)

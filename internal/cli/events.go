@@ -2,6 +2,8 @@ package cli
 
 import (
 	"io"
+	"os/signal"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -27,6 +29,7 @@ func (a *app) events() *cobra.Command {
 				found = found || len(calls) > 0
 				return a.write(func(w io.Writer) error { return parse.WriteEvents(w, calls) })
 			}
+			signal.Ignore(syscall.SIGPIPE) // so that a closed pipe is an error, on which Run ends quietly
 			ctx := cmd.Context()
 			if follow {
 				var stop func()

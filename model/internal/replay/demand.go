@@ -27,9 +27,9 @@ type Demand struct {
 }
 
 type job struct {
-	runs    []run
-	think   time.Duration // the usual one
-	tries   int           // of one request, before it gives up
+	runs  []run
+	think time.Duration // the usual one
+	tries int           // of one request, before it gives up
 
 	// What it did after each refusal, in order: by kind of limit, and by try where pauses grow.
 	reactions [2][maxTry][]reaction
@@ -38,7 +38,7 @@ type job struct {
 const maxTry = 6
 
 // A reaction is a refusal that took some time to come back, the wait that it asked for, and the pause that followed.
-type reaction struct{ took, wait, pause time.Duration }
+type reaction struct{ took, wait, pause, at time.Duration }
 
 // A run is a stretch of work that starts by the clock. Within it, each request starts when a worker comes free.
 type run struct {
@@ -52,7 +52,7 @@ type request struct {
 	think    time.Duration // since its worker came free or, with a new worker, since the previous request started
 	endpoint int32
 	refusals int32 // in the log
-	worker   bool // it brought a new worker
+	worker   bool  // it brought a new worker
 }
 
 // newRunAfter is the idle time after which a job is taken to have been started again by a schedule.
@@ -88,6 +88,11 @@ func NewDemand(attempts []Attempt, jobs int) *Demand {
 	for i, j := range d.jobs {
 		slices.SortStableFunc(chains[i], func(a, b *chain) int { return cmp.Compare(a.first.Start, b.first.Start) })
 		j.learn(chains[i], d.to)
+		for _, byTry := range j.reactions {
+			for _, list := range byTry {
+				slices.SortStableFunc(list, func(a, b reaction) int { return cmp.Compare(a.at, b.at) })
+			}
+		}
 	}
 	return d
 }
@@ -97,7 +102,7 @@ func (j *job) react(refused *Attempt, try int, pause time.Duration) {
 		try = 1 // a pause that follows a wait does not depend on the try
 	}
 	list := &j.reactions[kind(refused.ByQuota)][min(try, maxTry)-1]
-	*list = append(*list, reaction{refused.End - refused.Start, max(refused.Wait, 0), pause})
+	*list = append(*list, reaction{refused.End - refused.Start, max(refused.Wait, 0), pause, refused.Start})
 }
 
 func kind(byQuota bool) int {

@@ -168,7 +168,7 @@ func (who *player) react(byQuota bool, try int, full time.Duration, turn int) re
 			return r
 		}
 	}
-	return reaction{usualRefusal, max(full, time.Second), max(full, time.Second)}
+	return reaction{took: usualRefusal, wait: max(full, time.Second), pause: max(full, time.Second)}
 }
 
 func leanOf(refused bool) float64 {

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"strings"
 	"unique"
+
+	"ratetop/parse/internal/secret"
 )
 
 // maxCached bounds each of a Cache's maps, which start afresh when full.
@@ -27,7 +29,7 @@ func NewCache(n *Namer) *Cache {
 func (c *Cache) Identify(w *Who) Identity {
 	k := c.scratch[:0]
 	k = field(field(field(field(k, 'K', w.Key), 'C', w.Credential), 'X', w.Chosen), 'U', w.User)
-	if len(k) == 0 || c.namer.KeyBy == "ip" || w.Key == "" && w.User == "" {
+	if c.namer.KeyBy == "ip" || (w.Client != "" || w.FallbackKey != "") && secret.Masked(w.Key) && secret.Masked(w.User) {
 		k = field(field(k, 'A', WithoutPort(w.Client)), 'F', w.FallbackKey)
 	}
 	k = field(field(field(field(k, 'H', w.Host), 'E', w.Env), 'j', w.ForcedJob), 'J', w.Job)

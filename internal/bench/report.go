@@ -1,0 +1,91 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"ratetop/internal/sim"
+)
+
+// queries are what one would run instead of a report: a table by key, job and endpoint, with no limits or findings.
+var queries = map[sim.Shape]string{
+	sim.JSON: `select key, job, method, regexp_replace(split_part(url, '?', 1), '/[0-9]+', '/{id}', 'g') as endpoint,
+		count(*), count(*) filter (status = 429), sum(duration_ms), max(time), max(split_part(headers."x-api-call-limit", '/', 1)::int),
+		quantile_disc(headers."retry-after"::double, [.5, .9])
+		from read_ndjson('%s', columns = {time: 'TIMESTAMP', key: 'VARCHAR', job: 'VARCHAR', method: 'VARCHAR', url: 'VARCHAR', status: 'INT',
+		duration_ms: 'INT', headers: 'STRUCT("x-api-call-limit" VARCHAR, "retry-after" VARCHAR)'}) group by all`,
+	sim.Nginx: `select column2 as key, column9 as job, split_part(column5, ' ', 1) as method,
+		regexp_replace(split_part(split_part(column5, ' ', 2), '?', 1), '/[0-9]+', '/{id}', 'g') as endpoint,
+		count(*), count(*) filter (column6 = '429'), max(strptime(column3, '[%%d/%%b/%%Y:%%H:%%M:%%S'))
+		from read_csv('%s', delim = ' ', header = false, quote = '"', all_varchar = true) group by all`,
+}
+
+func (b *bench) generate(shape sim.Shape, lines, keys int) (path string, megabytes float64) {
+	path = filepath.Join(b.dir, fmt.Sprintf("%s-%d-%d.log", shape, lines, keys))
+	if _, err := os.Stat(path); err != nil {
+		f := must(os.Create(path))
+		check(sim.NewLoad(shape, keys, time.Unix(1_790_000_000, 0)).Write(f, lines))
+		check(f.Close())
+	}
+	return path, float64(must(os.Stat(path)).Size()) / 1e6
+}
+
+type timing struct{ seconds, megabytes float64 }
+
+// inTurn runs the commands one after another, several times over, so that a busy moment slows them all alike.
+func inTurn(runs int, commands ...[]string) []timing {
+	seconds, memory := make([][]float64, len(commands)), make([][]float64, len(commands))
+	for range runs {
+		for i, words := range commands {
+			cmd, began := exec.Command(words[0], words[1:]...), time.Now()
+			check(cmd.Run())
+			seconds[i], memory[i] = append(seconds[i], time.Since(began).Seconds()), append(memory[i], peakMegabytes(cmd.ProcessState))
+		}
+	}
+	var medians []timing
+	for i := range commands {
+		medians = append(medians, timing{quantile(seconds[i], 0.5), quantile(memory[i], 0.5)})
+	}
+	return medians
+}
+
+func quantile(values []float64, q float64) float64 {
+	slices.Sort(values)
+	return values[int(q*float64(len(values)-1)+0.5)]
+}
+
+func (b *bench) report(path string) []string { return []string{b.binary, "report", "-o", "json", path} }
+
+func (b *bench) reports() {
+	for _, shape := range []sim.Shape{sim.JSON, sim.Nginx} {
+		path, _ := b.generate(shape, b.lines, 200)
+		measure := fmt.Sprintf("report ÷ DuckDB, wall time, %s", shape)
+		if _, err := exec.LookPath("duckdb"); err != nil {
+			row(measure, "-", "1.0", "0.5", fmt.Sprintf("%.2f s; duckdb is not installed", inTurn(b.runs, b.report(path))[0].seconds))
+			continue
+		}
+		t := inTurn(b.runs, b.report(path), []string{"duckdb", "-csv", "-c", fmt.Sprintf(queries[shape], path)})
+		row(measure, fmt.Sprintf("%.2f", t[0].seconds/t[1].seconds), "1.0", "0.5", fmt.Sprintf("%.2f s and %.2f s", t[0].seconds, t[1].seconds))
+	}
+
+	calls, callsSize := b.generate(sim.JSON, b.lines, 200)
+	text, textSize := b.generate(sim.Text, 2*b.lines, 200)
+	t := inTurn(b.runs, b.report(text), b.report(calls))
+	textSpeed, callsSpeed := textSize/t[0].seconds, callsSize/t[1].seconds
+	row("unrelated text ÷ JSON, MB/s", fmt.Sprintf("%.2f", textSpeed/callsSpeed), "0.5", "1", fmt.Sprintf("%.0f and %.0f MB/s", textSpeed, callsSpeed))
+
+	short, _ := b.generate(sim.JSON, b.lines*4/10, 200)
+	long, _ := b.generate(sim.JSON, b.lines*4, 200)
+	t = inTurn(min(b.runs, 3), b.report(short), b.report(long))
+	row(fmt.Sprintf("peak memory at %d lines", b.lines*4), fmt.Sprintf("%.0f MB", t[1].megabytes), "100", "50", "")
+	row("  ÷ that at a tenth of the lines", fmt.Sprintf("%.2f", t[1].megabytes/t[0].megabytes), "1.5", "", "")
+	row("time at 10 × the lines", fmt.Sprintf("%.1f ×", t[1].seconds/t[0].seconds), "12", "10", "")
+
+	wide, _ := b.generate(sim.JSON, b.lines, 100_000)
+	t = inTurn(1, b.report(wide))
+	row("peak memory with 100,000 keys", fmt.Sprintf("%.0f MB", t[0].megabytes), "600", "250", fmt.Sprintf("%.1f s", t[0].seconds))
+}

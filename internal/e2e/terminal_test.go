@@ -1,0 +1,183 @@
+//go:build unix
+
+package e2e
+
+import (
+	"bufio"
+	"bytes"
+	"flag"
+	"fmt"
+	"log"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"reflect"
+	"regexp"
+	"strings"
+	"sync/atomic"
+	"syscall"
+	"testing"
+	"time"
+
+	"golang.org/x/term"
+
+	"ratetop/internal/screen"
+	"ratetop/internal/sim"
+)
+
+var (
+	binary string
+	update = flag.Bool("update", false, "put a new capture of the dashboard into the README")
+)
+
+func TestMain(m *testing.M) {
+	dir, err := os.MkdirTemp("", "ratetop-e2e-")
+	if err != nil {
+		log.Fatal(err)
+	}
+	binary = filepath.Join(dir, "ratetop")
+	if out, err := exec.Command("go", "build", "-o", binary, "ratetop").CombinedOutput(); err != nil {
+		log.Fatalf("%v: %s", err, out)
+	}
+	code := m.Run()
+	_ = os.RemoveAll(dir)
+	os.Exit(code)
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func start(t *testing.T, cmd *exec.Cmd) *screen.Terminal {
+	t.Helper()
+	terminal, err := screen.Start(cmd, 80, 24)
+	check(t, err)
+	t.Cleanup(terminal.Close)
+	return terminal
+}
+
+func refusal(key string) string {
+	return fmt.Sprintf(`{"time":%q,"job":"주문수집","key":%q,"method":"GET","url":"/orders","status":429,"headers":{"x-api-call-limit":"40/40","retry-after":"60"}}`+"\n",
+		time.Now().Format(time.RFC3339Nano), key)
+}
+
+func TestTheDashboardFollowsALogAndAnEndpoint(t *testing.T) {
+	t.Parallel()
+	var refused atomic.Int64
+	endpoint := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = fmt.Fprintf(w, "api_requests_total{code=\"429\",key=\"scraped\"} %d\n", refused.Load())
+	}))
+	defer endpoint.Close()
+	f, err := os.Create(filepath.Join(t.TempDir(), "app.log"))
+	check(t, err)
+	terminal := start(t, exec.Command(binary, "--interval", "200ms", f.Name(), endpoint.URL))
+	check(t, terminal.Await("LIVE", "scraped"))
+
+	refused.Store(731)
+	_, err = f.WriteString(refusal("mall-a") + "{\"broken\n" + refusal("mall-a"))
+	check(t, err)
+	check(t, terminal.Await("mall-a", "BUCKET", "731", "40/40", "38/40"))
+	check(t, terminal.Type("3"))
+	check(t, terminal.Await("주문수집"))
+	check(t, terminal.Type("6"))
+	check(t, terminal.Await("broken JSON"))
+	endpoint.Close()
+	check(t, terminal.Await("failing"))
+	check(t, terminal.Quit())
+	check(t, f.Close())
+}
+
+func TestKeysWorkWhileStdinIsAPipe(t *testing.T) {
+	t.Parallel()
+	cmd := exec.Command(binary)
+	cmd.Stdin = strings.NewReader(refusal("piped\x1b]0;title\x07"))
+	terminal := start(t, cmd)
+	check(t, terminal.Await("piped"))
+	check(t, terminal.Type("2"))
+	check(t, terminal.Await("GET /orders"))
+	check(t, terminal.Quit())
+	if raw := terminal.Raw(); strings.Contains(raw, "\x1b]") || strings.Contains(raw, "\x1b[6n") {
+		t.Errorf("the terminal was asked for its colours, or got the log's escape: %q", raw)
+	}
+}
+
+func TestFromTheFirstScreenToAPostmortem(t *testing.T) {
+	t.Parallel()
+	log, err := filepath.Abs("../../testdata/incidents/cron-pileup.jsonl")
+	check(t, err)
+	cmd := exec.Command(binary, "--tz", "UTC", log)
+	cmd.Dir = t.TempDir()
+	terminal := start(t, cmd)
+	for _, step := range [][]string{
+		{"", "REPLAY", "mall705"}, {"n", "21:00:"}, {"n", "22:00:"}, {"\r", "shipping-poll", "member-export", "재고연동"}, {"\x1b[B\r", "429"},
+		{"\r", "request id"}, {"s", "ratetop-postmortem-"},
+	} {
+		check(t, terminal.Type(step[0]))
+		check(t, terminal.Await(step[1:]...))
+	}
+	if saved, _ := filepath.Glob(filepath.Join(cmd.Dir, "ratetop-postmortem-*")); len(saved) != 2 {
+		t.Errorf("saved %v", saved)
+	}
+	check(t, terminal.Quit())
+}
+
+func TestASignalRestoresTheTerminal(t *testing.T) {
+	t.Parallel()
+	for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGHUP, syscall.SIGINT} {
+		// The shell keeps the terminal open after ratetop has gone.
+		terminal := start(t, exec.Command("sh", "-c", `echo ready; read go; "$0" demo </dev/tty & echo $! >"$1"; wait; echo ended; read go`, binary, filepath.Join(t.TempDir(), "pid")))
+		check(t, terminal.Await("ready"))
+		before, err := term.GetState(int(terminal.TTY.Fd()))
+		check(t, err)
+		check(t, terminal.Type("\n"))
+		check(t, terminal.Await("mall-a"))
+		var pid int
+		text, err := os.ReadFile(terminal.Cmd.Args[len(terminal.Cmd.Args)-1])
+		check(t, err)
+		_, err = fmt.Sscan(string(text), &pid)
+		check(t, err)
+		check(t, syscall.Kill(pid, signal))
+		check(t, terminal.Await("ended"))
+		if after, _ := term.GetState(int(terminal.TTY.Fd())); !reflect.DeepEqual(after, before) || !strings.Contains(terminal.Raw(), "\x1b[?1049l") {
+			t.Errorf("%v leaves the terminal raw, or on its second screen", signal)
+		}
+	}
+}
+
+func TestEventsEndQuietlyWhenTheReaderGoes(t *testing.T) {
+	t.Parallel()
+	var log, stderr bytes.Buffer
+	check(t, sim.NewLoad(sim.JSON, 10, time.Now()).Write(&log, 20_000))
+	cmd := exec.Command(binary, "events")
+	cmd.Stdin, cmd.Stderr = &log, &stderr
+	out, err := cmd.StdoutPipe()
+	check(t, err)
+	check(t, cmd.Start())
+	_, err = bufio.NewReader(out).ReadString('\n')
+	check(t, err)
+	check(t, out.Close())
+	if err := cmd.Wait(); err != nil || stderr.Len() > 0 {
+		t.Errorf("%v: %s", err, &stderr)
+	}
+}
+
+func TestTheReadmeShowsTheRealDashboard(t *testing.T) {
+	t.Parallel()
+	terminal := start(t, exec.Command(binary, "demo", "--tz", "Asia/Seoul"))
+	check(t, terminal.Await("mall-b", "TIME", "BUCKET", "call time", "q quit"))
+	lines := strings.Split(regexp.MustCompile(`(?m) +$`).ReplaceAllString(terminal.String(), ""), "\n")
+	readme, err := os.ReadFile("../../README.md")
+	check(t, err)
+	if *update {
+		readme = regexp.MustCompile("(?s)```text\n.*?```").ReplaceAllLiteral(readme, []byte("```text\n"+strings.Join(lines, "\n")+"\n```"))
+		check(t, os.WriteFile("../../README.md", readme, 0o600))
+	}
+	if help := lines[len(lines)-1]; !bytes.Contains(readme, []byte(help)) {
+		t.Errorf("the README lacks %q: run this test with -update", help)
+	}
+}

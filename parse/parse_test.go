@@ -1,0 +1,217 @@
+package parse
+
+import (
+	"bytes"
+	"compress/gzip"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"testing"
+	"time"
+	"unicode/utf8"
+
+	"ratetop/internal/human"
+	"ratetop/model"
+)
+
+var written = time.Date(2026, 12, 25, 18, 0, 0, 0, time.UTC)
+
+func read(t testing.TB, opts Options, r io.Reader, blockSize int) (calls []model.Call, source model.Source) {
+	t.Helper()
+	opts.Zone, opts.Detail = time.UTC, true
+	p, err := New(opts)
+	if err != nil {
+		t.Fatal(err)
+	}
+	splitter, worker, assembler := p.NewSplitter(Source{Name: "app.log", File: "app.log.1", Written: written}), p.NewWorker(), p.NewAssembler()
+	take := func(b *Block) {
+		if b != nil {
+			worker.Parse(b)
+			calls = append(calls, assembler.Assemble(b)...)
+		}
+	}
+	for err == nil {
+		var b *Block
+		b, err = splitter.Next(r, blockSize)
+		take(b)
+	}
+	take(splitter.Rest())
+	calls = append(calls, assembler.Flush(written)...)
+	assembler.Describe(&source)
+	return calls, source
+}
+
+func samples(t testing.TB) map[string][]byte {
+	t.Helper()
+	logs := map[string][]byte{}
+	for _, dir := range []string{"recorded", "reported", "written"} {
+		paths, _ := filepath.Glob("../testdata/" + dir + "/*")
+		for _, path := range paths {
+			data, err := os.ReadFile(path)
+			if z, zipErr := gzip.NewReader(bytes.NewReader(data)); zipErr == nil {
+				data, err = io.ReadAll(z)
+			}
+			if IsDocument(data) {
+				data, err = io.ReadAll(DocumentLines(bytes.NewReader(data)))
+			}
+			if err != nil {
+				t.Fatal(err)
+			}
+			logs[path] = data
+		}
+	}
+	return logs
+}
+
+func events(t testing.TB, calls []model.Call) string {
+	t.Helper()
+	var out strings.Builder
+	if err := WriteEvents(&out, calls); err != nil {
+		t.Fatal(err)
+	}
+	return out.String()
+}
+
+func TestTheResultDoesNotDependOnBlockSize(t *testing.T) {
+	for name, log := range samples(t) {
+		want, wantSource := read(t, Options{}, bytes.NewReader(log), 1<<20)
+		for _, size := range []int{7, 300, 5000} {
+			got, source := read(t, Options{}, bytes.NewReader(log), size)
+			if len(got) != len(want) || !reflect.DeepEqual(source, wantSource) {
+				t.Fatalf("%s in blocks of %d: %+v, want %+v", name, size, source, wantSource)
+			}
+			for i := range got {
+				if got[i].Detail, want[i].Detail = nil, nil; !reflect.DeepEqual(got[i], want[i]) {
+					t.Fatalf("%s in blocks of %d:\n got %+v\nwant %+v", name, size, got[i], want[i])
+				}
+			}
+		}
+	}
+}
+
+func brief(c *model.Call) string {
+	who := c.Caller.Value()
+	text := fmt.Sprintf("%s %s %s %s", who.Key, who.Job, c.Endpoint.Value(), c.Status)
+	if c.Class == model.Throttled {
+		text += "!"
+	}
+	if c.Time != 0 {
+		text += " at " + c.Time.Time().Format("15:04:05.999")
+	}
+	if c.Duration >= 0 {
+		text += " in " + c.Duration.String()
+	}
+	if c.Wait >= 0 {
+		text += " wait " + c.Wait.String()
+	}
+	return text
+}
+
+func TestLinesAreReadAsMeant(t *testing.T) {
+	const at = `"2026-12-25T15:00:00.5Z"`
+	for log, want := range map[string]string{
+		// Field spellings and units.
+		`{"@timestamp":` + at + `,"http":{"request":{"method":"GET"},"response":{"status_code":429}},"url":{"full":"https://h/x"},"event":{"duration":2500000},"service":{"name":"s"}}`: "h s GET /x 429! at 15:00:00.5 in 2.5ms",
+		`{"timestamp":` + at + `,"httpRequest":{"requestMethod":"GET","requestUrl":"/x","status":200,"latency":"0.25s","remoteIp":"192.0.2.1","userAgent":"s/1"}}`:                      "192.0.2.1 s GET /x 200 at 15:00:00.5 in 250ms",
+		`{"timeUnixNano":"1798210800500000000","attributes":[{"key":"http.response.status_code","value":{"intValue":"503"}},{"key":"url.path","value":{"stringValue":"/x"}}]}`:          "(unknown) app /x 503 at 15:00:00.5",
+		`{"time":` + at + `,"url":"/x","status":429,"mall_id":"m","body":{"retryAfterSeconds":30,"key":"colour"}}`:                                                                      "m app /x 429! at 15:00:00.5 wait 30s",
+		`{"time":` + at + `,"url":"/x","status":429,"body":"{\"retryAfterSeconds\":30,\"requestId\":\"r1\"}"}`:                                                                          "(unknown) app /x 429! at 15:00:00.5 wait 30s",
+		`{"time":` + at + `,"url":"/x","status":429,"headers":{"date":"Fri, 25 Dec 2026 14:00:00 GMT","retry-after":"Friday, 25-Dec-26 14:00:07 GMT"}}`:                                 "(unknown) app /x 429! at 15:00:00.5 wait 7s",
+		`{"time":` + at + `,"url":"/x","method":"GET","error":"context deadline exceeded"}`:                                                                                             "(unknown) app GET /x 0 at 15:00:00.5",
+		`{"time":` + at + `,"reqId":"r1","req":{"method":"GET","url":"/x"}}` + "\n" + `{"time":` + at + `,"reqId":"r1","res":{"statusCode":429},"responseTime":3}`:                      "(unknown) app GET /x 429! at 15:00:00.5 in 3ms",
+		`status=429 client_id=billing retry_after=30`: "billing app  429! wait 30s",
+		// Formats that stamp the start.
+		`[2026-12-25T15:00:00.000Z] "GET /x HTTP/1.1" 503 RL 0 18 250 - "192.0.2.1" "s/1" "id" "h" "-"`:             "192.0.2.1 s GET /x 503! at 15:00:00.25 in 250ms",
+		`192.0.2.1 - - [25/Dec/2026:15:00:00 +0000] "GET /x HTTP/1.1" 200 5 "-" "s/1" 7 "r@file" "http://u" 1500ms`: "192.0.2.1 s GET /x 200 at 15:00:01.5 in 1.5s",
+		// Wrappers name the job.
+		`[pod/sync-7d9f8b6c54-x2k9p/app] GET /x 429`:                                                    "(unknown) sync GET /x 429!",
+		`shop-worker-2  | GET /x 429`:                                                                   "(unknown) shop-worker GET /x 429!",
+		`Dec 25 15:00:00 host sync[7]: GET /x 429`:                                                      "(unknown) sync GET /x 429! at 15:00:00",
+		`<14>1 2026-12-25T15:00:00Z host sync 7 - - GET /x 429`:                                         "(unknown) sync GET /x 429! at 15:00:00",
+		`2026-12-25T15:00:00Z {app="sync", env="prod"} GET /x 429`:                                      "(unknown) sync GET /x 429! at 15:00:00",
+		"build\tRun\t2026-12-25T15:00:00.5000000Z GET /x 429":                                           "(unknown) build GET /x 429! at 15:00:00.5",
+		`{"__REALTIME_TIMESTAMP":"1798210800500000","SYSLOG_IDENTIFIER":"sync","MESSAGE":"GET /x 429"}`: "(unknown) sync GET /x 429! at 15:00:00.5",
+		// Numbers that are no status.
+		"listening on port 429\npid 503 exited\nwrote 429 bytes\nline 429, in main\n상품 429 저장됨\nexit status 1\ntook 200 ms":                          "",
+		"2026-12-25 15:00:00 status installed libc6:amd64 2.36-429\n--- FAIL: TestX (0.429s)\n    x_test.go:429: want status 200\nok  \tpkg\t0.503s": "",
+		"    if r.status_code == 429:\nUPDATE t SET status=200 WHERE id=1\n" + `{"time":` + at + `,"msg":"done","status":0,"count":429}`:             "",
+	} {
+		calls, _ := read(t, Options{}, strings.NewReader(log), 1<<16)
+		var got []string
+		for i := range calls {
+			got = append(got, brief(&calls[i]))
+		}
+		if strings.Join(got, "; ") != want {
+			t.Errorf("%s\n got %q\nwant %q", log, got, want)
+		}
+	}
+}
+
+func TestDockerJoinsALongLine(t *testing.T) {
+	piece := func(text string) string {
+		return `{"log":"` + text + `","stream":"stdout","time":"2026-12-25T15:00:00.5Z"}` + "\n"
+	}
+	log := piece(`{\"pad\":\"`+strings.Repeat("x", 16<<10)) + piece(`\",\"url\":\"/x\",\"status\":429}\n`)
+	if calls, source := read(t, Options{}, strings.NewReader(log), 1000); len(calls) != 1 || source.Malformed != 0 {
+		t.Errorf("%+v", source)
+	}
+}
+
+func TestApacheStampsTheStart(t *testing.T) {
+	calls, _ := read(t, Options{Format: "apache"}, strings.NewReader(`::1 - - [25/Dec/2026:15:00:00 +0000] "GET /x HTTP/1.1" 200 5 "-" "s/1" 2500000`), 999)
+	if got := brief(&calls[0]); got != "::1 s GET /x 200 at 15:00:02.5 in 2.5s" {
+		t.Error(got)
+	}
+}
+
+func TestTheManualListsEveryFormatAndProvider(t *testing.T) {
+	p, _ := New(Options{})
+	for page, names := range map[string][]string{"formats.md": Formats(), "providers.md": p.namer.Providers.Names()} {
+		text, err := os.ReadFile("../docs/" + page)
+		for _, name := range names {
+			if !bytes.Contains(text, []byte("`"+name+"`")) {
+				t.Errorf("docs/%s lacks %s (%v)", page, name, err)
+			}
+		}
+	}
+}
+
+func FuzzLog(f *testing.F) {
+	for _, log := range samples(f) {
+		f.Add(log[:min(len(log), 1500)])
+	}
+	f.Fuzz(func(t *testing.T, log []byte) {
+		calls, source := read(t, Options{}, bytes.NewReader(log), 256)
+		if source.Malformed > source.Lines*64 {
+			t.Errorf("%+v", source)
+		}
+		e := model.NewEngine(model.Options{History: true, Demand: true})
+		e.Add(calls)
+		e.Finish()
+		if got := e.Snapshot(time.Time{}).Total.Calls; got != source.Calls {
+			t.Errorf("%d calls counted, %d read", got, source.Calls)
+		}
+		for _, c := range calls {
+			who := c.Caller.Value()
+			if text := who.Key + who.Job + who.Host + who.Env + c.Endpoint.Value() + c.Cause + c.Detail.Text(); human.Clean(text) != text || !utf8.ValidString(text) {
+				t.Errorf("unsafe to print: %q", text)
+			}
+		}
+		if again, _ := read(t, Options{}, strings.NewReader(events(t, calls)), 1<<16); len(again) != len(calls) {
+			t.Errorf("%d events read back, of %d", len(again), len(calls))
+		}
+	})
+}
+
+func FuzzDocument(f *testing.F) {
+	f.Add(`{"log":{"entries":[{"a":"\u0041\"]"},{"b":[1,{}]}]}}`)
+	f.Add("[\n{\"a\": 1},\n{\"b\": 2}]")
+	f.Fuzz(func(t *testing.T, text string) {
+		if lines, err := io.ReadAll(DocumentLines(strings.NewReader(text))); err != nil || len(lines) > len(text) {
+			t.Errorf("%d bytes of %d: %v", len(lines), len(text), err)
+		}
+	})
+}

@@ -1,0 +1,220 @@
+package sources
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"testing"
+	"time"
+
+	"go.uber.org/goleak"
+
+	"ratetop/internal/sim"
+	"ratetop/model"
+)
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// A running session, stopped when the test ends.
+type running struct {
+	*Session
+	t    *testing.T
+	last *model.Snapshot
+}
+
+func follow(t *testing.T, cfg Config, tune ...func(*Session)) *running {
+	t.Helper()
+	cfg.Follow, cfg.Parse.Detail, cfg.Model.History = true, true, true
+	s := must(Open(cfg))
+	for _, f := range tune {
+		f(s)
+	}
+	ctx, stop := context.WithCancel(context.Background())
+	ended := make(chan error)
+	go func() {
+		_, err := s.Run(ctx)
+		ended <- err
+	}()
+	t.Cleanup(func() {
+		stop()
+		check(t, <-ended)
+	})
+	r := &running{Session: s, t: t}
+	r.await("the load", func(s *model.Snapshot) bool { return !s.Loading })
+	return r
+}
+
+// await returns the first snapshot that satisfies a condition. The deadline only keeps a failure from hanging.
+func (r *running) await(what string, holds func(*model.Snapshot) bool) *model.Snapshot {
+	r.t.Helper()
+	deadline := time.After(time.Minute)
+	for r.last == nil || !holds(r.last) {
+		select {
+		case s, ok := <-r.Snapshots():
+			if !ok {
+				r.t.Fatalf("the session ended before %s", what)
+			}
+			r.last = s
+		case <-deadline:
+			r.t.Fatalf("no %s: %d calls from %+v", what, r.last.Total.Calls, r.last.Sources)
+		}
+	}
+	return r.last
+}
+
+func (r *running) awaitCalls(n int) *model.Snapshot {
+	r.t.Helper()
+	return r.await(fmt.Sprint(n, " calls"), func(s *model.Snapshot) bool { return s.Total.Calls >= int64(n) })
+}
+
+var start = time.Date(2026, 3, 1, 9, 0, 0, 0, time.UTC)
+
+// busyLog is over an hour of two jobs' calls, more than the ring of recent calls holds.
+func busyLog(items int) []byte {
+	job := sim.Job{Name: "a", Key: "k", Request: "GET /orders?offset=%d", Items: items, Workers: 2, Gap: 900 * time.Millisecond}
+	s := sim.Scenario{Start: start, Seed: 1}
+	for i := range 6 {
+		job.Key, job.Name = fmt.Sprint("k", i%5), fmt.Sprint("job", i)
+		s.Jobs = append(s.Jobs, job)
+	}
+	return s.Log()
+}
+
+func logFile(t *testing.T, name string, content []byte) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), name)
+	check(t, os.WriteFile(path, content, 0o600))
+	return path
+}
+
+func TestTheResultDoesNotDependOnWorkersBlocksOrReadingLive(t *testing.T) {
+	log := busyLog(2000)
+	var halves [2][]byte
+	for line := range strings.Lines(string(log)) {
+		half := strings.Count(line, `"key":"k0"`)
+		halves[half] = append(halves[half], line...)
+	}
+	paths := []string{logFile(t, "a.log", halves[0]), logFile(t, "b.log", halves[1])}
+	read := func(workers, blockSize int) *model.Snapshot {
+		s := must(Open(Config{Sources: paths}))
+		s.workers, s.blockSize = workers, blockSize
+		snapshot := must(s.Run(t.Context()))
+		snapshot.Sources = nil
+		return snapshot
+	}
+	want := read(1, 1<<20)
+	if want.Total.Throttled == 0 || want.Late != 0 {
+		t.Fatalf("%+v", want)
+	}
+	for workers, size := range map[int]int{8: 700, 3: 50_000} {
+		if got := read(workers, size); !reflect.DeepEqual(got, want) {
+			t.Errorf("%d workers, blocks of %d: %+v", workers, size, got.Findings)
+		}
+	}
+
+	in, out := io.Pipe()
+	live := follow(t, Config{Sources: []string{"-"}, Stdin: in})
+	for rest := log; len(rest) > 0; rest = rest[min(len(rest), 9973):] {
+		must(out.Write(rest[:min(len(rest), 9973)]))
+	}
+	check(t, out.Close())
+	live.await("the same figures", func(got *model.Snapshot) bool {
+		for i, f := range got.Findings {
+			if i >= len(want.Findings) || f.Summary != want.Findings[i].Summary {
+				return false
+			}
+		}
+		return len(got.Findings) == len(want.Findings) && reflect.DeepEqual(got.Total, want.Total) && reflect.DeepEqual(got.Keys[0].Limits, want.Keys[0].Limits)
+	})
+}
+
+func TestGoingBackInTime(t *testing.T) {
+	log := busyLog(12_000)
+	path := logFile(t, "app.log", log)
+	then := start.Add(25 * time.Minute)
+	spanned := func(source string) *model.Snapshot {
+		cfg := Config{Sources: []string{source}, Stdin: strings.NewReader(string(log)), Since: Moment{at: then.Add(-pastSpan)}, Until: Moment{at: then}}
+		return must(must(Open(cfg)).Run(t.Context()))
+	}
+	want, bisected := spanned("-"), spanned(path)
+	if !reflect.DeepEqual(bisected.Total, want.Total) || bisected.Sources[0].Lines >= want.Sources[0].Lines ||
+		bisected.Findings[0].Evidence[0].Line != want.Findings[0].Evidence[0].Line {
+		t.Errorf("--since in a file: %+v from %+v, want %+v", bisected.Total, bisected.Sources, want.Total)
+	}
+
+	r := follow(t, Config{Sources: []string{path}})
+	check(t, os.Rename(path, path+".1"))
+	past := must(r.At(t.Context(), then))
+	if past.Mode != model.Past || !reflect.DeepEqual(past.Total, want.Total) || len(past.Notices) > 0 {
+		t.Errorf("%+v %v, want %+v", past.Total, past.Notices, want.Total)
+	}
+	key := model.KeyID{Name: "k0", Host: "k0.cafe24api.com"}
+	calls, whole, err := r.Calls(t.Context(), model.Query{To: then, Key: &key, Failed: true})
+	if err != nil || !whole || int64(len(calls)) != want.Total.Throttled {
+		t.Fatalf("%d calls, whole %v, %v", len(calls), whole, err)
+	}
+	if line := strings.Split(string(log), "\n")[calls[0].Line-1]; calls[0].Detail.Text() != line {
+		t.Errorf("%s, want %s", calls[0].Detail.Text(), line)
+	}
+	if w := must(r.WhatIf(t.Context(), key, then.Add(-pastSpan), then, nil)); w.Observed != want.Total.Throttled || len(w.Candidates) == 0 {
+		t.Errorf("%+v", w)
+	}
+
+	piped := follow(t, Config{Sources: []string{"-"}, Stdin: strings.NewReader(string(log))})
+	piped.awaitCalls(int(r.last.Total.Calls))
+	if past := must(piped.At(t.Context(), then)); len(past.Notices) == 0 {
+		t.Error("a pipe's lost past is not marked")
+	}
+}
+
+func TestReplayPlaysOnTheLogsClock(t *testing.T) {
+	r := follow(t, Config{Sources: []string{logFile(t, "app.log", busyLog(100))}, Replay: 50})
+	early := r.awaitCalls(1)
+	if end := r.awaitCalls(600); early.Total.Calls >= 600 || !end.Now.After(early.Now) || end.Mode != model.Replay {
+		t.Errorf("%d calls at %v, then %v", early.Total.Calls, early.Now, end.Now)
+	}
+}
+
+func TestLinesInTheWrongZoneAreNoticed(t *testing.T) {
+	path := logFile(t, "app.log", nil)
+	r := follow(t, Config{Sources: []string{path}})
+	check(t, os.WriteFile(path, fmt.Appendf(nil, "time=%s url=/x status=200\n", time.Now().Add(9*time.Hour).Format(time.RFC3339)), 0o600))
+	if s := r.awaitCalls(1); len(s.Notices) != 1 || !strings.Contains(s.Notices[0], "9h00m ahead") {
+		t.Errorf("%q", s.Notices)
+	}
+}
+
+func TestAPanicEndsTheSessionWithAnError(t *testing.T) {
+	s := must(Open(Config{Sources: []string{"-"}, Follow: true, Stdin: readerFunc(func([]byte) (int, error) { panic("in a reader") })}))
+	if _, err := s.Run(t.Context()); err == nil || !strings.Contains(err.Error(), "in a reader") {
+		t.Error(err)
+	}
+}
+
+func FuzzMoment(f *testing.F) {
+	f.Add("15m")
+	f.Add("2026-12-25 14:05")
+	f.Fuzz(func(t *testing.T, text string) {
+		if m, err := ParseMoment(text, time.UTC); err == nil && (m.before(start).IsZero() || m.relative() && m.before(start).After(start)) {
+			t.Errorf("%v", m.before(start))
+		}
+	})
+}
