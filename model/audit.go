@@ -37,7 +37,7 @@ func (a *audit) check(l *limit, s *step, r *report) (confirmed bool) {
 		confirmed = a.confirm(s.key)
 	}
 	if l.Algorithm == LeakyBucket {
-		a.ceiling = max(a.ceiling-l.rate*float64(max(s.start.Sub(a.at), 0))/1e9, 0)
+		a.ceiling = max(a.ceiling-l.rate*float64(max(s.start.Sub(a.at), 0))*1e-9, 0)
 	}
 	a.at = max(a.at, s.start)
 	if repaid := min(a.doubt, float64(s.calls)); repaid > 0 && s.start <= a.doubtAt.Add(s.blur()) {

@@ -81,11 +81,6 @@ func (e *Engine) Add(calls []Call) {
 		}
 		for i, l := range lanes[:len(batch)] {
 			if l != nil && e.counts(batch[i].Time) {
-				l.touch()
-			}
-		}
-		for i, l := range lanes[:len(batch)] {
-			if l != nil && e.counts(batch[i].Time) {
 				e.count(&batch[i], l)
 			}
 		}
@@ -118,6 +113,7 @@ func (e *Engine) counts(t Instant) bool { return t >= e.since || t == 0 }
 func (e *Engine) count(c *Call, l *lane) {
 	l.add(c)
 	l.endpoint.add(c)
+	l.touch()
 	e.extend(c.Time)
 	if e.opts.History {
 		e.recent.add(c)
@@ -128,8 +124,11 @@ func (e *Engine) count(c *Call, l *lane) {
 }
 
 func (e *Engine) extend(t Instant) {
-	if t != 0 {
-		e.first, e.last = min(cmp.Or(e.first, t), t), max(e.last, t)
+	if t > e.last {
+		e.last = t
+	}
+	if t != 0 && (t < e.first || e.first == 0) {
+		e.first = t
 	}
 }
 

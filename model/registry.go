@@ -2,6 +2,7 @@ package model
 
 import (
 	"cmp"
+	"math/bits"
 	"strings"
 	"unique"
 )
@@ -21,7 +22,7 @@ const (
 type registry struct {
 	overrides []Override
 
-	shortcuts [2]map[shortcut]*lane // by Origin
+	shortcuts [2]shortcuts // by Origin
 	keys      map[KeyID]*key
 	endpoints map[endpointID]*endpoint
 	programs  map[string]*program
@@ -34,9 +35,10 @@ type registry struct {
 	serviceList  []*service
 }
 
-type shortcut struct {
-	caller   unique.Handle[Caller]
-	endpoint unique.Handle[string]
+// shortcuts finds rows by what the parser has interned, without looking at a name.
+type shortcuts struct {
+	jobs      map[unique.Handle[Caller]]*job
+	endpoints map[unique.Handle[string]]*endpoint
 }
 
 type endpointID struct {
@@ -49,6 +51,7 @@ type endpoint struct {
 	counter
 	endpointID
 	method   string
+	number   int
 	methodID uint64
 	write    bool
 	item     bool // the path names one item
@@ -56,9 +59,9 @@ type endpoint struct {
 
 // A job is one program's use of one key.
 type job struct {
-	key     *key
-	program *program
-	lanes   []*lane
+	key          *key
+	program      *program
+	lanes, table []*lane
 	jobActivity
 	failing int32 // open retry chains
 }
@@ -84,30 +87,38 @@ type host struct{ calls int64 }
 func (r *registry) init(overrides []Override) {
 	*r = registry{
 		overrides: overrides,
-		shortcuts: [2]map[shortcut]*lane{{}, {}},
 		keys:      map[KeyID]*key{},
 		endpoints: map[endpointID]*endpoint{},
 		programs:  map[string]*program{},
 		services:  map[string]*service{},
 		hosts:     map[string]*host{},
 	}
+	for i := range r.shortcuts {
+		r.shortcuts[i] = shortcuts{map[unique.Handle[Caller]]*job{}, map[unique.Handle[string]]*endpoint{}}
+	}
 }
 
 func (r *registry) laneOf(caller unique.Handle[Caller], name unique.Handle[string], origin Origin, urgent bool) *lane {
-	id := shortcut{caller, name}
-	if l := r.shortcuts[origin][id]; l != nil {
+	known := &r.shortcuts[origin]
+	j, p := known.jobs[caller], known.endpoints[name]
+	if j == nil {
+		who := caller.Value()
+		if j = r.jobOf(r.keyOf(&who, origin, urgent), &who, urgent); j.program.name != Overflow {
+			if len(known.jobs) >= maxShortcuts {
+				clear(known.jobs)
+			}
+			known.jobs[caller] = j
+		}
+	}
+	if p == nil {
+		if p = r.endpointOf(endpointID{name.Value(), origin}, urgent); p.name != Overflow {
+			known.endpoints[name] = p
+		}
+	}
+	if l := j.lane(p); l != nil {
 		return l
 	}
-	who := caller.Value()
-	j := r.jobOf(r.keyOf(&who, origin, urgent), &who, urgent)
-	l := r.laneIn(j, r.endpointOf(endpointID{name.Value(), origin}, urgent), urgent)
-	if !l.spill {
-		if len(r.shortcuts[origin]) >= maxShortcuts {
-			clear(r.shortcuts[origin])
-		}
-		r.shortcuts[origin][id] = l
-	}
-	return l
+	return r.newLane(j, p, urgent)
 }
 
 func room(used, limit int, urgent bool) bool { return used < limit || urgent && used < limit+limit/10 }
@@ -170,7 +181,7 @@ func (r *registry) endpointOf(id endpointID, urgent bool) *endpoint {
 		p = r.endpoints[id]
 	}
 	if p == nil {
-		p = &endpoint{endpointID: id, method: methodOf(id.name), item: strings.Contains(id.name, "{")}
+		p = &endpoint{endpointID: id, number: len(r.endpoints), method: methodOf(id.name), item: strings.Contains(id.name, "{")}
 		for _, b := range []byte(p.method) {
 			p.methodID = p.methodID*31 + uint64(b)
 		}
@@ -180,8 +191,42 @@ func (r *registry) endpointOf(id endpointID, urgent bool) *endpoint {
 	return p
 }
 
-func (r *registry) laneIn(j *job, p *endpoint, urgent bool) *lane {
-	find := func() *lane {
+func (r *registry) newLane(j *job, p *endpoint, urgent bool) *lane {
+	if !room(r.lanes, maxLanes, urgent) {
+		p = r.endpointOf(endpointID{Overflow, p.origin}, urgent)
+		if l := j.lane(p); l != nil {
+			return l
+		}
+	}
+	l := &lane{key: j.key, job: j, endpoint: p, spill: p.name == Overflow || j.program.name == Overflow}
+	j.lanes, r.lanes = append(j.lanes, l), r.lanes+1
+	switch n := len(j.lanes); {
+	case n <= fewLanes:
+	case 3*n <= 2*len(j.table):
+		j.place(l)
+	default:
+		j.table = make([]*lane, 2<<bits.Len(uint(n)))
+		for _, l := range j.lanes {
+			j.place(l)
+		}
+	}
+	return l
+}
+
+// fewLanes is as many as are searched one by one. A job with more has a table, which is a map without the hashing:
+// endpoints are numbered.
+const fewLanes = 4
+
+func (j *job) place(l *lane) {
+	i := l.endpoint.number
+	for j.table[i&(len(j.table)-1)] != nil {
+		i++
+	}
+	j.table[i&(len(j.table)-1)] = l
+}
+
+func (j *job) lane(p *endpoint) *lane {
+	if j.table == nil {
 		for _, l := range j.lanes {
 			if l.endpoint == p {
 				return l
@@ -189,17 +234,11 @@ func (r *registry) laneIn(j *job, p *endpoint, urgent bool) *lane {
 		}
 		return nil
 	}
-	l := find()
-	if l == nil && !room(r.lanes, maxLanes, urgent) {
-		id := endpointID{Overflow, p.origin}
-		p = r.endpointOf(id, urgent)
-		l = find()
+	for i := p.number; ; i++ {
+		if l := j.table[i&(len(j.table)-1)]; l == nil || l.endpoint == p {
+			return l
+		}
 	}
-	if l == nil {
-		l = &lane{key: j.key, job: j, endpoint: p, spill: p.name == Overflow || j.program.name == Overflow}
-		j.lanes, r.lanes = append(j.lanes, l), r.lanes+1
-	}
-	return l
 }
 
 func obtain[V any](m map[string]*V, name string) *V {

@@ -76,8 +76,9 @@ func (e *Engine) analyse(c *Call, l *lane, calls int64) {
 	counted := e.counts(s.at)
 	inOrder := s.at != 0 && s.at >= k.at
 	if inOrder {
-		e.began = cmp.Or(e.began, s.start)
-		k.began, k.at = cmp.Or(k.began, s.at), s.at
+		if k.at = s.at; k.began == 0 {
+			k.began, e.began = s.at, cmp.Or(e.began, s.start)
+		}
 	}
 
 	if c.Class != NoResponse {

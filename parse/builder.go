@@ -140,7 +140,9 @@ func (b *builder) identify(c *model.Call, r *record.Record, t *target) names.Ide
 		w.Container = "" // it is the server's, not the caller's
 	}
 	for _, h := range r.Headers {
-		w.Profile = cmp.Or(w.Profile, h.Profile)
+		if h.Profile != nil {
+			w.Profile = h.Profile
+		}
 	}
 	var suspect bool
 	c.Endpoint, suspect = b.names.Endpoint(r.Get(record.Method), t.path)

@@ -11,7 +11,7 @@ import (
 
 const (
 	// frame is the shortest time between two snapshots.
-	frame = 50 * time.Millisecond
+	frame = 40 * time.Millisecond
 	// reorderFor is how long a live call waits for earlier ones from other sources.
 	reorderFor = 2 * time.Second
 	// Input with a call this recent is live.
@@ -94,9 +94,14 @@ func (s *Session) publish() {
 	s.snapshots <- snapshot
 
 	// With very many keys, snapshots come less often, so that reading keeps most of the time.
-	now := s.now()
-	s.changed, s.due = false, now.Add(max(frame, 5*now.Sub(began)))
+	now, restShare := s.now(), time.Duration(2)
+	if s.loading {
+		restShare = 8
+	}
+	s.changed, s.due = false, now.Add(max(frame, restShare*now.Sub(began)))
 	switch {
+	case s.cfg.WallClock: // nobody is watching: scrapes come seconds apart
+		s.due, s.aging = s.due.Add(10*frame), now.Add(time.Second)
 	case snapshot.Mode != model.Live:
 		s.aging = now.Add(time.Minute)
 	case slices.ContainsFunc(snapshot.Keys, draining):

@@ -11,7 +11,7 @@ import (
 // A Feed is where the dashboard gets its data. Every method but Snapshots can take a while, and stops early when ctx
 // ends.
 type Feed interface {
-	// Snapshots delivers the present state: at once, whenever it changes (at most 20 times a second), and every second
+	// Snapshots delivers the present state: at once, whenever it changes (at most 25 times a second), and every second
 	// while it is live. A slow reader gets only the latest. The channel closes when the feed has stopped.
 	Snapshots() <-chan *model.Snapshot
 	// At returns the state at an earlier moment, in the mode model.Past, with its own fine timeline.

@@ -18,32 +18,48 @@ const (
 // Durations are first only listed, and counted into bins a batch at a time. Most rows never need bins, and the rest
 // touch them seldom, which matters when thousands of rows compete for the processor's cache.
 type Latency struct {
-	listed []uint16
+	listed [15]uint16
+	length uint16
 	*binned
 }
 
-const maxListed = 256
-
 type binned struct {
-	bins  []uint32
-	first int    // the number of bins[0]
-	zeros uint32 // kept apart, or one 0 would stretch bins down to a nanosecond
+	pending []uint16 // while there are few, listing them takes less room than bins
+	bins    []uint32
+	first   int    // the number of bins[0]
+	zeros   uint32 // kept apart, or one 0 would stretch bins down to a nanosecond
 }
+
+const maxPending = 240
 
 // Add counts one duration.
 func (l *Latency) Add(d time.Duration) {
-	if len(l.listed) == maxListed {
-		l.countListed(l.listed)
-		l.listed = l.listed[:0]
+	if int(l.length) == len(l.listed) {
+		l.take(l.listed[:])
+		l.length = 0
 	}
 	var bin uint16
 	if d > 0 {
 		bin = uint16(math.Float64bits(float64(d))>>binShift - binOfOne + 1)
 	}
-	l.listed = append(l.listed, bin)
+	l.listed[l.length] = bin
+	l.length++
 }
 
-func (l *Latency) countListed(list []uint16) {
+func (l *Latency) take(list []uint16) {
+	if l.binned == nil {
+		l.binned = new(binned)
+	}
+	if l.bins == nil && len(l.pending)+len(list) <= maxPending {
+		l.pending = append(l.pending, list...)
+		return
+	}
+	l.count(l.pending)
+	l.count(list)
+	l.pending = nil
+}
+
+func (l *binned) count(list []uint16) {
 	low, high := math.MaxInt, 0
 	for _, bin := range list {
 		if bin != 0 {
@@ -60,10 +76,7 @@ func (l *Latency) countListed(list []uint16) {
 	}
 }
 
-func (l *Latency) cover(from, to int) {
-	if l.binned == nil {
-		l.binned = new(binned)
-	}
+func (l *binned) cover(from, to int) {
 	if from >= to {
 		return
 	}
@@ -80,14 +93,15 @@ func (l *Latency) cover(from, to int) {
 
 // Merge adds all of other.
 func (l *Latency) Merge(other *Latency) {
-	if len(l.listed)+len(other.listed) <= maxListed {
-		l.listed = append(l.listed, other.listed...)
+	if list := other.listed[:other.length]; len(list) <= len(l.listed[l.length:]) {
+		l.length += uint16(copy(l.listed[l.length:], list))
 	} else {
-		l.countListed(other.listed)
+		l.take(list)
 	}
 	if other.binned == nil {
 		return
 	}
+	l.take(other.pending)
 	l.cover(other.first, other.first+len(other.bins))
 	l.zeros += other.zeros
 	for i, n := range other.bins {
@@ -95,23 +109,26 @@ func (l *Latency) Merge(other *Latency) {
 	}
 }
 
-// fewListed is as many durations as are quicker to sort than to count.
-const fewListed = 32
-
 // Quantiles returns the 50th, 90th and 99th percentiles, or false when nothing was added.
 func (l *Latency) Quantiles() (q [3]time.Duration, ok bool) {
-	if n := int64(len(l.listed)); l.binned == nil && n <= fewListed {
-		slices.Sort(l.listed)
-		for i := 0; i < len(q) && n > 0; i++ {
-			q[i] = middleOf(int(l.listed[rank(n, percentiles[i])-1]))
+	list := l.listed[:l.length]
+	if l.binned == nil {
+		slices.Sort(list)
+		for i := 0; i < len(q) && len(list) > 0; i++ {
+			q[i] = middleOf(int(list[rank(int64(len(list)), percentiles[i])-1]))
 		}
-		return q, n > 0
+		return q, len(list) > 0
 	}
-	var all Latency
-	if l.binned != nil {
-		all.binned = &binned{slices.Clone(l.bins), l.first, l.zeros}
+	all := l.binned
+	if all.bins == nil {
+		all = &binned{zeros: l.zeros}
+	} else {
+		l.length = 0
 	}
-	all.countListed(l.listed)
+	all.count(l.pending)
+	if all.count(list); all == l.binned {
+		l.pending = nil
+	}
 	total := int64(all.zeros)
 	for _, n := range all.bins {
 		total += int64(n)

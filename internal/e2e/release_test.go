@@ -1,0 +1,127 @@
+//go:build unix
+
+package e2e
+
+import (
+	"encoding/json"
+	"fmt"
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"go/types"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// releases holds what each release promised and what its users may have saved. Files there are never edited.
+const releases = "../../testdata/releases/"
+
+func output(t *testing.T, args ...string) string {
+	t.Helper()
+	cmd := exec.Command(binary, args...)
+	cmd.Env = append(os.Environ(), "XDG_CONFIG_HOME="+t.TempDir())
+	out, err := cmd.Output()
+	check(t, err)
+	return string(out)
+}
+
+// face lists the flags, the rules and the exported Go names with their types.
+func face(t *testing.T) (list []string) {
+	t.Helper()
+	for _, command := range []string{"--help", "demo", "report", "events", "inspect", "whatif", "export", "rules"} {
+		for _, m := range regexp.MustCompile(`(?m)^  (-\w,)? +(--[\w.-]+)`).FindAllStringSubmatch(output(t, command, "--help"), -1) {
+			list = append(list, strings.TrimSpace(fmt.Sprintf("flag %s %s %s", strings.Replace(command, "--help", "ratetop", 1), m[2], strings.TrimSuffix(m[1], ","))))
+		}
+	}
+	for line := range strings.Lines(output(t, "rules")) {
+		list = append(list, "rule "+strings.Fields(line)[0])
+	}
+	for _, pkg := range []string{"model", "parse", "sources", "ui"} {
+		paths, _ := filepath.Glob("../../" + pkg + "/*.go")
+		for _, path := range slices.DeleteFunc(paths, func(p string) bool { return strings.HasSuffix(p, "_test.go") }) {
+			file, err := parser.ParseFile(token.NewFileSet(), path, nil, 0)
+			check(t, err)
+			for _, name := range exported(file) {
+				list = append(list, "go "+pkg+"."+name)
+			}
+		}
+	}
+	slices.Sort(list)
+	return list
+}
+
+func exported(file *ast.File) (names []string) {
+	ast.FileExports(file)
+	ast.Inspect(file, func(n ast.Node) bool {
+		switch n := n.(type) {
+		case *ast.FuncDecl:
+			owner := ""
+			if n.Recv != nil {
+				owner = strings.TrimPrefix(types.ExprString(n.Recv.List[0].Type), "*") + "."
+			}
+			if ast.IsExported(owner + n.Name.Name) {
+				names = append(names, owner+n.Name.Name+" "+types.ExprString(n.Type))
+			}
+			return false
+		case *ast.ValueSpec:
+			for _, name := range n.Names {
+				names = append(names, name.Name)
+			}
+		case *ast.TypeSpec:
+			names = append(names, n.Name.Name)
+			if s, ok := n.Type.(*ast.StructType); ok {
+				for _, field := range s.Fields.List {
+					for _, name := range field.Names {
+						names = append(names, n.Name.Name+"."+name.Name+" "+types.ExprString(field.Type))
+					}
+				}
+			}
+		}
+		return true
+	})
+	return names
+}
+
+func TestNothingThatWasReleasedHasGone(t *testing.T) {
+	now := face(t)
+	if next := os.Getenv("RATETOP_FACE"); next != "" {
+		check(t, os.WriteFile(next, []byte(strings.Join(now, "\n")+"\n"), 0o600))
+	}
+	paths, _ := filepath.Glob(releases + "*/face.txt")
+	if len(paths) == 0 {
+		t.Fatal("no release to compare with")
+	}
+	for _, path := range paths {
+		promised, err := os.ReadFile(path)
+		check(t, err)
+		for line := range strings.Lines(string(promised)) {
+			if !slices.Contains(now, strings.TrimSpace(line)) {
+				t.Errorf("%s promised %s", path, line)
+			}
+		}
+	}
+}
+
+func TestWhatUsersSavedOpensWhole(t *testing.T) {
+	dirs, _ := filepath.Glob(releases + "*")
+	for _, dir := range dirs {
+		saved, err := os.ReadFile(dir + "/events.jsonl")
+		check(t, err)
+		again := strings.Split(output(t, "events", "--config", dir+"/ratetop.toml", dir+"/events.jsonl"), "\n")
+		for i, line := range strings.Split(strings.TrimSpace(string(saved)), "\n") {
+			var want, got map[string]json.RawMessage
+			check(t, json.Unmarshal([]byte(line), &want))
+			check(t, json.Unmarshal([]byte(again[i]), &got))
+			for field, value := range want {
+				if field != "source" && field != "line" && string(got[field]) != string(value) {
+					t.Errorf("%s line %d: %s is %s, and was %s", dir, i+1, field, got[field], value)
+				}
+			}
+		}
+	}
+}
