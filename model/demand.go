@@ -15,6 +15,7 @@ type demand struct {
 	origin    Instant
 	attempts  []replay.Attempt
 	endpoints map[*endpoint]int32
+	longWaits map[chainID]int32 // attempts not yet retried
 	opening   map[*limit]opening
 	byQuota   bool // of the latest refusal that a limit explained
 	coarse    bool
@@ -30,7 +31,7 @@ type opening struct {
 func (e *Engine) record(s *step, counted bool) {
 	k, c := s.key, s.call
 	if k.demand == nil {
-		k.demand = &demand{origin: s.start, endpoints: map[*endpoint]int32{}, opening: map[*limit]opening{}}
+		k.demand = &demand{origin: s.start, endpoints: map[*endpoint]int32{}, opening: map[*limit]opening{}, longWaits: map[chainID]int32{}}
 	}
 	d := k.demand
 	if d.cut = e.recorded >= maxRecorded; d.cut {
@@ -50,6 +51,14 @@ func (e *Engine) record(s *step, counted bool) {
 	a.ByQuota = d.byQuota
 	if s.events&onRetry != 0 && s.retry.of.class == Throttled {
 		a.RetryOf = s.retry.of.attempt
+	}
+	// After a wait of minutes, a job's jitter can take its retry past what counts as one. It is the same request still.
+	id := chainID{s.job, c.Request}
+	if i, ok := d.longWaits[id]; ok && s.events&onRetry == 0 && a.Start-d.attempts[i].End < 3*d.attempts[i].Wait {
+		a.RetryOf = i
+	}
+	if delete(d.longWaits, id); a.Refused && c.Wait > time.Minute && c.Request != 0 {
+		d.longWaits[id] = int32(len(d.attempts))
 	}
 	if s.retry.open != nil {
 		s.retry.open.attempt = int32(len(d.attempts))

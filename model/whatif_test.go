@@ -75,7 +75,7 @@ func TestPredictionsMatchTheChangeReallyMade(t *testing.T) {
 			[]string{"concurrency:a=1", "concurrency:a=8", "pace:a=100ms", "pace:a=500ms", "batch:a=20", "concurrency:a=1 pace:a=500ms"}},
 		"backoff with no wait": {story{jobs: jobs(with(fast, func(j *sim.Job) { j.Workers, j.Items = 3, 300 })), server: sim.Server{HideWait: true}},
 			[]string{"concurrency:a=1", "pace:a=400ms"}},
-		"call time": {story{jobs: jobs(with(slow, func(j *sim.Job) { j.Workers, j.Items = 3, 620 }))}, []string{"concurrency:a=1", "pace:a=2500ms"}},
+		"call time": {story{jobs: jobs(with(slow, func(j *sim.Job) { j.Workers, j.Items = 3, 700 }))}, []string{"concurrency:a=1", "pace:a=2500ms"}},
 		"an unseen consumer": {story{jobs: jobs(retrying(sim.Fixed, 300*ms, with(steady, func(j *sim.Job) { j.Gap = 300 * ms })),
 			with(unseen, func(j *sim.Job) { j.Name, j.Gap, j.Items = "x", 1200*ms, 400 }))}, []string{"own-key:a", "pace:a=1s", "obey:a"}},
 	} {

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/pelletier/go-toml/v2/unstable"
+
 	"ratetop/model"
 	"ratetop/parse"
 )
@@ -12,10 +14,10 @@ import (
 // A Duration is written as "10s" or "1h30m".
 type Duration struct{ time.Duration }
 
-// UnmarshalText reads a duration that is not negative.
+// UnmarshalText reads a duration that is not negative. Its error points into the file, even for a bare number.
 func (d *Duration) UnmarshalText(text []byte) (err error) {
 	if d.Duration, err = time.ParseDuration(string(text)); err != nil || d.Duration < 0 {
-		return errors.New(`want a duration such as "10s" or "5m"`)
+		return unstable.NewParserError(text, `want a duration such as "10s" or "5m"`)
 	}
 	return nil
 }

@@ -116,7 +116,11 @@ func TestWhatUsersSavedOpensWhole(t *testing.T) {
 		for i, line := range strings.Split(strings.TrimSpace(string(saved)), "\n") {
 			var want, got map[string]json.RawMessage
 			check(t, json.Unmarshal([]byte(line), &want))
-			check(t, json.Unmarshal([]byte(again[i]), &got))
+			at := slices.IndexFunc(again, func(event string) bool { return strings.Contains(event, fmt.Sprintf(`"line":%d,`, i+1)) })
+			if at < 0 {
+				t.Fatalf("%s: line %d is lost", dir, i+1)
+			}
+			check(t, json.Unmarshal([]byte(again[at]), &got))
 			for field, value := range want {
 				if field != "source" && field != "line" && string(got[field]) != string(value) {
 					t.Errorf("%s line %d: %s is %s, and was %s", dir, i+1, field, got[field], value)

@@ -159,7 +159,7 @@ func (who *player) react(byQuota bool, try int, full time.Duration, turn int) re
 		if list, count := lists[n], &who.reacted[kind(byQuota)][n]; len(list) > 0 {
 			r := list[(*count+turn*(len(list)/5+1))%len(list)]
 			// A window's wait depends on when it is hit. A job that heeds waits pauses in proportion.
-			if *count++; byQuota && r.wait > 0 && (r.wait-full-time.Second/2).Abs() > time.Second/2+rounding+r.wait/100 {
+			if *count++; byQuota && r.wait > 0 && (r.wait-full-time.Second/2).Abs() > time.Second/2+rounding {
 				if r.pause >= r.wait/2 {
 					r.pause = time.Duration(float64(full.Truncate(time.Second)+time.Second) * float64(r.pause) / float64(r.wait))
 				}
