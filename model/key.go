@@ -162,19 +162,20 @@ func (k *key) sum(v *Key) {
 	for _, j := range k.jobs {
 		var sum counter
 		for _, l := range j.lanes {
-			if !l.empty() {
-				sum.merge(&l.counter)
+			if sum.merge(&l.counter); !l.empty() {
 				lanes = append(lanes, l)
 			}
 		}
-		if !sum.empty() {
+		if sum.called() { // a metric's waits and durations may name no job, and make none
 			v.Jobs = append(v.Jobs, Row{j.program.name, k.Origin, sum.stats()})
 		}
 		if len(k.jobs) > 1 {
 			all.merge(&sum)
+		} else {
+			all = sum
 		}
 	}
-	if len(v.Jobs) == 1 {
+	if len(k.jobs) == 1 && len(v.Jobs) == 1 {
 		v.Stats = v.Jobs[0].Stats
 	} else {
 		v.Stats = all.stats()

@@ -89,7 +89,9 @@ func (c *counter) addStatus(status Status, class Class, n int64) {
 	c.statuses = append(c.statuses, StatusCount{n, status, class})
 }
 
-func (c *counter) empty() bool { return c.ok == 0 && len(c.statuses) == 0 && c.refusals == nil }
+func (c *counter) called() bool { return c.ok > 0 || len(c.statuses) > 0 }
+
+func (c *counter) empty() bool { return !c.called() && c.refusals == nil }
 
 func (c *counter) refused() *refusalCounter {
 	if c.refusals == nil {
