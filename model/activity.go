@@ -1,7 +1,6 @@
 package model
 
 import (
-	"slices"
 	"time"
 	"unique"
 )
@@ -38,17 +37,6 @@ type jobActivity struct {
 	rush    rush
 	herd    *herd
 }
-
-// rush is a run of seconds in each of which a job started more than rushCalls calls.
-type rush struct {
-	second          Instant // when the current second began
-	before          float64 // the fill when the run began
-	calls, most     int32   // in the current second, and in the busiest one
-	accepted        int32   // in the whole run
-	filled, accused bool
-}
-
-const rushCalls = 10
 
 type laneActivity struct {
 	heard      bool  // a reading has come from it
@@ -114,106 +102,6 @@ func (s *step) followActivity(began Instant) {
 	}
 	if s.call.Date != 0 {
 		s.followSkew()
-	}
-}
-
-func (s *step) followRush() {
-	r := &s.job.rush
-	if age := s.start.Sub(r.second); age >= time.Second {
-		if r.calls <= rushCalls || age >= 2*time.Second {
-			*r = rush{before: s.before}
-		}
-		r.second, r.calls = s.start, 0
-	}
-	r.calls++
-	r.most, r.filled = max(r.most, r.calls), r.filled || s.events&onFull != 0
-	if s.call.Class != Throttled {
-		r.accepted++
-	}
-	if r.filled && r.most > rushCalls {
-		s.events |= onRush
-	}
-}
-
-// wakes lists the jobs that woke on a key's latest round minute.
-type wakes struct {
-	minute  Instant
-	jobs    []*job
-	calls   []Call // the first of each
-	rested  int    // how many were seen to be idle before; at the start of a log that is unknown
-	accused int    // how many have been noted
-}
-
-const (
-	wakeAfterIdle = 15 * time.Second
-	wakeWithin    = 5 * time.Second // of the minute: an interpreter takes a moment to start
-)
-
-func (s *step) followWake(began Instant) {
-	if s.start.Sub(s.job.lastEnd) < wakeAfterIdle || s.events&onRetry != 0 {
-		return
-	}
-	minute := s.at - s.at%Instant(time.Minute)
-	if s.start.Sub(minute) > wakeWithin || s.start.Sub(minute) < -time.Second || len(s.key.jobs) < 2 {
-		return
-	}
-	w := s.key.wakes
-	if w == nil || w.minute != minute {
-		w = &wakes{minute: minute}
-		s.key.wakes = w
-	}
-	w.jobs, w.calls = append(w.jobs, s.job), append(w.calls, s.evidence())
-	if s.start.Sub(began) >= wakeAfterIdle {
-		w.rested++
-	}
-}
-
-// writes holds a key's successful writes of the last rewriteWithin, oldest first.
-type writes struct {
-	recent  []write
-	repeats int32 // with onRewrite, how often this write has been repeated in a row
-}
-
-type write struct {
-	request, idempotency uint64
-	at                   Instant
-	repeats              int32
-}
-
-const (
-	rewriteWithin = 2 * time.Second
-	maxWrites     = 64
-)
-
-func (s *step) followWrite() {
-	w := write{idempotency: s.call.Idempotency, at: s.at}
-	if s.lane.endpoint.item && s.call.Request != 0 {
-		w.request = s.call.Request ^ s.lane.endpoint.methodID
-	}
-	if w.request == 0 && w.idempotency == 0 {
-		return
-	}
-	if s.key.writes == nil {
-		s.key.writes = new(writes)
-	}
-	ws, within := s.key.writes, rewriteWithin
-	if s.call.Traits.Has(CoarseTime) {
-		within = time.Second
-	}
-	ws.recent = slices.DeleteFunc(ws.recent, func(old write) bool {
-		if s.start.Sub(old.at) > within {
-			return true
-		}
-		same := w.request != 0 && w.request == old.request || w.idempotency != 0 && w.idempotency == old.idempotency
-		if same {
-			s.events |= onRewrite
-			w.repeats = old.repeats + 1
-		}
-		return same
-	})
-	ws.repeats = w.repeats
-	if len(ws.recent) < maxWrites {
-		ws.recent = append(ws.recent, w)
 	}
 }
 

@@ -62,7 +62,7 @@ func NewEngine(opts Options) *Engine {
 	opts.quietBelow = cmp.Or(opts.quietBelow, min(opts.NearLimit, forecastFrom))
 	e := &Engine{opts: opts, since: InstantOf(opts.Since), until: cmp.Or(InstantOf(opts.Until), forever)}
 	e.began, e.rules = InstantOf(opts.Watched), rules
-	e.registry.init(opts.Overrides)
+	e.prepare(opts.Overrides)
 	return e
 }
 

@@ -37,7 +37,7 @@ func (k *key) measure(s *step, inOrder, counted bool) {
 		}
 		short := l.short()
 		if inOrder {
-			if short && s.start.Sub(s.job.rush.second) >= time.Second {
+			if short && s.rushTime().Sub(s.job.rush.second) >= time.Second {
 				s.before = max(s.before, l.fillAt(k, s.start))
 			}
 			l.advance(s, &own, read)

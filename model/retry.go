@@ -46,22 +46,6 @@ type retry struct {
 	open    *chain        // if this call failed too
 }
 
-// hold is the time in which a lane was told not to call.
-type hold struct {
-	from, until Instant
-	wait        time.Duration
-}
-
-// routine notices a lane that repeats one URL even when it succeeds, as a poller or a client of one POST endpoint does.
-type routine struct {
-	request uint64
-	at      Instant
-	pace    float32 // seconds from a success to the next call
-	repeats int32
-}
-
-func (r *routine) established() bool { return r.repeats >= 3 }
-
 // herd is a group of a job's retries that started in the same instant.
 type herd struct {
 	start   Instant
@@ -116,28 +100,8 @@ func (r *retries) follow(s *step, since Instant) {
 		s.followRoutine(request)
 	}
 	if c.Wait > 0 && c.failed() {
-		if l.hold == nil {
-			l.hold = new(hold)
-		}
-		if s.events&onHold == 0 {
-			l.hold.from = s.at
-		}
-		if until := s.at.Add(c.Wait - waitSlack(c.Traits)); until > l.hold.until {
-			l.hold.until, l.hold.wait = until, c.Wait
-		}
+		s.extendHold()
 	}
-}
-
-// waitSlack is how much of a wait may be lost to rounding.
-func waitSlack(t Traits) time.Duration {
-	slack := 50 * time.Millisecond
-	if t.Has(CoarseTime) {
-		slack += time.Second
-	}
-	if t.Has(CoarseWait) {
-		slack += time.Second
-	}
-	return slack
 }
 
 // match returns the failure that the call repeats: the one with its idempotency key, else one with its URL, and of
@@ -292,20 +256,4 @@ func (r *retries) sweep(now Instant) {
 			r.open[id] = list
 		}
 	}
-}
-
-func (s *step) followRoutine(request uint64) {
-	r, p := &s.lane.routine, s.job.program
-	if request == r.request && request != 0 {
-		r.repeats, r.pace = min(r.repeats+1, 8), float32(s.start.Sub(r.at).Seconds())
-	} else if r.request != 0 && r.repeats > 0 {
-		r.repeats--
-	}
-	if request == p.lastOK && p.lastOKKey != s.key && request != 0 {
-		p.tours++
-	}
-	if s.call.Class != OK {
-		request = 0
-	}
-	r.request, r.at, p.lastOK, p.lastOKKey = request, s.at, request, s.key
 }

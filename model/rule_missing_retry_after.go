@@ -1,8 +1,6 @@
 package model
 
-import (
-	"fmt"
-)
+import "fmt"
 
 var missingRetryAfter = &rule{
 	Rule: Rule{"missing-retry-after", "Two or more throttled replies whose headers are logged give no wait."},

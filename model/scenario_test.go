@@ -183,6 +183,7 @@ var stories = map[string][]story{
 	"burst": {
 		{name: "a fan-out", jobs: jobs(fan, named("b", calm)), guilty: []string{"a"}},
 		{name: "a steady overload", jobs: jobs(fast), silent: true},
+		{name: "a steady overload in whole seconds", jobs: jobs(with(fast, func(j *sim.Job) { j.Gap = 10 * ms })), edit: wholeSeconds, silent: true},
 		{name: "a small fan-out", jobs: jobs(with(fan, func(j *sim.Job) { j.Workers, j.Items = 20, 20 })), silent: true},
 	},
 	"cron-pileup": {
