@@ -1,21 +1,13 @@
 package parse
 
 import (
-	"cmp"
 	"encoding/json"
 	"io"
-	"math"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
-	"unique"
 
-	"ratetop/internal/human"
 	"ratetop/model"
-	"ratetop/parse/internal/names"
-	"ratetop/parse/internal/provider"
-	"ratetop/parse/internal/record"
 )
 
 // eventFormat is the version of the events format. Saved events must open in every later release, so fields may be
@@ -129,81 +121,9 @@ func in(d, unit time.Duration) *float64 {
 	return new(float64(d) / float64(unit))
 }
 
-func from(n *float64, unit time.Duration) time.Duration {
-	if n == nil || *n < 0 || *n*float64(unit) > 1e17 {
-		return model.Unknown
-	}
-	return time.Duration(math.Round(*n * float64(unit)))
-}
-
 func hex(hash uint64) string {
 	if hash == 0 {
 		return ""
 	}
 	return strconv.FormatUint(hash, 16)
-}
-
-// named finds the constant, up to last, that prints as name. It gives the zero value for any other name.
-func named[E interface {
-	~uint8
-	String() string
-}](name string, last E) E {
-	for e := range last + 1 {
-		if e.String() == name {
-			return e
-		}
-	}
-	return 0
-}
-
-func (w *Worker) takeEvent(text string) {
-	b := w.block
-	var e event
-	if err := json.Unmarshal([]byte(text), &e); err != nil || e.Format != eventFormat || e.Time.Year() > 2200 {
-		b.problem(w.line, "broken event, or one from a later ratetop")
-		return
-	}
-	who := model.Caller{
-		Key: names.Tidy(e.Key), Host: names.Host(e.Host), Job: names.Tidy(cmp.Or(w.origin.Job, e.Job)), Env: names.Tidy(e.Env),
-		Kind: named(e.KeyKind, model.ByName), JobGuessed: e.JobGuessed && w.origin.Job == "",
-	}
-	if w.parser.opts.KeyBy == "host" && who.Host != "" {
-		who.Key, who.Kind = who.Host, model.ByHost
-	}
-	who.Key = cmp.Or(w.parser.opts.KeyNames[who.Key], who.Key)
-	if p := cmp.Or(w.parser.namer.Providers.Named(e.Provider), w.parser.namer.Profile); p != nil {
-		who.Provider = &p.Provider
-	}
-	c := model.Call{
-		Time: max(model.InstantOf(e.Time), 0), Duration: from(e.Duration, time.Millisecond), Wait: from(e.Wait, time.Second),
-		Date: max(model.InstantOf(e.ServerDate), 0), Caller: unique.Make(who), Endpoint: unique.Make(names.Tidy(e.Endpoint)),
-		Cause: names.Tidy(e.Cause), Source: w.origin.Name, Line: w.line, Status: model.Status(e.Status), Class: named(e.Class, model.NoResponse),
-		ID: hashOfID(e.RequestID),
-	}
-	c.Request, _ = strconv.ParseUint(e.RequestHash, 16, 64)
-	c.Idempotency, _ = strconv.ParseUint(e.IdempotencyHash, 16, 64)
-	for bit, name := range traitNames {
-		if slices.Contains(e.Traits, name) {
-			c.Traits |= 1 << bit
-		}
-	}
-	var r record.Record
-	for _, l := range e.Limits {
-		if l.Limit > 0 && l.Used >= 0 {
-			c.Limits = append(c.Limits, model.Reading{Used: l.Used, Reset: from(l.Reset, time.Second), Limit: model.Limit{
-				Name: names.Tidy(l.Name), Capacity: l.Limit, Window: max(from(&l.Window, time.Second), 0),
-				Algorithm: named(l.Algorithm, model.LeakyBucket), Unit: named(l.Unit, model.Points), Scope: named(l.Scope, model.PerAddress),
-			}})
-			r.Headers = append(r.Headers, provider.Header{Kind: &provider.Kind{Name: names.Tidy(l.Name)}, Value: human.Number(l.Used) + "/" + human.Number(l.Limit)})
-		}
-	}
-	if w.parser.opts.Detail {
-		r.Put(record.URL, e.URL)
-		r.Put(record.RequestID, e.RequestID)
-		t := targetOf(&r)
-		c.Detail = newDetail(&r, text, &t)
-	}
-	b.countFormat("events", 1)
-	b.countFields(&c, who.Kind > model.ByAddress, !who.JobGuessed, false)
-	b.calls, b.notes = append(b.calls, c), append(b.notes, callNote{unitless: -1})
 }

@@ -182,55 +182,6 @@ func (a *Assembler) respond(f *fragment, current *exchange) *exchange {
 	return x
 }
 
-// near says whether two mentions are close enough in time to be of one response. Unknown times do not say no.
-func near(a, b stamp.Stamp) bool {
-	within := echoWithin
-	if a.Coarse || b.Coarse {
-		within = time.Second
-	}
-	return a.At == 0 || b.At == 0 || a.At.Sub(b.At).Abs() <= within
-}
-
-// repeated finds the latest response that the fragment can be one more mention of.
-func (a *Assembler) repeated(f *fragment, status model.Status, request uint64) *exchange {
-	at := cmp.Or(f.own, f.inherited)
-	for i, x := range slices.Backward(a.open) {
-		if x.status == status && !x.heard.has(f.Voice) && (x.near(at) || f.Block && x.mention.Block && x == a.current) &&
-			(request == 0 || x.request == 0 || request == x.request) && agree(&f.rec, &x.rec) {
-			return x
-		}
-		// With no times to go by, prose can only speak of the latest responses, and a trace of the last few.
-		if at.At == 0 && (f.Weak && x.status != status || len(a.open)-i >= 8) {
-			break
-		}
-	}
-	return nil
-}
-
-// agree says whether two records name no different caller or request.
-func agree(a, b *record.Record) bool {
-	for _, f := range [...]record.Field{record.RequestID, record.Key, record.Job, record.Container, record.Method} {
-		if a.Has(f) && b.Has(f) && !strings.EqualFold(a.Get(f), b.Get(f)) {
-			return false
-		}
-	}
-	return true
-}
-
-// echoes reports whether the fragment repeats a call that came whole.
-func (w *wholeCalls) echoes(f *fragment, status model.Status, request uint64) bool {
-	at := cmp.Or(f.own, f.inherited)
-	for back := range len(w.ring) {
-		old := &w.ring[(int(w.next)+len(w.ring)-1-back)%len(w.ring)]
-		if old.at != 0 && old.status == status && (request == 0 || request == old.request) && !old.heard.has(f.Voice) &&
-			f.line-old.line <= maxDistance && near(at, stamp.Stamp{At: old.at}) {
-			old.heard.add(f.Voice)
-			return true
-		}
-	}
-	return false
-}
-
 // answered takes the latest request that fits a response off the list, or makes an empty one.
 func (a *Assembler) answered(f *fragment, request uint64) *exchange {
 	at := cmp.Or(f.own, f.inherited)
@@ -247,18 +198,6 @@ func (a *Assembler) answered(f *fragment, request uint64) *exchange {
 		}
 	}
 	return new(exchange)
-}
-
-// supersede drops the response that a whole call repeats, since the call tells more.
-func (a *Assembler) supersede(c *model.Call) {
-	for i, x := range slices.Backward(a.open) {
-		same := x.request == c.Request || x.request == 0 && c.Status >= 400
-		if !x.sent && same && x.status == c.Status && x.at().At != 0 && c.Time.Sub(x.at().At).Abs() <= echoOfWhole {
-			a.open, a.unsent = slices.Delete(a.open, i, i+1), a.unsent-1
-			x.sent = true
-			return
-		}
-	}
 }
 
 // retire sends the responses that are too far behind for any line to add to.

@@ -141,7 +141,7 @@ func valueAt(text string, i int, toEnd bool, role *record.Role) (value string, e
 		rest = rest[1:]
 	}
 	i = len(text) - len(rest)
-	n := 0
+	var n int
 	switch {
 	case rest == "":
 		return "", i

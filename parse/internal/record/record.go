@@ -2,12 +2,10 @@
 package record
 
 import (
-	"net/http"
 	"slices"
 	"strings"
 	"time"
 
-	"ratetop/model"
 	"ratetop/parse/internal/provider"
 )
 
@@ -239,77 +237,4 @@ func isSpan(s string) bool {
 		return false // a spreadsheet's count of days
 	}
 	return whole > 0 && whole < 8 && !strings.ContainsAny(s, ":-/e") && strings.Count(s, ".") < 2
-}
-
-// StatusOf reads a status that HTTP knows, alone or before its reason. 0 says that no response came.
-func StatusOf(s string) (model.Status, bool) {
-	if s == "0" || s == "000" {
-		return 0, true
-	}
-	if len(s) < 3 || len(s) > 3 && s[3] != ' ' && s[3:] != ".0" || s[0]-'1' > 4 || s[1]-'0' > 9 || s[2]-'0' > 9 {
-		return 0, false
-	}
-	n := model.Status(s[0]-'0')*100 + model.Status(s[1]-'0')*10 + model.Status(s[2]-'0')
-	return n, known[n]
-}
-
-var known = func() (known [600]bool) {
-	for n := range known {
-		known[n] = n > 100 && http.StatusText(n) != "" || n >= 520 && n <= 530
-	}
-	for _, n := range [...]int{419, 420, 430, 440, 444, 460, 463, 494, 495, 496, 497, 498, 499, 509, 561, 598, 599} {
-		known[n] = true
-	}
-	return known
-}()
-
-// Wrap turns the record into the wrapper of the line in its message: whatever that line says will win.
-func (r *Record) Wrap() {
-	if r.Has(Time) && !r.Has(Day) {
-		r.Put(OuterTime, r.values[Time])
-		r.Drop(Time)
-	}
-	r.Drop(Message)
-	r.Drop(Error)
-	for f, rank := range r.ranks {
-		if rank < mapped {
-			r.ranks[f] = min(rank, outer)
-		}
-	}
-}
-
-// Copy makes r equal to other, sharing its strings but not its lists.
-func (r *Record) Copy(other *Record) {
-	headers, secrets := append(r.Headers[:0], other.Headers...), append(r.Secrets[:0], other.Secrets...)
-	*r = *other
-	r.Headers, r.Secrets = headers, secrets
-}
-
-// maxBody caps the text that the lines of one exchange add up to.
-const maxBody = 16 << 10
-
-// Absorb takes from another line of the same exchange what r lacks, as copies that outlive that line.
-func (r *Record) Absorb(other *Record) {
-	for f, rank := range other.ranks {
-		value := other.values[f]
-		switch f := Field(f); {
-		case rank == 0, f == Prefix:
-		case f == Body || f == Message || f == Error:
-			if text := r.Get(Body); len(text) < maxBody {
-				r.Put(Body, text+"\n"+value[:min(len(value), maxBody)])
-			}
-		case !r.Has(f), f == URL && !strings.Contains(r.values[f], "://") && strings.Contains(value, "://"):
-			r.ranks[f], r.values[f] = rank, strings.Clone(value)
-			if f == Duration {
-				r.Unit = other.Unit
-			}
-		}
-	}
-	for _, h := range other.Headers {
-		r.list(&Role{Field: Header, Header: h.Kind}, strings.Clone(h.Value))
-	}
-	for _, s := range other.Secrets {
-		r.list(&Role{Field: Secret}, strings.Clone(s))
-	}
-	r.HeadersLogged, r.AccessLog = r.HeadersLogged || other.HeadersLogged, r.AccessLog || other.AccessLog
 }

@@ -1,0 +1,132 @@
+package parse
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"ratetop/model"
+	"ratetop/parse/internal/record"
+	"ratetop/parse/internal/stamp"
+)
+
+// near says whether two mentions are close enough in time to be of one response. Unknown times do not say no.
+func near(a, b stamp.Stamp) bool {
+	within := echoWithin
+	if a.Coarse || b.Coarse {
+		within = time.Second
+	}
+	return a.At == 0 || b.At == 0 || a.At.Sub(b.At).Abs() <= within
+}
+
+// repeated finds the latest response that the fragment can be one more mention of.
+func (a *Assembler) repeated(f *fragment, status model.Status, request uint64) *exchange {
+	at := cmp.Or(f.own, f.inherited)
+	for i, x := range slices.Backward(a.open) {
+		if x.status == status && !x.heard.has(f.Voice) && (x.near(at) || f.Block && x.mention.Block && x == a.current) &&
+			(request == 0 || x.request == 0 || request == x.request) && agree(&f.rec, &x.rec) {
+			return x
+		}
+		// With no times to go by, prose can only speak of the latest responses, and a trace of the last few.
+		if at.At == 0 && (f.Weak && x.status != status || len(a.open)-i >= 8) {
+			break
+		}
+	}
+	return nil
+}
+
+// agree says whether two records name no different caller or request.
+func agree(a, b *record.Record) bool {
+	for _, f := range [...]record.Field{record.RequestID, record.Key, record.Job, record.Container, record.Method} {
+		if a.Has(f) && b.Has(f) && !strings.EqualFold(a.Get(f), b.Get(f)) {
+			return false
+		}
+	}
+	return true
+}
+
+// echoes reports whether the fragment repeats a call that came whole.
+func (w *wholeCalls) echoes(f *fragment, status model.Status, request uint64) bool {
+	at := cmp.Or(f.own, f.inherited)
+	for back := range len(w.ring) {
+		old := &w.ring[(int(w.next)+len(w.ring)-1-back)%len(w.ring)]
+		if old.at != 0 && old.status == status && (request == 0 || request == old.request) && !old.heard.has(f.Voice) &&
+			f.line-old.line <= maxDistance && near(at, stamp.Stamp{At: old.at}) {
+			old.heard.add(f.Voice)
+			return true
+		}
+	}
+	return false
+}
+
+// supersede drops the response that a whole call repeats, since the call tells more.
+func (a *Assembler) supersede(c *model.Call) {
+	for i, x := range slices.Backward(a.open) {
+		same := x.request == c.Request || x.request == 0 && c.Status >= 400
+		if !x.sent && same && x.status == c.Status && x.at().At != 0 && c.Time.Sub(x.at().At).Abs() <= echoOfWhole {
+			a.open, a.unsent = slices.Delete(a.open, i, i+1), a.unsent-1
+			x.sent = true
+			return
+		}
+	}
+}
+
+// wholeCalls remembers the latest calls that came whole, since other lines may repeat them.
+type wholeCalls struct {
+	ring [16]wholeCall
+	next uint8
+}
+
+type wholeCall struct {
+	at          model.Instant
+	line        int64
+	request, id uint64
+	heard       voices
+	status      model.Status
+}
+
+// echoOfWhole is how soon a second record of a failure must follow to be the same response.
+const echoOfWhole = 20 * time.Millisecond
+
+// repeats reports whether another statement has just logged the same failure, and remembers the call if not.
+func (w *wholeCalls) repeats(c *model.Call, voice uint32) bool {
+	if voice != 0 && c.Request != 0 {
+		for i := range w.ring {
+			old := &w.ring[i]
+			if old.request != c.Request || old.status != c.Status || old.heard.has(voice) || c.Line-old.line > maxDistance {
+				continue
+			}
+			gap := c.Time.Sub(old.at).Abs()
+			if c.ID != 0 && c.ID == old.id && gap <= time.Second || (c.ID == 0 || old.id == 0) && gap <= echoOfWhole {
+				old.heard.add(voice)
+				return true
+			}
+		}
+	}
+	slot := &w.ring[w.next]
+	slot.at, slot.line, slot.request, slot.id, slot.status, slot.heard = c.Time, c.Line, c.Request, c.ID, c.Status, voices{voice}
+	w.next = (w.next + 1) % uint8(len(w.ring))
+	return false
+}
+
+// voices are the statements that have spoken of one response.
+type voices [8]uint32
+
+func (v *voices) has(voice uint32) bool {
+	for _, heard := range v {
+		if heard == voice {
+			return true
+		}
+	}
+	return v[len(v)-1] != 0 // when full, it takes no more mentions
+}
+
+func (v *voices) add(voice uint32) {
+	for i := range v {
+		if v[i] == 0 {
+			v[i] = voice
+			return
+		}
+	}
+}
