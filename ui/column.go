@@ -43,7 +43,9 @@ func durationColumn[R any](title string, drop int, duration func(R) time.Duratio
 
 // failureColumns keep refusals apart from the failures that look like them.
 func failureColumns[R any](stats func(R) *model.Stats) []column[R] {
-	of := func(class model.Class) func(R) int64 { return func(r R) int64 { return stats(r).Count(class) } }
+	of := func(class model.Class) func(R) int64 {
+		return func(r R) int64 { return phrase.OfClass(stats(r), class) }
+	}
 	return []column[R]{
 		countColumn("429", 1, draw.Bad, of(model.Throttled)),
 		countColumn("401", 6, draw.Odd, of(model.Unauthorized)),

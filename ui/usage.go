@@ -97,7 +97,7 @@ func usageList(rows func(*scene) []usage, names ...column[usage]) *list[usage] {
 			countColumn("CALLS", 2, draw.Plain, func(u usage) int64 { return u.Calls }),
 			shareColumn("SHARE", 5, func(u usage) (int64, int64) { return u.Calls, u.whole }),
 			failures[0],
-			shareColumn("RATE", 3, func(u usage) (int64, int64) { return u.Throttled, u.Calls }),
+			shareColumn("RATE", 3, func(u usage) (int64, int64) { return phrase.OfClass(&u.Stats, model.Throttled), u.Calls }),
 			shareColumn("RETRIED", 4, func(u usage) (int64, int64) { return u.Retried, u.Throttled }),
 		}, failures[1:], []column[usage]{
 			durationColumn("WAIT P90", 6, func(u usage) time.Duration { return waitP90(&u.Stats) }),

@@ -241,3 +241,10 @@ func TestEveryCommandHasHelpWithExamples(t *testing.T) {
 		t.Errorf("no completions or no version: %s", got)
 	}
 }
+
+func TestAClassOfStatusIsNoAllClear(t *testing.T) {
+	page := "# TYPE api_responses_total counter\napi_responses_total{code=\"2xx\"} 5\napi_responses_total{code=\"4xx\"} 7\n"
+	if got := strings.Join(strings.Fields(run(page, "report").stdout), " "); !strings.Contains(got, "no way to tell a 429") || !strings.Contains(got, " 12 - - - 0 ") {
+		t.Error(got)
+	}
+}

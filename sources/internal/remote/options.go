@@ -87,7 +87,7 @@ func (o Options) once(ctx context.Context, sink Sink, try attempt) error {
 	for refusals := 0; ; refusals++ {
 		h := try(ctx)
 		if ctx.Err() != nil {
-			return nil
+			return nil //nolint:nilerr // being stopped is no failure of the source
 		}
 		sink.Health(h)
 		wait := waitOf(h.Err)
@@ -95,7 +95,7 @@ func (o Options) once(ctx context.Context, sink Sink, try attempt) error {
 			return h.Err
 		}
 		if o.clock.sleep(ctx, wait) != nil {
-			return nil
+			return nil //nolint:nilerr // nor here
 		}
 	}
 }

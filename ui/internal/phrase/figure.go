@@ -6,6 +6,7 @@ package phrase
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -30,6 +31,19 @@ func Count(n int64) string {
 		return human.Number(float64(n)/1e6) + "M"
 	}
 	return human.Number(float64(n)/1e9) + "G"
+}
+
+// OfClass counts the calls of a class, or gives model.Unknown when statuses known only as 4xx or 5xx may hide them all.
+func OfClass(s *model.Stats, class model.Class) int64 {
+	hiding := model.Status(4)
+	if class == model.Unavailable {
+		hiding = 5
+	}
+	n := s.Count(class)
+	if n == 0 && slices.ContainsFunc(s.Status, func(c model.StatusCount) bool { return c.Status == hiding && c.Class == model.Other }) {
+		return model.Unknown
+	}
+	return n
 }
 
 // Share words part of whole, without rounding a few down to none.

@@ -3,6 +3,7 @@ package phrase
 import (
 	"fmt"
 
+	"ratetop/internal/human"
 	"ratetop/model"
 )
 
@@ -53,7 +54,10 @@ func allSucceeded(s *model.Source) bool {
 
 // Lines accounts for a source's lines.
 func Lines(s *model.Source) string {
-	return fmt.Sprintf("%d read: %d calls, %d with no call, %d malformed", s.Lines, s.Calls, s.Ignored, s.Malformed)
+	if s.Kind == "scrape" || s.Kind == "prometheus" { // its lines are series, not calls
+		return fmt.Sprintf("%d read, %d malformed", s.Lines, s.Malformed)
+	}
+	return fmt.Sprintf("%d read: %s, %d with no call, %d malformed", s.Lines, human.Count(s.Calls, "call"), s.Ignored, s.Malformed)
 }
 
 // Problem names a malformed line.

@@ -24,7 +24,12 @@ type table struct {
 func name(title string) draw.Column   { return draw.Column{Title: title, Least: 20, Path: true} }
 func figure(title string) draw.Column { return draw.Column{Title: title, Right: true} }
 
-func exact(n int64) string { return strconv.FormatInt(n, 10) }
+func exact(n int64) string {
+	if n < 0 {
+		return phrase.Unknown
+	}
+	return strconv.FormatInt(n, 10)
+}
 
 // first returns the first few of a list, and words how many more there are.
 func first[T any](list []T, few int) (head []T, more string) {
@@ -57,11 +62,12 @@ func (r Report) keyTable(keys []*model.Key, few int) table {
 		if g, ok := k.Gauge(model.BucketTrack); ok {
 			bucket = phrase.Use(g)
 		}
+		of := func(class model.Class) string { return exact(phrase.OfClass(&k.Stats, class)) }
 		quota, _ := k.Gauge(model.QuotaTrack)
 		busy, _ := k.Gauge(model.TimeTrack)
 		t.Rows = append(t.Rows, []string{
-			phrase.Key(k.KeyID), phrase.State(k), bucket, phrase.Fill(quota), phrase.Fill(busy), exact(k.Calls), exact(k.Throttled),
-			exact(k.Count(model.Unauthorized)), exact(k.Count(model.Forbidden)), exact(k.Count(model.Unavailable)),
+			phrase.Key(k.KeyID), phrase.State(k), bucket, phrase.Fill(quota), phrase.Fill(busy), exact(k.Calls), of(model.Throttled),
+			of(model.Unauthorized), of(model.Forbidden), of(model.Unavailable),
 			strconv.Itoa(len(k.Jobs)), phrase.Resume(k, r.Now), phrase.Causes(k),
 		})
 	}
@@ -81,8 +87,9 @@ func rowTable(title, noun string, rows []model.Row, label func(string) string, f
 		if row.Origin == model.FromMetrics {
 			called += " (metrics)"
 		}
+		refused := phrase.OfClass(&row.Stats, model.Throttled)
 		t.Rows = append(t.Rows, []string{
-			called, exact(row.Calls), exact(row.Throttled), phrase.Share(row.Throttled, row.Calls),
+			called, exact(row.Calls), exact(refused), phrase.Share(refused, row.Calls),
 			phrase.Share(row.Retried, row.Throttled), wait, phrase.Duration(row.Latency.P90),
 		})
 	}

@@ -104,7 +104,9 @@ func (r Report) summary() string {
 		return "No call was found. ratetop inspect says what was read and what was skipped."
 	}
 	s := human.Count(t.Calls, "call") + " on " + human.Count(len(r.Keys), "key")
-	if t.Throttled == 0 {
+	if phrase.OfClass(t, model.Throttled) < 0 {
+		s += ", with no way to tell a 429 from another 4xx"
+	} else if t.Throttled == 0 {
 		s += ", none throttled"
 	} else {
 		s += fmt.Sprintf(", %d throttled (%s)", t.Throttled, phrase.Share(t.Throttled, t.Calls))
