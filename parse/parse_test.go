@@ -215,3 +215,21 @@ func FuzzDocument(f *testing.F) {
 		}
 	})
 }
+
+func TestRetryAfterIsReadInEveryFormOfDate(t *testing.T) {
+	for _, date := range []string{
+		"Sat, 05 Dec 2026 10:00:30 GMT", "Saturday, 05-Dec-26 10:00:30 GMT", "Sat Dec  5 10:00:30 2026",
+		"Sat, 05 Dec 2026 10:00:30 UTC", "Sat, 05 Dec 2026 19:00:30 +0900", "2026-12-05T10:00:30Z",
+	} {
+		for _, log := range []string{
+			`{"status":429,"url":"/x","headers":{"date":"Sat Dec  5 10:00:00 2026","retry-after":"%s"}}`,
+			"HTTP/1.1 429 Too Many Requests\nDate: Saturday, 05-Dec-26 10:00:00 GMT\nRetry-After: %s\n",
+			"2026-12-05T10:00:00Z GET /x 429 Retry-After: %s, giving up",
+		} {
+			log = fmt.Sprintf(log, date)
+			if calls, _ := read(t, Options{}, strings.NewReader(log), 999); len(calls) != 1 || calls[0].Wait != 30*time.Second {
+				t.Errorf("%s\ngives %s", log, events(t, calls))
+			}
+		}
+	}
+}

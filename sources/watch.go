@@ -1,6 +1,7 @@
 package sources
 
 import (
+	"errors"
 	"path/filepath"
 	"time"
 
@@ -47,8 +48,8 @@ func (fw *follower) run() {
 				if !w.concerns(e, fw) || woken {
 					continue
 				}
-			case <-w.errors: // an overflow: anything may have happened
-				w.created = true
+			case err := <-w.errors: // after an overflow, anything may have happened
+				w.created = w.created || errors.Is(err, fsnotify.ErrEventOverflow)
 			case <-timer.C:
 				waiting = false
 			case <-fw.crew.ctx.Done():

@@ -2,6 +2,8 @@ package ui
 
 import (
 	"context"
+	"fmt"
+	"runtime/debug"
 
 	tea "github.com/charmbracelet/bubbletea"
 )
@@ -30,7 +32,14 @@ func start[T any](ctx context.Context, t *task, work func(context.Context) (T, e
 	t.stop()
 	ctx, t.cancel = context.WithCancel(ctx)
 	turn := t.turn
-	return func() tea.Msg {
+	return func() (msg tea.Msg) {
+		// Bubble Tea would print a panic here on the screen that it is about to clear. In Update it prints it afterwards.
+		defer func() {
+			if r := recover(); r != nil {
+				trace := fmt.Sprintf("%v\n%s", r, debug.Stack())
+				msg = finished(func() { panic(trace) })
+			}
+		}()
 		result, err := work(ctx)
 		return finished(func() {
 			if t.turn == turn {

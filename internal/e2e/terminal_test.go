@@ -33,6 +33,9 @@ var (
 )
 
 func TestMain(m *testing.M) {
+	if part := os.Getenv(panicIn); part != "" {
+		os.Exit(runToPanic(part))
+	}
 	dir, err := os.MkdirTemp("", "ratetop-e2e-")
 	if err != nil {
 		log.Fatal(err)

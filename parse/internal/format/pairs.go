@@ -1,7 +1,9 @@
 package format
 
 import (
+	"regexp"
 	"strings"
+	"time"
 
 	"ratetop/parse/internal/record"
 	"ratetop/parse/internal/secret"
@@ -156,8 +158,8 @@ func valueAt(text string, i int, toEnd bool, role *record.Role) (value string, e
 		if n > 0 && role.Field != record.Header && !strings.Contains(rest[:n], " ") && !isDigit(rest[0]) && rest[0] <= 'Z' {
 			return "", i + n // [Object], [REDACTED]
 		}
-	case len(rest) >= 29 && rest[3] == ',' && rest[25:29] == " GMT":
-		n = 29
+	case httpDateLength(rest) > 0:
+		n = httpDateLength(rest)
 	case toEnd && (rest[0] == '"' || rest[0] == '{' || strings.Contains(rest, "=") && !strings.Contains(rest, ": ")):
 		value, _, _ = strings.Cut(rest, `\r`)
 		n = len(value)
@@ -170,6 +172,19 @@ func valueAt(text string, i int, toEnd bool, role *record.Role) (value string, e
 		}
 	}
 	return strings.TrimRight(rest[:n], ".:["), i + n
+}
+
+// httpDate matches the three forms of RFC 9110, section 5.6.7, and the other zones that servers put on the first.
+var httpDate = regexp.MustCompile(`^[MTWFS][a-z]{2,8}(, \d\d?[ -]\w{3}[ -]\d{2,4} [\d:]{8} (GMT|UTC|[+-]\d{4})| \w{3} [ \d]\d [\d:]{8} \d{4})`)
+
+func httpDateLength(s string) int {
+	switch {
+	case len(s) < len(time.ANSIC) || strings.IndexByte("MTWFS", s[0]) < 0:
+		return 0
+	case len(s) >= 29 && s[3] == ',' && s[25:29] == " GMT":
+		return 29
+	}
+	return len(httpDate.FindString(s))
 }
 
 func bareValue(s string) (n int) {

@@ -20,7 +20,8 @@ func (s *Scanner) text(line string) bool {
 	if indented && (strings.HasSuffix(line, "{") || strings.HasSuffix(line, "[")) {
 		return true
 	}
-	prose, h := line, harvest{}
+	var h harvest
+	prose := line
 	if i := strings.Index(line, `{"`); i >= 0 && strings.HasSuffix(line, "}") && s.object(line[i:]) {
 		prose, s.name = line[:i], "json in text"
 		h = harvest{found: true, assigned: r.Has(record.Status)}

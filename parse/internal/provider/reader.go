@@ -67,12 +67,18 @@ func (r *reader) until(t time.Time) time.Duration {
 
 func (r *reader) wait(priority int, d time.Duration) { r.waits[priority] = max(r.waits[priority], d) }
 
+// dateLayouts are the three of RFC 9110, and those that servers send in their place.
+var dateLayouts = []string{http.TimeFormat, time.RFC850, time.ANSIC, "Mon, 2 Jan 2006 15:04:05 UTC", time.RFC1123Z, time.RFC3339}
+
 func (r *reader) retryAfter(_ *Kind, value string) {
-	if value[0] > '9' {
-		if t, err := http.ParseTime(value); err == nil {
+	for i := 0; i < len(dateLayouts) && len(value) >= len("2026-12-25T00:00:00Z"); i++ {
+		if t, err := time.Parse(dateLayouts[i], value); err == nil {
 			r.wait(inHeader, r.until(t))
 			r.dated = true
+			return
 		}
+	}
+	if value[0] > '9' {
 		return
 	}
 	for one := range strings.SplitSeq(value, ",") {

@@ -2,6 +2,7 @@
 package stamp
 
 import (
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -39,6 +40,9 @@ type Reader struct {
 
 // searchWidth is how far into a line its own timestamp can start.
 const searchWidth = 80
+
+// maxDate is how far into a line the clock starts when nothing but a date and a level is before it.
+const maxDate = 22
 
 // Parse reads a field that holds only a time: a date in any usual spelling, or a Unix time in s, ms, µs or ns.
 func (r *Reader) Parse(s string) Stamp {
@@ -131,9 +135,12 @@ func epoch(s string) (Stamp, bool) {
 	return Stamp{At: model.Instant(at), Coarse: len(s) == 10, Zoned: true}, true
 }
 
+// spokenOf matches the text before a clock that a message speaks of, which is not the time of its line.
+var spokenOf = regexp.MustCompile(`(?i)[?&]\S+=\S*$|\b(resets?|until|since|after|before|again|resumes?|expire[sd]|retry)([ _](at|on))?[ :=]\W*(\w+, )?(\d\S*\s?|\w{3}\s){0,4}$`)
+
 func (r *Reader) search(s string, inLine bool) Stamp {
 	start, c, ok := findClock(s, inLine)
-	if !ok {
+	if !ok || inLine && start > maxDate && spokenOf.MatchString(s[:start]) {
 		return Stamp{}
 	}
 	d, found := r.dateBefore(s[:start], &c)

@@ -65,3 +65,20 @@ func FuzzStamp(f *testing.F) {
 		}
 	})
 }
+
+func TestATimeThatAMessageSpeaksOfIsNotTheLines(t *testing.T) {
+	for line, own := range map[string]bool{
+		"GET /x 429 reset at 2025-12-25T06:04:05Z":                     false,
+		"GET /orders?page=2&since=2025-12-25T06:04:05Z 429":            false,
+		"429, blocked until 2025-12-25 15:04:05":                       false,
+		"GET /x 429 Retry-After: Thu, 25 Dec 2025 15:04:05 +0900":      false,
+		"HTTP 429, try again on Dec 25, 2025 3:04:05 PM":               false,
+		`Started GET "/x?a=1" for ::1 at 2025-12-25 15:04:05 +0900`:    true,
+		"[password-reset] WARNING 2025-12-25 15:04:05 GET /x 429":      true,
+		"level=warning app=retry time=2025-12-25T06:04:05Z status=429": true,
+	} {
+		if st := newReader().Find(line); own != (st.At != 0) {
+			t.Errorf("%s: %v", line, st.At.Time())
+		}
+	}
+}
