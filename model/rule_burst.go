@@ -30,10 +30,14 @@ var burst = &rule{
 		if !ok {
 			return Finding{}
 		}
+		who := human.List(v.jobs)
+		if len(v.jobs) == 1 && d.evidenceFor(v.jobs)[0].Caller.Value().JobGuessed {
+			who += " (a log that names no job)"
+		}
 		return v.finding(Warning,
 			fmt.Sprintf("%s filled %s in %s of up to %.0f calls a second.",
-				human.List(v.jobs), of.view.Name, human.Count(v.count, "burst"), v.worst),
-			"Put the calls in a queue with concurrency 1, "+human.Duration(of.key.steadyGap())+" apart.")
+				who, of.view.Name, human.Count(v.count, "burst"), v.worst),
+			"Put the calls in a queue with concurrency 1, "+human.Duration(cmp.Or(of.key.lastingGap(), 500*time.Millisecond))+" apart.")
 	},
 }
 
@@ -48,12 +52,12 @@ func (k *key) shortCapacity() float64 {
 	return least
 }
 
-// steadyGap is the pace that the key's short limits allow for ever.
-func (k *key) steadyGap() (gap time.Duration) {
+// lastingGap is the pace that the key's short limits allow for ever, or 0.
+func (k *key) lastingGap() (gap time.Duration) {
 	for _, l := range k.limits {
 		if l.short() && l.Unit == Calls && l.rate > 0 {
 			gap = max(gap, seconds(1/l.rate))
 		}
 	}
-	return cmp.Or(gap, 500*time.Millisecond)
+	return gap
 }

@@ -28,7 +28,7 @@ var nearLimit = &rule{
 			return Finding{}
 		}
 		// Once the limit has refused calls, throttled tells the story, until the pressure outlasts it.
-		if l.refusals >= 2 && d.last.Sub(max(t.refusedAt, t.resumeAt)) < activeFor {
+		if l.refusals > 0 && find(of.key.cases, throttled).tellsOfThrottling() && d.last.Sub(max(t.refusedAt, t.resumeAt)) < activeFor {
 			return Finding{}
 		}
 		mark := ""

@@ -23,7 +23,7 @@ var throttled = &rule{
 	},
 	judge: func(d *dossier, of *subject) Finding {
 		v := of.view
-		if d.count < 2 && !d.proven || overloaded(of.key, d) {
+		if !d.tellsOfThrottling() || overloaded(of.key, d) {
 			return Finding{}
 		}
 		cause := v.ThrottledBy[0].Limit
@@ -45,6 +45,8 @@ var throttled = &rule{
 		return Finding{Severity: Critical, Count: v.Throttled, Summary: summary + ".", Advice: advice}
 	},
 }
+
+func (d *dossier) tellsOfThrottling() bool { return d != nil && (d.count >= 2 || d.proven) }
 
 // limitPhrase names a limit with its size: "the bucket (40, draining 2 a second)".
 func limitPhrase(k *key, name string) string {

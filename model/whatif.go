@@ -49,10 +49,24 @@ func (e *Engine) WhatIf(ctx context.Context, key string, changes []Change) (What
 			w.Predicted = w.Candidates[0]
 		}
 	}
+	w.Caveats = append(w.Caveats, paceCaveat(stages, w.Predicted.Changes)...)
 	if off := math.Abs(float64(w.Replayed - w.Observed)); off > 3 && off > 0.25*float64(w.Observed) {
 		w.Caveats = append(w.Caveats, "The replay with no change is far from what was observed, so take the predictions as rough.")
 	}
 	return w, ctx.Err()
+}
+
+// paceCaveat warns of a pace that works only because the runs end before the limit fills.
+func paceCaveat(stages []*stage, changes []Change) []string {
+	for _, s := range stages {
+		for _, c := range changes {
+			if gap := s.key.lastingGap(); c.Kind == Pace && c.Delay < gap && s.key.job(c.Job) != nil {
+				return []string{fmt.Sprintf("%s sustains one call per %s, so a faster pace holds only for runs no longer than these.",
+					s.key.Name, human.Duration(gap))}
+			}
+		}
+	}
+	return nil
 }
 
 func named(name string) func(*key) bool { return func(k *key) bool { return k.Name == name } }

@@ -150,6 +150,42 @@ func TestLinesAreReadAsMeant(t *testing.T) {
 	}
 }
 
+func TestTalkOfAStatusIsNoCall(t *testing.T) {
+	for want, lines := range [][]string{{
+		"429 발생 0건, 재시도 0건", "429 에러 12건 집계", "오늘 429 에러 없음", "429 오류가 없습니다", "429 발생하지 않았음", "429 발생 횟수: 0",
+		"재시도 대상 상태 코드: 429, 503", "429 응답 시 2초 대기", "429 발생시 재시도", "429 오류 방지 대기 500ms", "429 에러 발생할 경우 중단",
+		"sync done: 20 calls, HTTP 429: 0, errors: 0", "status 429: 17", "no 429 error in this run", "finished with 0 HTTP 429",
+		"rate limiter ready: will retry on 429 Too Many Requests", "Retry policy: max=5 on status 429", "retry on status: 429, 503",
+		"retries enabled for HTTP 503 and HTTP 429", "if the API returns 429 Too Many Requests we back off", "sleeping to avoid a 429 error",
+	}, {
+		"429 발생, 200ms 후 재시도 (1/5)", "429 에러 발생, 재시도 3회", "429 오류 시간 초과", "429 발생: 재고 없음", "429 에러, 대기 2초",
+		"got 429, will retry in 5s", "Retrying on 429 Too Many Requests (attempt 2)", "status 429, 512 bytes", "status 429, 450 ms",
+		"HTTP 429: 30 seconds to wait", "attempt 0 got 429", "no luck: status code 429", "retryable error: status 429",
+		"when syncing orders: HTTP 429", "will retry for status 429: GET /x",
+	}} {
+		for _, line := range lines {
+			if calls, _ := read(t, Options{}, strings.NewReader("2026-12-25 15:00:00 INFO [수집] "+line), 1<<16); len(calls) != want {
+				t.Errorf("%s: %d calls, want %d", line, len(calls), want)
+			}
+		}
+	}
+}
+
+func TestATagNamesTheJobOnlyWhenMapped(t *testing.T) {
+	for head, want := range map[string]string{
+		"INFO [주문수집]": "주문수집", "- order_sync - INFO -": "order_sync", "INFO order_sync:": "order_sync", "[WARN] [sync] [GET]": "sync",
+		" INFO 4120 --- [scheduling-1] c.s.ApiClient : [재고동기화] 호출": "재고동기화", "[INFO]": "app",
+	} {
+		line := "2026-12-25 15:00:00.1 " + head + " GET https://h/x?a[b]=1 응답코드: 429, 소요시간: 20ms [late]"
+		for want, fields := range map[string]map[string]string{"app": nil, want: {"job": "tag"}} {
+			calls, _ := read(t, Options{Fields: fields}, strings.NewReader(line), 1<<16)
+			if len(calls) != 1 || brief(&calls[0]) != "h "+want+" GET /x 429! at 15:00:00.1 in 20ms" {
+				t.Errorf("%s with %v: %s", line, fields, events(t, calls))
+			}
+		}
+	}
+}
+
 func TestDockerJoinsALongLine(t *testing.T) {
 	piece := func(text string) string {
 		return `{"log":"` + text + `","stream":"stdout","time":"2026-12-25T15:00:00.5Z"}` + "\n"

@@ -53,7 +53,7 @@ func actions() []action {
 		{bind("0", "back to now", "0"), travelling, just((*app).toPresent)},
 		{bind("+ -", "zoom in, out", "+", "-", "=", "_"), travelling, at(func(a *app, i int) { a.zoomBy(sign(i)) })},
 		{bind("space", "pause the screen", " "), travelling, just((*app).togglePause)},
-		{bind("u", "UTC or local time", "u"), travelling, just((*app).toggleZone)},
+		{bind("u", "UTC or local (--tz) time", "u"), travelling, just((*app).toggleZone)},
 
 		{bind("w", "what would have prevented it", "w"), sharing, just((*app).whatIf)},
 		{bind("s", "save a postmortem", "s"), sharing, func(a *app, _ int) tea.Cmd { return a.save() }},

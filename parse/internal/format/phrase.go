@@ -129,13 +129,7 @@ var (
 // cue finds a number that its neighbours make a status. from and to enclose the request that the line names, if any.
 func (s *Scanner) cue(line string, from, to int) (Mention, bool) {
 	line = line[:min(len(line), maxProse)]
-	s.lower = append(s.lower[:0], line...)
-	for i, b := range s.lower {
-		if b-'A' < 26 {
-			s.lower[i] |= 0x20
-		}
-	}
-	lower := view(s.lower)
+	lower := s.lowered(line)
 	for i := range len(line) {
 		if line[i]-'1' > 4 || !statusAt(line, i) || isExpected(line[:i]) {
 			continue
@@ -145,6 +139,9 @@ func (s *Scanner) cue(line string, from, to int) (Mention, bool) {
 		if !byRequest && !isCued(status, lower[:i], lower[i+3:]) {
 			continue
 		}
+		if s.onlyTalks(lower, i) {
+			continue
+		}
 		s.rec.Put(record.Status, status)
 		if m := trailingDuration.FindStringSubmatch(after[:min(len(after), 48)]); m != nil && !s.rec.Has(record.Duration) {
 			s.rec.PutDuration(m[1], 0)
@@ -152,6 +149,17 @@ func (s *Scanner) cue(line string, from, to int) (Mention, bool) {
 		return Mention{Format: "text", Weak: true, Voice: proseVoice(line)}, true
 	}
 	return Mention{}, false
+}
+
+// lowered is valid until its next use. It changes ASCII only, so that places stay the same.
+func (s *Scanner) lowered(line string) string {
+	s.lower = append(s.lower[:0], line...)
+	for i, b := range s.lower {
+		if b-'A' < 26 {
+			s.lower[i] |= 0x20
+		}
+	}
+	return view(s.lower)
 }
 
 var trailingDuration = regexp.MustCompile(`^\]?(?: [A-Z][A-Za-z]*)*(?: in| -| took|,)? [(\[+]?([\d.]+ ?[mµ]s)(?:$|[ )\]])`)

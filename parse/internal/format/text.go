@@ -32,6 +32,7 @@ func (s *Scanner) text(line string) bool {
 	if !h.leading || !isLeading(line[:1]) && hasAny(line, " >> ", " << ") {
 		r.Put(record.Prefix, prose)
 	}
+	s.readTag(line)
 	s.splitRequestLine()
 	if h.assigned && r.Has(record.Status) {
 		if !r.Has(record.URL) {
@@ -83,6 +84,10 @@ func (s *Scanner) response(line string, found signs, h harvest, from, to int) (M
 			r.Offer(record.Status, code)
 		}
 		if status := r.Get(record.Status); status != "" && status[0] != '0' {
+			if !r.Has(record.URL) && s.onlyTalks(s.lowered(line), placeOf(status, line)) {
+				r.Drop(record.Status)
+				return Mention{}, false
+			}
 			return Mention{Format: "text", Weak: true, Voice: proseVoice(line)}, true
 		}
 		if m, ok := s.cue(line, from, to); ok {

@@ -36,7 +36,7 @@ var spellings = []struct {
 		"elapsedseconds requesttime rt upstreamresponsetime"},
 	{Duration, time.Microsecond, "durationus durationmicros latencyus elapsedus"},
 	{Duration, time.Nanosecond, "durationns durationnanos latencyns elapsedns eventduration"},
-	{Duration, 0, "duration? latency? elapsed? elapsedtime took! timetaken dur! 소요시간! 응답시간!"},
+	{Duration, 0, "duration? latency? elapsed? elapsedtime took! timetaken dur! 소요시간? 응답시간?"},
 	{Key, 0, "key! keyname keyalias apikeyname apikeyalias keyid apikeyid tenant tenantid? mallid? mall! shop! shopid? shopdomain storeid " +
 		"vendorid clientid? xcafe24clientid xnaverclientid consumer! consumerusername account! accountid! 키! 몰!"},
 	{Credential, 0, "authorization? xapikey? apikey? accesstoken? xshopifyaccesstoken? xgoogapikey? privatetoken? xauthtoken? authtoken apitoken " +

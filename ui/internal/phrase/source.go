@@ -20,7 +20,7 @@ var gaps = []struct {
 	{"key", Gap{"key (an alias, never the token)", "telling which credential or tenant is limited"}},
 	{"limit headers", Gap{"the reply's limit headers", "reported use, which limit refused, and hidden consumers"}},
 	{"retry-after", Gap{"the reply's Retry-After", "when calls can resume, and who retries too early"}},
-	{"job", Gap{"job", "who shares a key, and which of them is to blame"}},
+	{"job", Gap{"job (or map a [name] with --field job=tag)", "who shares a key, and which of them is to blame"}},
 	{"endpoint", Gap{"method and url", "figures by endpoint, retry chains and duplicate requests"}},
 	{"duration", Gap{"duration_ms", "latency, the call-time quota and slow endpoints"}},
 	{"sub-second time", Gap{"milliseconds in the timestamp", "bursts, backoff and jitter"}},

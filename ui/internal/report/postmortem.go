@@ -71,7 +71,9 @@ func (r Report) postmortem() postmortem {
 	if r.WhatIf != nil {
 		v := phrase.WhatIf(r.WhatIf)
 		if p.WhatIf = &v; len(v.Options) > 0 {
-			p.Fix = v.Options[0].Sentence + "."
+			if p.Fix = v.Options[0].Sentence + "."; r.WhatIf.Observed < r.Total.Throttled {
+				p.Fix += fmt.Sprintf(" The replay covers %d of the %d refusals.", r.WhatIf.Observed, r.Total.Throttled)
+			}
 		}
 	}
 	for i, k := range keys {
