@@ -66,6 +66,14 @@ type Call struct {
 	Traits Traits
 }
 
+// NewCall returns a call of which nothing more is known. A Call must start so, or have all of these fields set.
+func NewCall(at time.Time, who Caller, endpoint string, status Status) Call {
+	return Call{
+		Time: InstantOf(at), Duration: Unknown, Wait: Unknown, Caller: unique.Make(who), Endpoint: unique.Make(endpoint),
+		Status: status, Class: status.Class(),
+	}
+}
+
 // Start is when the request was sent, or Time when the duration is unknown.
 func (c *Call) Start() Instant { return c.Time.Add(-max(c.Duration, 0)) }
 

@@ -174,7 +174,7 @@ func TestWhatIsEstimatedAndWhatIsUnknown(t *testing.T) {
 	if l := keyAt(t, repeated("/api/shops", 200), 0, model.Options{}).Limits; len(l) != 1 || l[0].Capacity != 40 || l[0].Used != 30 {
 		t.Errorf("D.Collection: %+v", l)
 	}
-	aligned := model.Options{Overrides: []model.Override{{Limit: model.Limit{Name: "calls", Algorithm: model.FixedWindow}, Shape: true}}}
+	aligned := model.Options{Overrides: []model.Override{{Name: "calls", Algorithm: new(model.FixedWindow)}}}
 	if sliding, fixed := keyAt(t, admin, 575*time.Second, model.Options{}), keyAt(t, admin, 575*time.Second, aligned); sliding.Limits[1].Used < 24 || fixed.Limits[1].Used != 0 {
 		t.Errorf("past the ten-minute mark: sliding %v, aligned %v", sliding.Limits[1].Used, fixed.Limits[1].Used)
 	}

@@ -3,7 +3,6 @@ package model_test
 import (
 	"fmt"
 	"time"
-	"unique"
 
 	"ratetop/model"
 )
@@ -11,10 +10,9 @@ import (
 func Example() {
 	at := time.Date(2026, 12, 25, 14, 8, 0, 0, time.UTC)
 	engine := model.NewEngine(model.Options{})
-	engine.Add([]model.Call{{
-		Time: model.InstantOf(at), Duration: model.Unknown, Wait: time.Minute, Status: 429, Class: model.Throttled,
-		Caller: unique.Make(model.Caller{Key: "mall-a", Job: "sync"}), Endpoint: unique.Make("GET /orders"),
-	}})
+	call := model.NewCall(at, model.Caller{Key: "mall-a", Job: "sync"}, "GET /orders", 429)
+	call.Wait = time.Minute
+	engine.Add([]model.Call{call})
 	engine.Finish()
 
 	key := engine.Snapshot(at.Add(time.Second)).Keys[0]

@@ -71,9 +71,9 @@ func (k *key) setLimits(overrides []Override) {
 			continue
 		}
 		if i := slices.IndexFunc(profile, func(l Limit) bool { return l.Name == o.Name }); i >= 0 {
-			profile[i] = o.applyTo(profile[i])
+			profile[i] = o.Apply(profile[i])
 		} else if o.Capacity > 0 && o.Window > 0 {
-			profile = append(profile, o.applyTo(Limit{}))
+			profile = append(profile, o.Apply(Limit{}))
 		}
 	}
 	for _, def := range profile {

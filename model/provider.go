@@ -52,7 +52,8 @@ const (
 
 func (u Unit) String() string { return [...]string{"calls", "seconds", "percent", "points"}[u] }
 
-// Scope is what shares one allowance.
+// Scope is what the provider says shares one allowance. Use is always counted by key: only PerEndpoint changes that, to
+// the fullest of the endpoints' readings.
 type Scope uint8
 
 // The scopes.
@@ -78,8 +79,13 @@ type Reading struct {
 // An Override changes a limit, or adds one, for some keys.
 type Override struct {
 	Match string // a glob for the key or its host; empty for all
-	Limit        // a zero Capacity or Window keeps what the provider has
-	Shape bool   // Algorithm and Unit are given too
+	Name  string
+
+	// What is zero or nil stays as the provider has it.
+	Capacity  float64
+	Window    time.Duration
+	Algorithm *Algorithm
+	Unit      *Unit
 }
 
 // ParseOverride reads [KEY:]NAME=CAPACITY[/WINDOW], such as "mall-a:time=900/10m".
@@ -118,8 +124,8 @@ func matches(pattern, name string) bool {
 	return ok || pattern == name
 }
 
-// applyTo returns l as overridden. A zero l is a limit that the provider lacks, shaped like Cafe24's of that name.
-func (o Override) applyTo(l Limit) Limit {
+// Apply returns l as overridden. A zero l is a limit that the provider lacks, shaped like Cafe24's of that name.
+func (o Override) Apply(l Limit) Limit {
 	if l.Name == "" {
 		l = Limit{Name: o.Name, Algorithm: SlidingWindow}
 		switch o.Name {
@@ -129,8 +135,11 @@ func (o Override) applyTo(l Limit) Limit {
 			l.Unit = Seconds
 		}
 	}
-	if o.Shape {
-		l.Algorithm, l.Unit = o.Algorithm, o.Unit
+	if o.Algorithm != nil {
+		l.Algorithm = *o.Algorithm
+	}
+	if o.Unit != nil {
+		l.Unit = *o.Unit
 	}
 	if o.Capacity > 0 {
 		l = l.resized(o.Capacity)

@@ -165,7 +165,7 @@ type Row struct {
 // A Source is the health of one input.
 type Source struct {
 	Name    string
-	Kind    string // file, pipe, scrape, prometheus, victorialogs or demo
+	Kind    SourceKind
 	State   SourceState
 	Error   string    // why it is Failing
 	Updated time.Time // wall time of the last data or successful scrape
@@ -176,7 +176,29 @@ type Source struct {
 	Formats  []Tally   // calls by format, or series by metric family
 	Fields   []Tally   // calls that have each field, in a fixed order
 	Problems []Problem // the first few malformed lines
+	Warnings []string  // what leaves the figures in doubt until the user sets something
 	Notes    []string  // gaps, assumptions and choices made
+}
+
+// SourceKind is what a source reads from.
+type SourceKind string
+
+// The kinds of source.
+const (
+	FileSource         SourceKind = "file"
+	PipeSource         SourceKind = "pipe"
+	ScrapeSource       SourceKind = "scrape"
+	PrometheusSource   SourceKind = "prometheus"
+	VictoriaLogsSource SourceKind = "victorialogs"
+	DemoSource         SourceKind = "demo"
+)
+
+// Origin says whether such a source has lines of a log, or series.
+func (k SourceKind) Origin() Origin {
+	if k == ScrapeSource || k == PrometheusSource {
+		return FromMetrics
+	}
+	return FromLog
 }
 
 // SourceState is what a source is doing.

@@ -65,9 +65,7 @@ func (a *Assembler) Assemble(b *Block) []model.Call {
 
 func (a *Assembler) put(c *model.Call, note *callNote) {
 	if note.unitless >= 0 {
-		if c.Duration = a.units.read(note.unitless); note.atStart {
-			c.Time = c.Time.Add(max(c.Duration, 0))
-		}
+		a.units.read(c, note, &a.order)
 	}
 	if c.Class != model.NoResponse {
 		a.calls++

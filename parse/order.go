@@ -9,8 +9,10 @@ import (
 
 const (
 	day = 24 * time.Hour
-	// probeCalls is how many calls show which way a source runs.
-	probeCalls = 64
+	// spike is how far ahead of both neighbours a time can be, when they agree. A wrong zone is at least 30 minutes.
+	spike = 25 * time.Minute
+	// probeCalls is how many calls show which way a source runs, and maxProbe how many when their times are all but equal.
+	probeCalls, maxProbe = 64, 1 << 14
 	// maxReversed caps the calls of a newest-first source that are turned round at once.
 	maxReversed = 1_000_000
 )
@@ -21,9 +23,10 @@ type order struct {
 	held     []model.Call // while the direction is unknown, or backwards
 	forwards bool
 	reversed bool
+	releases int
 
 	previous model.Instant
-	suspect  []model.Call // one call that is over a day from the previous: the next will show which is right
+	suspect  []model.Call // one call that is far from the previous: the next will show which is right
 	latest   model.Instant
 	mended   int64
 }
@@ -35,13 +38,24 @@ func (o *order) put(c *model.Call) {
 		o.pass(c)
 		return
 	}
-	if o.held = append(o.held, *c); len(o.held) == probeCalls && !o.backwards() || len(o.held) == maxReversed {
+	o.held = append(o.held, *c)
+	switch n := len(o.held); {
+	case n == maxReversed:
 		o.release()
+	case n >= probeCalls && n <= maxProbe && n&(n-1) == 0:
+		if up, down := o.steps(); !o.backwards() && (up+down >= 3 || c.Time == 0 || n == maxProbe) {
+			o.release()
+		}
 	}
 }
 
 func (o *order) backwards() bool {
-	var up, down int
+	up, down := o.steps()
+	return down >= 2 && down > 4*up
+}
+
+// steps counts how often the held calls' time goes each way.
+func (o *order) steps() (up, down int) {
 	var previous model.Instant
 	for i := range o.held {
 		switch t := o.held[i].Time; {
@@ -54,7 +68,7 @@ func (o *order) backwards() bool {
 		}
 		previous = o.held[i].Time
 	}
-	return down >= 2 && down > 4*up
+	return up, down
 }
 
 func (o *order) release() {
@@ -71,7 +85,7 @@ func (o *order) release() {
 	for i := range o.held {
 		o.pass(&o.held[i])
 	}
-	o.held = nil
+	o.held, o.releases = nil, o.releases+1
 }
 
 func (o *order) pass(c *model.Call) {
@@ -80,9 +94,11 @@ func (o *order) pass(c *model.Call) {
 		o.out = append(o.out, *c)
 		return
 	case len(o.suspect) > 0:
-		o.resolve(far(o.suspect[0].Time, c.Time) && !far(o.previous, c.Time))
+		t := o.suspect[0].Time
+		o.resolve(far(t, o.previous) && far(t, c.Time) && !far(o.previous, c.Time) ||
+			t.Sub(max(o.previous, c.Time)) > spike && c.Time.Sub(o.previous).Abs() < spike)
 	}
-	if o.previous != 0 && far(c.Time, o.previous) {
+	if gap := c.Time.Sub(o.previous); (gap > spike || gap < -day) && o.previous != 0 {
 		o.suspect = append(o.suspect, *c)
 		return
 	}
@@ -109,6 +125,7 @@ func (o *order) flush(now time.Time) {
 	}
 	if len(o.suspect) > 0 { // with no next line to judge by, only the future and the distant past are absurd
 		t := o.suspect[0].Time
-		o.resolve(t.Time().After(now.Add(day)) || t.Sub(o.previous) < -365*day)
+		soon := model.InstantOf(now.Add(spike))
+		o.resolve(t > soon.Add(day) || t > soon && o.previous.Sub(model.InstantOf(now)).Abs() < spike || t.Sub(o.previous) < -365*day)
 	}
 }

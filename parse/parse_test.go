@@ -2,12 +2,14 @@ package parse
 
 import (
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -182,6 +184,42 @@ func TestATagNamesTheJobOnlyWhenMapped(t *testing.T) {
 			if len(calls) != 1 || brief(&calls[0]) != "h "+want+" GET /x 429! at 15:00:00.1 in 20ms" {
 				t.Errorf("%s with %v: %s", line, fields, events(t, calls))
 			}
+		}
+	}
+}
+
+func TestEarlyDurationsAreReadInTheUnitThatWins(t *testing.T) {
+	for values, want := range map[string]string{
+		"12.5 8.1 9.9 48.2 95.1": "12.5ms 8.1ms 9.9ms 48.2ms 95.1ms", "30 0.25 0.5 0.1 2": "30s 250ms 500ms 100ms 2s", "2.5 3.1": "2.5s 3.1s",
+	} {
+		var log, got []string
+		for value := range strings.FieldsSeq(values) {
+			log = append(log, `{"time":"2026-12-25T15:00:00Z","url":"/x","status":200,"duration":`+value+"}")
+		}
+		calls, source := read(t, Options{}, strings.NewReader(strings.Join(log, "\n")), 1<<16)
+		for i := range calls {
+			got = append(got, calls[i].Duration.String())
+		}
+		if strings.Join(got, " ") != want || len(source.Warnings) > 0 {
+			t.Errorf("%s: %v %v", values, got, source.Warnings)
+		}
+	}
+}
+
+func TestTimesComeOutInOrder(t *testing.T) {
+	for name, secondOf := range map[string]func(i int) int{
+		"busy and newest first": func(i int) int { return (999 - i) / 100 },
+		"one line hours ahead":  func(i int) int { return i + 5*3600*int(one(i == 500)) },
+		"a gap of hours":        func(i int) int { return i + 5*3600*int(one(i >= 500)) },
+	} {
+		var log strings.Builder
+		for i := range 1000 {
+			fmt.Fprintf(&log, `{"time":%d,"url":"/x","status":200}`+"\n", 1_790_000_000+secondOf(i))
+		}
+		calls, _ := read(t, Options{}, strings.NewReader(log.String()), 1<<12)
+		if len(calls) != 1000 || !slices.IsSortedFunc(calls, func(a, b model.Call) int { return cmp.Compare(a.Time, b.Time) }) ||
+			calls[999].Time.Time().Unix() != int64(1_790_000_000+max(secondOf(0), secondOf(999))) {
+			t.Errorf("%s: %d calls, or not in order", name, len(calls))
 		}
 	}
 }

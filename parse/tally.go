@@ -23,6 +23,7 @@ type tally struct {
 	ambiguous        bool // a date could be read two ways
 	unreadable       bool // a time could not be read at all
 	selfThrottled    bool
+	chosen           bool // some call had the field of Options.KeyBy
 	foreign          bool // some text was not UTF-8
 }
 
@@ -34,6 +35,7 @@ func (t *tally) problem(line int64, reason string) {
 
 func (t *tally) count(c *model.Call, r *record.Record, format string, unitless bool) {
 	t.countFormat(format, 1)
+	t.chosen = t.chosen || r.Has(record.Chosen)
 	t.countFields(c, r.Has(record.Key) || r.Has(record.Credential) || r.Has(record.User) || r.Has(record.Chosen),
 		r.Has(record.Job) || r.Has(record.Container) || r.Has(record.Agent), unitless)
 }
@@ -78,7 +80,7 @@ func (t *tally) add(other *tally) {
 	for i, n := range other.fields {
 		t.fields[i] += n
 	}
-	t.ambiguous, t.foreign = t.ambiguous || other.ambiguous, t.foreign || other.foreign
+	t.ambiguous, t.foreign, t.chosen = t.ambiguous || other.ambiguous, t.foreign || other.foreign, t.chosen || other.chosen
 	t.unreadable, t.selfThrottled = t.unreadable || other.unreadable, t.selfThrottled || other.selfThrottled
 }
 
@@ -92,20 +94,34 @@ func (a *Assembler) Describe(s *model.Source) {
 	for i, name := range fieldNames {
 		s.Fields = append(s.Fields, model.Tally{Name: name, Count: min(t.fields[i], a.calls)})
 	}
-	for _, note := range []struct {
-		holds bool
-		text  string
-	}{
+	keyBy := a.parser.opts.KeyBy
+	s.Warnings = append(s.Warnings, thoseThatHold([]remark{
 		{t.ambiguous, "dates such as 01/02/2026 could be read two ways, so those calls have no time: give --date-order dmy or mdy"},
 		{t.unreadable, "some times could not be read: give them as RFC 3339 or Unix time, or name another field with --field time=FIELD"},
 		{t.foreign, "some text is not UTF-8: give its --encoding, such as euc-kr"},
 		{t.selfThrottled, "client-go delayed its own requests, which is no refusal by the server: give it a higher QPS and Burst"},
+		{a.units.wavered, "durations name no unit, and were not all read in the same one: give --field duration_ms=FIELD or duration_s=FIELD"},
+		{a.calls > 0 && !t.chosen && keyBy != "" && keyBy != "host" && keyBy != "ip" && keyBy != "credential",
+			"no call has the field " + keyBy + ", so --key-by changed nothing"},
+	})...)
+	s.Notes = append(s.Notes, thoseThatHold([]remark{
 		{a.order.reversed, "newest first, so it was turned round"},
 		{a.order.mended > 0, "a timestamp far from its neighbours' was replaced by the previous line's"},
-		{a.units.used, "durations name no unit, and were read as " + a.units.name() + ": --field duration_ms=FIELD or duration_s=FIELD overrides"},
-	} {
-		if note.holds {
-			s.Notes = append(s.Notes, note.text)
+		{a.units.used && !a.units.wavered,
+			"durations name no unit, and were read as " + a.units.name() + ": --field duration_ms=FIELD or duration_s=FIELD overrides"},
+	})...)
+}
+
+type remark struct {
+	holds bool
+	text  string
+}
+
+func thoseThatHold(remarks []remark) (texts []string) {
+	for _, r := range remarks {
+		if r.holds {
+			texts = append(texts, r.text)
 		}
 	}
+	return texts
 }

@@ -31,6 +31,7 @@ func targetOf(r *record.Record) (t target) {
 }
 
 func (t *target) split(url string) {
+	whole := url
 	if i := strings.IndexByte(url, '?'); i >= 0 {
 		url, t.query = url[:i], url[i+1:]
 	}
@@ -54,8 +55,18 @@ func (t *target) split(url string) {
 	if strings.IndexByte(t.host, '@') >= 0 {
 		i := strings.LastIndexByte(t.host, '@')
 		t.userinfo, t.host = t.host[:i], t.host[i+1:]
+	} else if i := strings.IndexByte(t.host, ':'); i >= 0 && t.host[0] != '[' && strings.Trim(t.host[i+1:], "0123456789") != "" {
+		// That is no port, but a password with a slash or a question mark in it.
+		if userinfo, rest, ok := strings.Cut(whole[len(t.scheme):], "@"); ok && len(whole) < maxURL {
+			*t = target{}
+			t.split(whole[:len(whole)-len(userinfo)-len(rest)-1] + rest)
+			t.userinfo = userinfo
+		}
 	}
 }
+
+// maxURL bounds the work on a URL that has to be split again.
+const maxURL = 4096
 
 // hash stands for the path and query. Saved events hold it, so it must never change.
 func (t *target) hash() uint64 {

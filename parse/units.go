@@ -3,14 +3,26 @@ package parse
 import (
 	"math"
 	"time"
+
+	"ratetop/model"
 )
 
 // units works out the unit of a source's bare durations. One value cannot tell: 3.4 may be seconds or milliseconds.
 // So each votes for the unit in which it is a usual latency, and all are read in the one that leads.
 type units struct {
-	votes [len(unitChoices)]int64
-	lead  int
-	used  bool
+	votes    [len(unitChoices)]int64
+	lead     int
+	used     bool
+	early    []earlyDuration // of the calls that are still held, to be read again if the lead changes
+	releases int             // the order's, when early began
+	sent     bool            // some call has gone out with its duration
+	wavered  bool            // and the lead changed afterwards
+}
+
+type earlyDuration struct {
+	callNote
+	held int // the call's place
+	time model.Instant
 }
 
 var unitChoices = [...]struct {
@@ -18,24 +30,57 @@ var unitChoices = [...]struct {
 	name string
 }{{time.Millisecond, "milliseconds"}, {time.Second, "seconds"}, {time.Nanosecond, "nanoseconds"}}
 
-func (u *units) read(n float64) time.Duration {
-	choice := 0
-	switch {
-	case n >= 200_000:
-		choice = 2
-	case n < 15 && n != math.Trunc(n):
-		choice = 1
+// read gives a call its duration. It comes before the call is put in order.
+func (u *units) read(c *model.Call, note *callNote, o *order) {
+	if len(u.early) > 0 && u.releases != o.releases {
+		u.early, u.sent = nil, true
 	}
-	if n > 1 || choice == 1 { // 0 and 1 fit any
-		if u.votes[choice]++; u.votes[choice] > u.votes[u.lead] {
-			u.lead = choice
+	held := o.held
+	u.releases = o.releases
+	if u.vote(note.unitless) {
+		u.wavered = u.wavered || u.sent
+		for _, e := range u.early {
+			held[e.held].Time = e.time
+			u.apply(&held[e.held], &e.callNote)
 		}
 	}
-	u.used = true
-	if d := n * float64(unitChoices[u.lead].unit); d < float64(24*time.Hour) {
-		return time.Duration(d + 0.5)
+	if !o.forwards && len(u.early) < maxProbe {
+		u.early = append(u.early, earlyDuration{*note, len(held), c.Time})
+	} else {
+		u.sent = true
 	}
-	return -1
+	u.apply(c, note)
+}
+
+// vote reports whether the lead has changed.
+func (u *units) vote(n float64) bool {
+	choice, weight := 0, int64(4)
+	switch fraction := n != math.Trunc(n); {
+	case n >= 200_000:
+		choice = 2
+	case n < 1 && fraction:
+		choice = 1
+	case n < 15 && fraction: // slow in seconds, or quick in milliseconds
+		choice, weight = 1, 1
+	case n <= 1: // 0 and 1 fit any
+		weight = 0
+	}
+	u.used = true
+	if u.votes[choice] += weight; u.votes[choice] <= u.votes[u.lead] {
+		return false
+	}
+	u.lead = choice
+	return true
+}
+
+func (u *units) apply(c *model.Call, note *callNote) {
+	c.Duration = model.Unknown
+	if d := note.unitless * float64(unitChoices[u.lead].unit); d < float64(24*time.Hour) {
+		c.Duration = time.Duration(d + 0.5)
+	}
+	if note.atStart {
+		c.Time = c.Time.Add(max(c.Duration, 0))
+	}
 }
 
 func (u *units) name() string { return unitChoices[u.lead].name }

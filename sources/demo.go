@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"ratetop/internal/sim"
+	"ratetop/model"
 	"ratetop/sources/internal/remote"
 )
 
@@ -41,6 +42,6 @@ func (s *Session) openDemo() {
 		return nil
 	}
 	s.link(func(remote.Options) (remote.Source, error) {
-		return remote.Source{Name: "demo", Kind: "demo", Run: run}, nil
+		return remote.Source{Name: "demo", Kind: model.DemoSource, Run: run}, nil
 	})
 }

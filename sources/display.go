@@ -138,6 +138,9 @@ func (s *Session) snapshot() *model.Snapshot {
 	for _, src := range s.sources {
 		snapshot.Sources = append(snapshot.Sources, src.describe())
 	}
+	if s.gone.Name != "" {
+		snapshot.Sources = append(snapshot.Sources, s.gone)
+	}
 	if s.offClock != "" {
 		snapshot.Notices = append(snapshot.Notices, s.offClock)
 	}
@@ -150,7 +153,7 @@ func (s *Session) snapshot() *model.Snapshot {
 
 // checkClock notices lines that were just written with a time that is whole hours off: a wrong zone.
 func (s *Session) checkClock(src *source, calls []model.Call) {
-	if src.kind != "file" || len(calls) == 0 || calls[len(calls)-1].Time == 0 {
+	if src.kind != model.FileSource || len(calls) == 0 || calls[len(calls)-1].Time == 0 {
 		return
 	}
 	off, side := s.now().Sub(calls[len(calls)-1].Time.Time()), "behind"

@@ -28,6 +28,8 @@ type file struct {
 	info   os.FileInfo
 	shape  shape
 
+	duplicate bool // another file has its lines
+
 	offset int64
 	anchor []byte // the bytes before offset
 	head   []byte // the first bytes, decompressed
@@ -38,6 +40,9 @@ type file struct {
 	grew   time.Time
 	polled os.FileInfo
 }
+
+// passed says that the file is not read as a log.
+func (f *file) passed() bool { return f.shape.scrape || f.duplicate }
 
 // shape is what a source's first bytes say about it.
 type shape struct {

@@ -26,6 +26,7 @@ type follower struct {
 	byPath map[string]*name
 	heads  [][]byte           // of files that were closed or truncated, to know their copies by
 	rows   map[string]*source // by path, so that a name which comes back keeps its row
+	left   []string           // the paths in rows, oldest first
 }
 
 // A name is a path that is watched.
@@ -54,7 +55,7 @@ func (s *Session) newFollower(files []*file) *follower {
 	fw := &follower{Session: s, open: files, byPath: map[string]*name{}, rows: map[string]*source{}}
 	for _, f := range s.files {
 		n := &name{path: f.path, job: f.source.job, source: f.source, file: f}
-		if f.shape.scrape {
+		if f.passed() {
 			n.file, n.passed = nil, f.info
 		}
 		fw.names, fw.byPath[f.path] = append(fw.names, n), n
@@ -66,7 +67,7 @@ func (s *Session) newFollower(files []*file) *follower {
 			f.close()
 		}
 	}
-	s.files = slices.DeleteFunc(s.files, func(f *file) bool { return !f.shape.scrape })
+	s.files = slices.DeleteFunc(s.files, func(f *file) bool { return !f.passed() })
 	return fw
 }
 
@@ -124,6 +125,7 @@ func (fw *follower) scan() (more bool) {
 	for _, n := range fresh {
 		more = fw.admit(n) || more
 	}
+	fw.foldRows()
 	return more
 }
 
@@ -209,7 +211,7 @@ func (fw *follower) admit(n *name) bool {
 	}
 	src := n.source
 	if src == nil {
-		src = fw.newSource(n.path, "file", n.job)
+		src = fw.newSource(n.path, model.FileSource, n.job)
 	}
 	f, err := fw.openFile(n.path, src)
 	if err != nil {
@@ -220,7 +222,7 @@ func (fw *follower) admit(n *name) bool {
 	}
 	unfinished := !f.shape.grows() && fw.now().Sub(f.info.ModTime()).Abs() < time.Second
 	known := slices.ContainsFunc(fw.open, func(other *file) bool { return other.handle != nil && os.SameFile(other.info, f.info) })
-	if unfinished || known || f.shape.scrape || !n.explicit && fw.isCopy(f) {
+	if unfinished || known || f.shape.scrape || (!n.explicit || n.passed != nil) && fw.isCopy(f) {
 		if f.close(); !unfinished && !known {
 			n.passed = f.info
 		}
@@ -247,7 +249,7 @@ func (fw *follower) report(n *name, err error) {
 		return
 	}
 	if n.failing = err != nil; n.source == nil {
-		fw.adopt(n, fw.newSource(n.path, "file", n.job))
+		fw.adopt(n, fw.newSource(n.path, model.FileSource, n.job))
 	}
 	src := n.source
 	fw.post(func() { src.err = cause(err) })
@@ -259,7 +261,9 @@ func (fw *follower) leave(n *name) {
 		n.file.grew = fw.now()
 	}
 	if src := n.source; src != nil {
-		fw.rows[n.path] = src
+		if fw.rows[n.path] == nil {
+			fw.rows[n.path], fw.left = src, append(fw.left, n.path)
+		}
 		fw.post(func() { src.state, src.err = model.Ended, nil })
 	}
 }

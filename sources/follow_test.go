@@ -281,3 +281,35 @@ func TestAnExchangeIsShownOnceItsLinesStop(t *testing.T) {
 		t.Errorf("%+v", s.Keys[0])
 	}
 }
+
+func TestAFileAndItsArchiveAreReadOnce(t *testing.T) {
+	w := newWriter(t)
+	w.write(30)
+	var archive bytes.Buffer
+	z := gzip.NewWriter(&archive)
+	must(z.Write(must(os.ReadFile(w.path))))
+	check(t, z.Close())
+	check(t, os.WriteFile(w.path+".gz", archive.Bytes(), 0o600))
+	r := follow(t, Config{Sources: []string{w.path + ".gz", w.path}})
+	w.write(5)
+	w.exactlyOnce(r)
+}
+
+func TestDeletedFilesShareOneRowAndKeepTheirCounts(t *testing.T) {
+	const files = maxGoneRows + 50
+	dir := t.TempDir()
+	for i := range files {
+		check(t, os.WriteFile(filepath.Join(dir, fmt.Sprint("run-", i, ".log")), fmt.Appendf(nil, "GET /x/%d 429\n", i), 0o600))
+	}
+	r := follow(t, Config{Sources: []string{dir}})
+	for _, entry := range must(os.ReadDir(dir)) {
+		check(t, os.Remove(filepath.Join(dir, entry.Name())))
+	}
+	var lines int64
+	for _, src := range r.await("one row", func(s *model.Snapshot) bool { return len(s.Sources) == maxGoneRows+1 }).Sources {
+		lines += src.Lines
+	}
+	if lines != files {
+		t.Errorf("%d lines, want %d", lines, files)
+	}
+}

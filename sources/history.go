@@ -23,16 +23,15 @@ const (
 
 // history is what lets a session go back in time.
 type history struct {
-	mu           sync.Mutex
-	on           bool
-	since, until time.Time
-	ring         []model.Call
-	next         int
-	forgotten    model.Instant // the latest call that has left the ring
-	metrics      []*model.Metrics
-	rises        int
-	segments     []*segment
-	latest       *model.Snapshot
+	mu        sync.Mutex
+	on        bool
+	ring      []model.Call
+	next      int
+	forgotten model.Instant // the latest call that has left the ring
+	metrics   []*model.Metrics
+	rises     int
+	segments  []*segment
+	latest    *model.Snapshot
 }
 
 // A segment is a file that can be read again, with a sparse index from time to place.
@@ -54,10 +53,10 @@ type mark struct {
 	after        model.Instant
 }
 
-func (h *history) start(on bool, since, until time.Time) {
+func (h *history) start(on bool) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.on, h.since, h.until = on, since, until
+	h.on = on
 }
 
 func (h *history) describe(s *model.Snapshot) {
@@ -170,7 +169,7 @@ func (h *history) plan(q *model.Query) (r revisit) {
 			}
 		}
 		for _, src := range h.latest.Sources {
-			r.whole = r.whole && (src.Kind == "file" || src.Calls == 0)
+			r.whole = r.whole && (src.Kind == model.FileSource || src.Calls == 0)
 		}
 	}
 	for i := range h.ring {

@@ -1,6 +1,8 @@
 package sources
 
 import (
+	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -9,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"ratetop/model"
 	"ratetop/sources/internal/remote"
 )
 
@@ -31,6 +34,7 @@ func (s *Session) open() error {
 		}
 	}
 	s.linkSavedScrapes()
+	s.passArchivesOfOpenFiles()
 	for _, url := range s.cfg.Prometheus {
 		s.link(func(o remote.Options) (remote.Source, error) { return remote.Prometheus(url, o) })
 	}
@@ -59,7 +63,7 @@ func (s *Session) openFiles(spec spec) error {
 		if len(s.files) == maxFiles {
 			return fmt.Errorf("more than %d files: narrow the pattern", maxFiles)
 		}
-		src := s.newSource(path, "file", spec.job)
+		src := s.newSource(path, model.FileSource, spec.job)
 		f, err := s.openFile(path, src)
 		switch {
 		case err != nil && (spec.kind == aFile || !s.cfg.Follow):
@@ -72,6 +76,21 @@ func (s *Session) openFiles(spec spec) error {
 		}
 	}
 	return nil
+}
+
+// passArchivesOfOpenFiles marks app.log.1.gz where app.log.1 is there too, as it is during compression or after gzip -k.
+func (s *Session) passArchivesOfOpenFiles() {
+	byPath := map[string]*file{}
+	for _, f := range s.files {
+		byPath[f.path] = f
+	}
+	for _, f := range s.files {
+		plain := byPath[strings.TrimSuffix(f.path, filepath.Ext(f.path))]
+		if f.shape.compressed && !f.shape.scrape && plain != nil && plain != f && len(f.head) > 0 && bytes.HasPrefix(plain.head, f.head) {
+			f.duplicate, f.source.state = true, model.Ended
+			f.source.note("not read: it is a copy of " + plain.source.name)
+		}
+	}
 }
 
 // linkSavedScrapes takes the files that are metrics pages away from the logs. Those of one job whose names start
@@ -110,7 +129,16 @@ func (s *Session) spool(p *pipe) error {
 		return err
 	}
 	s.spooled = append(s.spooled, tmp.Name())
-	_, err = io.Copy(tmp, p.from)
+	copied, from := make(chan error, 1), p.from
+	go func() { // reading a pipe can block for ever
+		_, err := io.Copy(tmp, from)
+		copied <- err
+	}()
+	select {
+	case err = <-copied:
+	case <-s.crew.ctx.Done():
+		err = context.Cause(s.crew.ctx)
+	}
 	if err = errors.Join(err, tmp.Close()); err != nil {
 		return cannotRead(p.source.name, err)
 	}

@@ -19,12 +19,12 @@ type pipe struct {
 
 func (s *Session) openPipe(spec spec) error {
 	p := &pipe{from: s.cfg.Stdin}
-	if p.source = s.newSource("stdin", "pipe", spec.job); spec.target != "-" {
+	if p.source = s.newSource("stdin", model.PipeSource, spec.job); spec.target != "-" {
 		handle, err := os.Open(spec.target)
 		if err != nil {
 			return cannotRead(spec.target, err)
 		}
-		p.source, p.from, p.closer = s.newSource(spec.target, "pipe", spec.job), handle, handle
+		p.source, p.from, p.closer = s.newSource(spec.target, model.PipeSource, spec.job), handle, handle
 	}
 	if p.from == nil {
 		return errors.New("there is no standard input to read")

@@ -37,6 +37,7 @@ type Session struct {
 	since     time.Time
 	until     time.Time
 	sources   []*source
+	gone      model.Source // the sum of those that foldRows has taken away
 	twins     twins
 	producers int // pipes, remotes and followers that have not ended
 	behind    int // those of them that have not yet delivered their past
@@ -63,7 +64,7 @@ func Open(cfg Config) (*Session, error) {
 	return s, nil
 }
 
-func (s *Session) newSource(name, kind, job string) *source {
+func (s *Session) newSource(name string, kind model.SourceKind, job string) *source {
 	return &source{name: human.Clean(name), kind: kind, job: job, assembler: s.parser.NewAssembler()}
 }
 
@@ -114,7 +115,7 @@ func (s *Session) start() (err error) {
 	opts := s.cfg.Model
 	opts.Since, opts.Until = s.since, s.until
 	s.engine = model.NewEngine(opts)
-	s.history.start(s.cfg.Follow && opts.History, s.since, s.until)
+	s.history.start(s.cfg.Follow && opts.History)
 	for _, l := range s.remotes {
 		if err := s.startRemote(l); err != nil {
 			return err

@@ -1,6 +1,7 @@
 package sources
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"io"
@@ -182,6 +183,46 @@ func TestGoingBackInTime(t *testing.T) {
 	piped.awaitCalls(int(r.last.Total.Calls))
 	if past := must(piped.At(t.Context(), then)); len(past.Notices) == 0 {
 		t.Error("a pipe's lost past is not marked")
+	}
+}
+
+func finished(t *testing.T, cfg Config) *model.Snapshot {
+	t.Helper()
+	return must(must(Open(cfg)).Run(t.Context()))
+}
+
+func TestSinceLosesNothingOfLogsJoinedEndToEnd(t *testing.T) {
+	log, since := busyLog(2000), must(ParseMoment("3m", time.UTC))
+	one := finished(t, Config{Sources: []string{logFile(t, "a.log", log)}, Since: since}).Total.Calls
+	three := finished(t, Config{Sources: []string{logFile(t, "a.log", bytes.Repeat(log, 3))}, Since: since}).Total.Calls
+	if one == 0 || three != 3*one {
+		t.Errorf("%d calls of one log, and %d of three", one, three)
+	}
+}
+
+func TestASharedIDIsOneCallOnlyOnTheSamePath(t *testing.T) {
+	line := `{"time":"2026-03-01T09:00:00Z","status":429,"request_id":"trace-0001","url":%q}` + "\n"
+	for url, want := range map[string]int64{"/v1/charges": 1, "/gateway/v1/charges?a=1": 1, "": 1, "https://b/repos": 2} {
+		a, b := logFile(t, "a.log", fmt.Appendf(nil, line, "https://a/v1/charges")), logFile(t, "b.log", fmt.Appendf(nil, line, url))
+		if got := finished(t, Config{Sources: []string{a, b}}).Total.Calls; got != want {
+			t.Errorf("%q: %d calls, want %d", url, got, want)
+		}
+	}
+}
+
+func TestAnInterruptedPipeLeavesNoFile(t *testing.T) {
+	dir := t.TempDir()
+	t.Setenv("TMPDIR", dir)
+	r, w := io.Pipe()
+	ctx, stop := context.WithCancel(t.Context())
+	go func() {
+		must(w.Write([]byte("GET /x 429\n")))
+		stop()
+	}()
+	_, err := must(Open(Config{Sources: []string{"-"}, Stdin: r, Since: must(ParseMoment("5m", time.UTC))})).Run(ctx)
+	check(t, w.Close())
+	if left := must(os.ReadDir(dir)); err == nil || len(left) > 0 {
+		t.Errorf("error %v, and %v left", err, left)
 	}
 }
 

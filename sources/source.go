@@ -14,7 +14,8 @@ import (
 
 // A source is one row of the Sources view. Apart from its first three fields, only the session's loop touches it.
 type source struct {
-	name, kind, job string
+	name, job string
+	kind      model.SourceKind
 
 	assembler *parse.Assembler
 	state     model.SourceState

@@ -104,6 +104,9 @@ func (s *Session) skipTo(f *file, t model.Instant) {
 			high = middle
 		}
 	}
+	if low == 0 || !s.risesUpTo(f, low, t) {
+		return
+	}
 	var offset, line int64 = 0, 1
 	buffer := make([]byte, 1<<20)
 	for at := int64(0); at < low; {
@@ -119,4 +122,22 @@ func (s *Session) skipTo(f *file, t model.Instant) {
 	if f.skip(offset, line) != nil {
 		s.rewind(f, nil)
 	}
+}
+
+// risesUpTo samples a file before an offset, and says whether its times rise and stay before t. They do not in several
+// logs joined end to end, or in an export that is not sorted.
+func (s *Session) risesUpTo(f *file, offset int64, t model.Instant) bool {
+	const samples = 32
+	var latest model.Instant
+	for i := range int64(samples) {
+		first, last := s.probe(f, offset*i/samples, probeSize/2)
+		if last == 0 {
+			continue
+		}
+		if last >= t.Add(disorder) || last.Add(disorder) < latest {
+			return false
+		}
+		latest = max(latest, first)
+	}
+	return true
 }

@@ -2,7 +2,9 @@ package sources
 
 import (
 	"slices"
+	"strings"
 	"time"
+	"unique"
 
 	"ratetop/model"
 )
@@ -18,10 +20,10 @@ const (
 // twins makes one call of a response that two sources logged: by its request id, or as a refusal that is in both of
 // nginx's logs. Only the error log knows that such a 503 is a throttle, and only the access log who made it.
 type twins struct {
-	seen, older map[uint64]string // the source, by id and status
-	held        []model.Call      // refusals whose other half may still come
-	waited      int               // how many of them were held at the last idle
-	nginx       bool              // its error log is among the sources
+	seen, older map[uint64]sighting // by id and status
+	held        []model.Call        // refusals whose other half may still come
+	waited      int                 // how many of them were held at the last idle
+	nginx       bool                // its error log is among the sources
 	out         []model.Call
 }
 
@@ -53,18 +55,30 @@ func (t *twins) filter(calls []model.Call, severalSources bool, dropped func(sou
 
 func (t *twins) known(c *model.Call) bool {
 	id := c.ID + uint64(c.Status)
-	source, ok := t.seen[id]
+	first, ok := t.seen[id]
 	if !ok {
-		source, ok = t.older[id]
+		first, ok = t.older[id]
 	}
 	if ok {
-		return source != c.Source
+		return first.source != c.Source && samePath(first.endpoint.Value(), c.Endpoint.Value())
 	}
 	if t.seen == nil || len(t.seen) >= maxTwinIDs {
-		t.seen, t.older = map[uint64]string{}, t.seen
+		t.seen, t.older = map[uint64]sighting{}, t.seen
 	}
-	t.seen[id] = c.Source
+	t.seen[id] = sighting{c.Source, c.Endpoint}
 	return false
+}
+
+type sighting struct {
+	source   string
+	endpoint unique.Handle[string]
+}
+
+// samePath tells one request from two that only share a trace's id. A proxy may add a prefix, and a log may have no path.
+func samePath(a, b string) bool {
+	_, a, _ = strings.Cut(a, "/")
+	_, b, _ = strings.Cut(b, "/")
+	return strings.HasSuffix(a, b) || strings.HasSuffix(b, a)
 }
 
 func (t *twins) pair(c *model.Call, dropped func(string)) {

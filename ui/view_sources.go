@@ -12,10 +12,10 @@ func sourcesView() page {
 	return &list[*model.Source]{
 		columns: sourceColumns,
 		rows:    func(s *scene) []*model.Source { return pointers(s.present.Sources) },
-		id:      func(s *model.Source) rowID { return rowID{kind: s.Kind, name: s.Name} },
+		id:      func(s *model.Source) rowID { return rowID{kind: string(s.Kind), name: s.Name} },
 		// Keys, jobs and the like are not counted by source, so they hide none.
 		has: func(s *model.Source, t term) bool {
-			return t.field != anyField || t.in(anyField, s.Name, s.Kind, s.State.String())
+			return t.field != anyField || t.in(anyField, s.Name, string(s.Kind), s.State.String())
 		},
 		empty: func(*scene) string { return "Waiting for a source to open." },
 		opens: func(source *model.Source) page {
@@ -30,7 +30,7 @@ func sourcesView() page {
 
 var sourceColumns = []column[*model.Source]{
 	textColumn(draw.Column{Title: "SOURCE", Least: 26, Path: true}, func(s *model.Source) string { return s.Name }),
-	textColumn(draw.Column{Title: "KIND", Drop: 5}, func(s *model.Source) string { return s.Kind }),
+	textColumn(draw.Column{Title: "KIND", Drop: 5}, func(s *model.Source) string { return string(s.Kind) }),
 	{
 		draw.Column{Title: "STATE"},
 		func(_ *scene, s *model.Source) draw.Line {
@@ -72,6 +72,7 @@ func sourcePanel(s *scene, source *model.Source, width int) []draw.Line {
 	}
 	add("formats", draw.Plain, phrase.Tallies(source.Formats))
 	add("fields", draw.Plain, phrase.Tallies(slices.DeleteFunc(slices.Clone(source.Fields), func(t model.Tally) bool { return t.Count == 0 })))
+	add("warnings", draw.Warn, source.Warnings...)
 	add("notes", draw.Plain, source.Notes...)
 	add("malformed", draw.Plain, problems...)
 	add("log next", draw.Plain, next...)

@@ -30,13 +30,7 @@ func (a *app) events() *cobra.Command {
 				return a.write(func(w io.Writer) error { return parse.WriteEvents(w, calls) })
 			}
 			signal.Ignore(syscall.SIGPIPE) // so that a closed pipe is an error, on which Run ends quietly
-			ctx := cmd.Context()
-			if follow {
-				var stop func()
-				ctx, stop = untilSignalled(ctx)
-				defer stop()
-			}
-			_, snapshot, err := a.read(ctx, cfg)
+			_, snapshot, err := a.read(cmd.Context(), cfg)
 			if snapshot != nil {
 				a.remark(snapshot, found)
 			}

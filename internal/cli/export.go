@@ -4,10 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net"
-	"os"
-	"os/signal"
 	"sync/atomic"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -53,8 +50,4 @@ func (a *app) export() *cobra.Command {
 	}
 	cmd.Flags().StringVar(&address, "listen", "127.0.0.1:9429", "the `address` to serve on")
 	return cmd
-}
-
-func untilSignalled(ctx context.Context) (context.Context, func()) {
-	return signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 }

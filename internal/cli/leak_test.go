@@ -79,6 +79,18 @@ func TestNoCredentialIsEverShown(t *testing.T) {
 	}
 }
 
+func TestOddPasswordsAndNamesAreNotShown(t *testing.T) {
+	for _, url := range []string{
+		"https://h/x?password=$uperQz99", "https://h/x?pw=Qz99", "https://h/x?u=1&pass=Qz99", "https://h/x?appid=00112233Qz99",
+		"https://h/x?k=aB3dE5gH7jK9mN1pQz99", "https://bob:Qz99/ss@h/x", "https://bob:pa?Qz99@h/x", "https://bob:a@Qz99@h/x",
+	} {
+		line := `{"time":"2026-03-01T09:00:00Z","url":"` + url + `","status":429,"retry_after":60}`
+		if out := everyOutput(t, line); strings.Contains(strings.ToLower(out), "qz99") {
+			t.Errorf("%s is shown", url)
+		}
+	}
+}
+
 func TestMaskedValuesAreNeitherKeysNorLeaks(t *testing.T) {
 	for _, mask := range []string{"[REDACTED]", "Bearer ***", "Bearer [Filtered]", "<hidden>", "sk-****abcd", "token ████"} {
 		r := reportOf(t, `{"time":1790000000,"url":"https://h.example/x","status":200,"authorization":"`+mask+`"}`, "-")

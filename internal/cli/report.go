@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -70,16 +69,6 @@ func gate(s *model.Snapshot, severity string) error {
 	return findingError{fmt.Errorf("%s at or above %s", human.Count(n, "finding"), severity)}
 }
 
-// read runs a session to its end.
-func (a *app) read(ctx context.Context, cfg sources.Config) (*sources.Session, *model.Snapshot, error) {
-	session, err := open(cfg)
-	if err != nil {
-		return nil, nil, err
-	}
-	snapshot, err := session.Run(ctx)
-	return session, snapshot, err
-}
-
 func (a *app) print(ctx context.Context, cfg sources.Config, format ui.Format) (*model.Snapshot, error) {
 	postmortem := format == ui.Markdown || format == ui.HTML
 	cfg.Parse.Detail, cfg.Model.History, cfg.Model.Demand = postmortem, postmortem, postmortem
@@ -97,65 +86,4 @@ func (a *app) print(ctx context.Context, cfg sources.Config, format ui.Format) (
 		report.WhatIf = &result
 	}
 	return snapshot, a.write(func(w io.Writer) error { return ui.WriteReport(w, format, report) })
-}
-
-func (a *app) write(content func(io.Writer) error) error {
-	w := bufio.NewWriterSize(a.stdout, 64<<10)
-	if err := content(w); err != nil {
-		return err
-	}
-	return w.Flush()
-}
-
-// remark says on stderr what the results cannot: that lines were broken or unclear, or why there is nothing.
-func (a *app) remark(s *model.Snapshot, found bool) {
-	var lines, calls, malformed int64
-	for _, src := range s.Sources {
-		lines, calls, malformed = lines+src.Lines, calls+src.Calls, malformed+src.Malformed
-		if len(src.Problems) > 0 {
-			first := src.Problems[0]
-			a.warn("%s:%d: %s (%s in all)", src.Name, first.Line, first.Reason, human.Count(src.Malformed, "malformed line"))
-		}
-		for _, note := range src.Notes {
-			if strings.Contains(note, ": give ") {
-				a.warn("%s: %s", src.Name, note)
-			}
-		}
-	}
-	switch {
-	case found:
-	case calls > 0:
-		a.warn("no calls found: all %d lie outside --since and --until", calls)
-	case lines == 0:
-		a.warn("no calls found: the input is empty")
-	case !slices.ContainsFunc(s.Sources, func(src model.Source) bool { return src.Kind != "scrape" && src.Kind != "prometheus" }):
-		a.warn("no calls found: no series counts requests by status; `ratetop inspect` shows why, and [[metric]] in the configuration maps one")
-	case 2*malformed > lines:
-		a.warn("no calls found: the input is mostly not text; if it is UTF-16 with no byte-order mark, give --encoding utf-16le")
-	default:
-		a.warn("no calls found: none of %s shows an HTTP status; if one is in a field of its own name, give --field status=NAME",
-			human.Count(lines, "line"))
-	}
-}
-
-func (a *app) inspect() *cobra.Command {
-	return &cobra.Command{
-		Use:     "inspect [flags] SOURCE...",
-		Short:   "Show what was understood, what was skipped, and which field to log next",
-		Example: "  ratetop inspect app.log\n  ratetop inspect http://127.0.0.1:9090/metrics",
-		RunE: func(cmd *cobra.Command, args []string) error {
-			cfg, err := a.configure(args)
-			if err != nil {
-				return err
-			}
-			_, snapshot, err := a.read(cmd.Context(), cfg)
-			if err != nil {
-				return err
-			}
-			if len(snapshot.Keys) == 0 {
-				a.remark(snapshot, false)
-			}
-			return a.write(func(w io.Writer) error { return ui.WriteInspection(w, snapshot) })
-		},
-	}
 }

@@ -54,7 +54,7 @@ func (f *File) check() (place, error) {
 		}
 	}
 	for i, l := range f.Limits {
-		if _, key, err := l.model(); err != nil {
+		if _, key, err := l.override(); err != nil {
 			return place{"limit", i, key}, err
 		}
 	}
@@ -76,7 +76,7 @@ func (f *File) checkProviders() (place, error) {
 			return place{"provider", i, "throttles"}, errors.New("an empty text would match every reply")
 		}
 		for _, l := range p.Limits {
-			m, key, err := l.model()
+			m, key, err := l.override()
 			if err == nil {
 				err = unless(m.Capacity > 0 && m.Window > 0, "a provider's limit needs a capacity, and a window or a drain")
 			}

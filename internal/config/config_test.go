@@ -21,7 +21,7 @@ func TestTheExampleHasEveryKey(t *testing.T) {
 			}
 		}
 	}
-	if o, p := f.Overrides(), f.OwnProviders(); o[0].Capacity != 900 || o[0].Shape || !o[1].Shape || p[0].Limits[0].Window.Seconds() != 4 {
+	if o, p := f.Overrides(), f.OwnProviders(); o[0].Capacity != 900 || o[0].Algorithm != nil || o[1].Algorithm == nil || o[1].Unit != nil || p[0].Limits[0].Window.Seconds() != 4 {
 		t.Errorf("%+v %+v", o, p)
 	}
 }

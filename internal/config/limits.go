@@ -47,9 +47,9 @@ type Provider struct {
 	Limits    []Limit  `toml:"limit"`
 }
 
-// model converts the limit. With an error comes the key that is at fault, if it is one key.
-func (l Limit) model() (m model.Limit, key string, err error) {
-	m = model.Limit{Name: l.Name, Capacity: l.Capacity, Window: l.Window.Duration, Algorithm: model.SlidingWindow}
+// override converts the limit. With an error comes the key that is at fault, if it is one key.
+func (l Limit) override() (m model.Override, key string, err error) {
+	m = model.Override{Name: l.Name, Capacity: l.Capacity, Window: l.Window.Duration}
 	switch {
 	case l.Name == "":
 		return m, "", errors.New("a limit needs a name")
@@ -62,21 +62,25 @@ func (l Limit) model() (m model.Limit, key string, err error) {
 	}
 	switch l.Algorithm {
 	case "":
-		if l.Drain > 0 || l.Name == "bucket" {
-			m.Algorithm = model.LeakyBucket
+		if l.Drain > 0 {
+			m.Algorithm = new(model.LeakyBucket)
 		}
 	case "sliding":
+		m.Algorithm = new(model.SlidingWindow)
 	case "fixed":
-		m.Algorithm = model.FixedWindow
+		m.Algorithm = new(model.FixedWindow)
 	case "leaky":
-		m.Algorithm = model.LeakyBucket
+		m.Algorithm = new(model.LeakyBucket)
 	default:
 		return m, "algorithm", fmt.Errorf("unknown algorithm %q: want leaky, sliding or fixed", l.Algorithm)
 	}
-	switch {
-	case l.Unit == "seconds", l.Unit == "" && l.Name == "time":
-		m.Unit = model.Seconds
-	case l.Unit != "" && l.Unit != "calls":
+	switch l.Unit {
+	case "":
+	case "calls":
+		m.Unit = new(model.Calls)
+	case "seconds":
+		m.Unit = new(model.Seconds)
+	default:
 		return m, "unit", fmt.Errorf("unknown unit %q: want calls or seconds", l.Unit)
 	}
 	return m, "", nil
@@ -85,8 +89,9 @@ func (l Limit) model() (m model.Limit, key string, err error) {
 // Overrides returns the limits for keys and hosts.
 func (f *File) Overrides() (list []model.Override) {
 	for _, l := range f.Limits {
-		m, _, _ := l.model() // checked on loading
-		list = append(list, model.Override{Match: l.Match, Limit: m, Shape: l.Algorithm != "" || l.Unit != "" || l.Drain > 0})
+		m, _, _ := l.override() // checked on loading
+		m.Match = l.Match
+		list = append(list, m)
 	}
 	return list
 }
@@ -96,8 +101,8 @@ func (f *File) OwnProviders() (list []parse.Provider) {
 	for _, p := range f.Providers {
 		own := parse.Provider{Provider: model.Provider{Name: p.Name, Advice: p.Advice}, Hosts: p.Hosts, Throttles: p.Throttles}
 		for _, l := range p.Limits {
-			m, _, _ := l.model() // checked on loading
-			own.Limits = append(own.Limits, m)
+			m, _, _ := l.override() // checked on loading
+			own.Limits = append(own.Limits, m.Apply(model.Limit{}))
 		}
 		list = append(list, own)
 	}

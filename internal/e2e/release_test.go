@@ -65,26 +65,68 @@ func exported(file *ast.File) (names []string) {
 				owner = strings.TrimPrefix(types.ExprString(n.Recv.List[0].Type), "*") + "."
 			}
 			if ast.IsExported(owner + n.Name.Name) {
-				names = append(names, owner+n.Name.Name+" "+types.ExprString(n.Type))
+				names = append(names, owner+n.Name.Name+" "+typeOf(n.Type))
 			}
 			return false
-		case *ast.ValueSpec:
-			for _, name := range n.Names {
-				names = append(names, name.Name)
-			}
+		case *ast.GenDecl:
+			names = append(names, values(n)...)
 		case *ast.TypeSpec:
-			names = append(names, n.Name.Name)
-			if s, ok := n.Type.(*ast.StructType); ok {
-				for _, field := range s.Fields.List {
-					for _, name := range field.Names {
-						names = append(names, n.Name.Name+"."+name.Name+" "+types.ExprString(field.Type))
-					}
+			s, ok := n.Type.(*ast.StructType)
+			if !ok { // an interface is listed whole: one more method breaks those who implement it
+				names = append(names, n.Name.Name+" "+typeOf(n.Type))
+				break
+			}
+			names = append(names, n.Name.Name+" struct")
+			for _, field := range s.Fields.List {
+				if field.Names == nil {
+					names = append(names, n.Name.Name+" embeds "+typeOf(field.Type))
+				}
+				for _, name := range field.Names {
+					names = append(names, n.Name.Name+"."+name.Name+" "+typeOf(field.Type))
 				}
 			}
 		}
 		return true
 	})
 	return names
+}
+
+// values lists constants and variables with what they are set to, and for an iota with their place.
+func values(decl *ast.GenDecl) (names []string) {
+	value := ""
+	for i, spec := range decl.Specs {
+		if spec, ok := spec.(*ast.ValueSpec); ok {
+			if len(spec.Values) > 0 && decl.Tok == token.CONST {
+				value = " = " + types.ExprString(spec.Values[0])
+			}
+			for _, name := range spec.Names {
+				names = append(names, name.Name+strings.ReplaceAll(value, "iota", fmt.Sprint(i)))
+			}
+		}
+	}
+	return names
+}
+
+// typeOf writes a type without the names of parameters, which callers do not see.
+func typeOf(expr ast.Expr) string {
+	ast.Inspect(expr, func(n ast.Node) bool {
+		if f, ok := n.(*ast.FuncType); ok {
+			f.Params, f.Results = unnamed(f.Params), unnamed(f.Results)
+		}
+		return true
+	})
+	return types.ExprString(expr)
+}
+
+func unnamed(fields *ast.FieldList) *ast.FieldList {
+	if fields == nil {
+		return nil
+	}
+	list := new(ast.FieldList)
+	for _, f := range fields.List {
+		list.List = append(list.List, slices.Repeat([]*ast.Field{{Type: f.Type}}, max(len(f.Names), 1))...)
+	}
+	return list
 }
 
 func TestNothingThatWasReleasedHasGone(t *testing.T) {

@@ -93,7 +93,7 @@ func (c *collector) Collect(ch chan<- prometheus.Metric) {
 	out.findings(s.Findings, c.ledger, origin)
 }
 
-func isLog(s model.Source) bool { return s.Kind != "scrape" && s.Kind != "prometheus" }
+func isLog(s model.Source) bool { return s.Kind.Origin() == model.FromLog }
 
 func oneIf(b bool) float64 {
 	if b {
@@ -126,11 +126,11 @@ func (p page) sources(sources []model.Source) {
 			continue
 		}
 		listed[name] = true
-		p.gauge(upDesc, oneIf(s.State != model.Failing), name, s.Kind)
-		p.timestamp(lastCallDesc, s.Last, name, s.Kind)
+		p.gauge(upDesc, oneIf(s.State != model.Failing), name, string(s.Kind))
+		p.timestamp(lastCallDesc, s.Last, name, string(s.Kind))
 		if isLog(s) {
-			p.counter(linesDesc, float64(s.Lines), name, s.Kind)
-			p.counter(malformedDesc, float64(s.Malformed), name, s.Kind)
+			p.counter(linesDesc, float64(s.Lines), name, string(s.Kind))
+			p.counter(malformedDesc, float64(s.Malformed), name, string(s.Kind))
 		}
 	}
 }

@@ -2,7 +2,6 @@ package names
 
 import (
 	"bytes"
-	"strings"
 	"unique"
 
 	"ratetop/parse/internal/secret"
@@ -37,10 +36,10 @@ func (c *Cache) Identify(w *Who) Identity {
 		k = field(field(field(field(k, 'c', w.Container), 'a', w.Agent), 'l', w.Logger), 'f', w.FallbackJob)
 	}
 	if w.Host != "" {
-		k = field(k, 'P', api(w.Path))
+		k = field(k, 'P', c.namer.Providers.Telling(w.Path))
 	}
 	if w.Profile != nil {
-		k = append(k, 'p')
+		k = field(k, 'p', w.Profile.Name)
 	}
 	c.scratch = k
 	id, ok := c.callers[string(k)]
@@ -60,17 +59,6 @@ func field(k []byte, tag byte, value string) []byte {
 		return k
 	}
 	return append(append(k, 0, tag), value...)
-}
-
-// api is as much of a path as can tell one of a host's APIs from another: only Cafe24's differ by path.
-func api(path string) string {
-	if !strings.HasPrefix(path, "/api/") {
-		return ""
-	}
-	if admin := "/api/v2/admin"; strings.HasPrefix(path, admin) {
-		return admin
-	}
-	return path[:min(len(path), len("/api/storeproducts"))]
 }
 
 // Endpoint is Namer.Endpoint for a path with no query. suspect says that the path may hold a token.

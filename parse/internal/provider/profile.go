@@ -118,13 +118,16 @@ func named(name string) model.Provider { return model.Provider{Name: name} }
 // A Set is the built-in profiles, after the user's own.
 type Set struct {
 	profiles []*Profile
+	prefixes []string // of paths, longest first
 	distinct []Marker
 }
 
 // NewSet returns the built-in profiles with own ones in front.
 func NewSet(own []*Profile) *Set {
 	s := &Set{profiles: slices.Concat(own, builtIn)}
+	s.prefixes = append(slices.Clone(cafe24Private), cafe24API)
 	for _, p := range s.profiles {
+		s.prefixes = append(s.prefixes, p.Paths...)
 		for _, m := range p.Markers {
 			if m.Distinct {
 				s.distinct = append(s.distinct, m)
@@ -132,6 +135,7 @@ func NewSet(own []*Profile) *Set {
 		}
 	}
 	s.distinct = append(s.distinct, anyProvider...)
+	slices.SortStableFunc(s.prefixes, func(a, b string) int { return len(b) - len(a) })
 	return s
 }
 
@@ -155,20 +159,35 @@ func (s *Set) Named(name string) *Profile {
 // For returns the profile of a call, or nil. host is in lower case.
 func (s *Set) For(host, urlPath string, basicAuth bool) *Profile {
 	bare, _, _ := strings.Cut(host, ":")
+	under := func(prefix string) bool { return strings.HasPrefix(urlPath, prefix) }
 	for _, p := range s.profiles {
 		if !slices.ContainsFunc(p.Hosts, func(glob string) bool { return hostMatches(glob, bare) || glob == host }) {
 			continue
 		}
-		if len(p.Paths) > 0 && !slices.ContainsFunc(p.Paths, func(prefix string) bool { return strings.HasPrefix(urlPath, prefix) }) {
+		if len(p.Paths) > 0 && !slices.ContainsFunc(p.Paths, under) {
 			continue
 		}
-		if rest, v2 := strings.CutPrefix(urlPath, "/api/v2/"); p == Cafe24 && v2 && !basicAuth &&
-			!strings.HasPrefix(rest, "admin") && !strings.HasPrefix(rest, "oauth") {
+		if p == Cafe24 && !basicAuth && under(cafe24API) && !slices.ContainsFunc(cafe24Private, under) {
 			return cafe24Front
 		}
 		return p
 	}
 	return nil
+}
+
+// The rest of Cafe24's API is its Front API.
+const cafe24API = "/api/v2/"
+
+var cafe24Private = []string{cafe24API + "admin", cafe24API + "oauth"}
+
+// Telling returns as much of a path as For goes by.
+func (s *Set) Telling(urlPath string) string {
+	for _, prefix := range s.prefixes {
+		if n := len(prefix); len(urlPath) >= n && urlPath[n-1] == prefix[n-1] && urlPath[:n] == prefix {
+			return prefix
+		}
+	}
+	return ""
 }
 
 func hostMatches(glob, host string) bool {

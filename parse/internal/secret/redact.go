@@ -15,14 +15,15 @@ const (
 
 // patterns each capture the credentials in one kind of place.
 var patterns = []*regexp.Regexp{
-	regexp.MustCompile(`(?i)://([^/\s@"]+)@`),
+	regexp.MustCompile(`://([^/\s"]+)@|://([^/\s@":\[]+:\d*[^\d/\s@"?#\\][^\s@",]*)@`), // a password can hold a slash
 	regexp.MustCompile(`(?i)authorization` + between + `(?:(?:aws4-[\w-]+|oauth|digest|cea|hmac[\w-]*) ([^\r\n|}]+)|(?:[\w-]{2,12}(?: +|%20))?(` + word + `))`),
 	regexp.MustCompile(`(?i)cookie` + between + `([^"'\\\r\n]+)`),
 	regexp.MustCompile(`(?i)(?:token|secret|passw(?:or)?d|pwd|(?:api|access|secret|private|service|subscription|auth)[-_ ]?key|credentials?|signature|\bsig|\bauth|\bjwt|session[-_]?id|토큰|비밀번호)` +
 		between + `(?:(?:` + schemes + `) )?(` + word + `)`),
 	regexp.MustCompile(`(?i)\b(?:bearer|basic|kakaoak)(?: +|%20|\+)([\w.~+/=-]{8,})`),
+	regexp.MustCompile(`(?i)\b(?:pw|pass)(?:=|\\*"\s*:\s*\\*")(` + word + `)`),
 	regexp.MustCompile(`/(?:token|key|secret)s?/([\w-]{20,})`),
-	regexp.MustCompile(`(?i)[?&](?:key|code|access|appkey)=([\w.~%+/=-]{8,})`),
+	regexp.MustCompile(`(?i)[?&](?:key|code|access|appkey|appid)=([\w.~%+/=-]{8,})`),
 	pathToken,
 }
 
@@ -34,10 +35,10 @@ var loose = []struct {
 	{regexp.MustCompile(`(?i)(?:key|tenant|client[-_]?id|user)` + between + `(` + word + `)`), Likely},
 	{regexp.MustCompile(`(?i)(?:token|key) +(` + word + `)`), Likely},
 	{regexp.MustCompile(`([\w.-]{16,})`), Prefixed},
-	{regexp.MustCompile(`/([\w-]{20,})`), opaque},
+	{regexp.MustCompile(`(?:/|[?&][\w.-]+=)([\w-]{20,})`), opaque},
 }
 
-// opaque tells a path segment that may be a token from an ordinary id: a UUID, an ObjectId, a slug.
+// opaque tells a path segment or a query's value that may be a token from an ordinary id: a UUID, an ObjectId, a slug.
 func opaque(segment string) bool {
 	mixedCase := segment != strings.ToLower(segment) && segment != strings.ToUpper(segment)
 	return Likely(segment) && (mixedCase || len(segment) >= 32 && strings.Count(segment, "-") < 3)

@@ -52,14 +52,18 @@ func IsScheme(word string) bool {
 	return false
 }
 
+// placeholder matches [REDACTED], <token>, {{key}}, ${KEY} and $KEY, also when cut at a space, but neither a password
+// that starts with such a mark nor a name such as (주)한빛.
+var placeholder = regexp.MustCompile(`^(?:(?:\$?[\[<{(]+|%5B)[\pL *_.:#-]*\d{0,3}(?:[\]>})]*|%5D)|\$[A-Z][A-Z_]*\d?)$`)
+
 // Masked reports whether a value stands in for one that the log has hidden.
 func Masked(s string) bool {
 	if len(s) < 3 {
-		return s == "" || s[0] == '*' || s[0] == '-'
+		return s == "" || s[0] == '*' || s[0] == '-' || s == "$" || s == "[]" || s == "{}"
 	}
 	switch first := s[0]; {
-	case first == '[', first == '<', first == '$', first == '{', first == '(', strings.HasPrefix(s, "%5B"):
-		return true
+	case first == '[', first == '<', first == '$', first == '{', first == '(', first == '%':
+		return placeholder.MatchString(s) || strings.Contains(s, "**")
 	case strings.Contains(s, "**"), strings.Contains(s, "..."), first >= 0x80 && strings.ContainsAny(s, "█•●"), strings.HasSuffix(s, "…"):
 		return true
 	case len(s) > 12:

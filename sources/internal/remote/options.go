@@ -121,7 +121,7 @@ func (o Options) readBackEnd(ctx context.Context, sink Sink, read func(since, un
 }
 
 // sourceOf returns a source whose error says which source it is.
-func sourceOf(name, kind string, run func(context.Context, Sink) error) Source {
+func sourceOf(name string, kind model.SourceKind, run func(context.Context, Sink) error) Source {
 	return Source{Name: name, Kind: kind, Run: func(ctx context.Context, sink Sink) error {
 		if err := run(ctx, sink); err != nil {
 			return fmt.Errorf("%s: %w", name, err)

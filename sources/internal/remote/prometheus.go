@@ -11,6 +11,7 @@ import (
 	prom "github.com/prometheus/common/model"
 	"golang.org/x/sync/errgroup"
 
+	"ratetop/model"
 	"ratetop/parse"
 )
 
@@ -43,7 +44,7 @@ func Prometheus(url string, o Options) (Source, error) {
 		}
 		return o.readBackEnd(ctx, sink, f.reader)
 	}
-	return sourceOf(server.name, "prometheus", run), nil
+	return sourceOf(server.name, model.PrometheusSource, run), nil
 }
 
 // A fleet reads the counters and gauges of all a server's targets.

@@ -10,7 +10,7 @@ import (
 // A Source is one remote input.
 type Source struct {
 	Name string // safe to show: it holds no credential
-	Kind string // as in model.Source
+	Kind model.SourceKind
 
 	// Run feeds the sink until the input ends or ctx does. While following, it reports failures through Sink.Health
 	// and tries again; otherwise it returns them.

@@ -31,7 +31,7 @@ func Scrape(url, job string, o Options) (Source, error) {
 		}
 		return s.report(ctx)
 	}
-	return sourceOf(server.name, "scrape", run), nil
+	return sourceOf(server.name, model.ScrapeSource, run), nil
 }
 
 type scraper struct {
@@ -107,7 +107,7 @@ func Saved(name, job string, pages []func() (io.ReadCloser, error), o Options) S
 		}
 		return nil
 	}
-	return sourceOf(name, "scrape", run)
+	return sourceOf(name, model.ScrapeSource, run)
 }
 
 func readSaved(meter *parse.Meter, open func() (io.ReadCloser, error)) (*model.Metrics, error) {

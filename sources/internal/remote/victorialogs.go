@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"ratetop/model"
 )
 
 const (
@@ -40,7 +42,7 @@ func VictoriaLogs(url, query string, o Options) (Source, error) {
 		}
 		return o.readBackEnd(ctx, sink, s.reader)
 	}
-	return sourceOf(server.name, "victorialogs", run), nil
+	return sourceOf(server.name, model.VictoriaLogsSource, run), nil
 }
 
 // A store reads a VictoriaLogs server. Its own tail drops lines that are a few seconds late, so a store asks how many

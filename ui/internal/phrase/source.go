@@ -54,7 +54,7 @@ func allSucceeded(s *model.Source) bool {
 
 // Lines accounts for a source's lines.
 func Lines(s *model.Source) string {
-	if s.Kind == "scrape" || s.Kind == "prometheus" { // its lines are series, not calls
+	if s.Kind.Origin() == model.FromMetrics { // its lines are series, not calls
 		return fmt.Sprintf("%d read, %d malformed", s.Lines, s.Malformed)
 	}
 	return fmt.Sprintf("%d read: %s, %d with no call, %d malformed", s.Lines, human.Count(s.Calls, "call"), s.Ignored, s.Malformed)

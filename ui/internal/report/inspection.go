@@ -33,7 +33,7 @@ func (p *page) source(s *model.Source) {
 			label = ""
 		}
 	}
-	p.heading(s.Name + " (" + s.Kind + ")")
+	p.heading(s.Name + " (" + string(s.Kind) + ")")
 	labelled("error", s.Error)
 	labelled("lines", phrase.Lines(s))
 	labelled("formats", phrase.Tallies(s.Formats))
@@ -65,6 +65,7 @@ func (p *page) source(s *model.Source) {
 		next = []string{"nothing: the log has every field that ratetop uses"}
 	}
 	labelled("skipped", skipped...)
+	labelled("warnings", s.Warnings...)
 	labelled("notes", s.Notes...)
 	labelled("log next", next...)
 }

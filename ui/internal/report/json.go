@@ -87,7 +87,8 @@ func (e *encoder) key(k *model.Key) {
 	e.optional("host", k.Host)
 	e.optional("provider", k.Provider)
 	e.string("origin", k.Origin.String())
-	e.string("kind", k.Kind.String())
+	e.optional("pool", k.Pool)
+	e.string("key_kind", k.Kind.String())
 	e.string("state", k.State.String())
 	e.optional("blocked_by", k.BlockedBy)
 	e.time("resume_at", k.ResumeAt)
@@ -112,6 +113,7 @@ func (e *encoder) gauge(g *model.Gauge) {
 	e.string("name", g.Name)
 	e.float("limit", g.Capacity)
 	e.string("unit", g.Unit.String())
+	e.string("algorithm", g.Algorithm.String())
 	if g.Window > 0 {
 		e.duration("window_s", g.Window, time.Second)
 	}
@@ -213,6 +215,7 @@ func (e *encoder) finding(f *model.Finding) {
 		e.string("key", f.Key.Name)
 		e.optional("host", f.Key.Host)
 		e.string("origin", f.Key.Origin.String())
+		e.optional("pool", f.Key.Pool)
 	}
 	e.strings("jobs", f.Jobs)
 	e.int("count", f.Count)
@@ -234,7 +237,7 @@ func (e *encoder) finding(f *model.Finding) {
 
 func (e *encoder) source(s *model.Source) {
 	e.string("name", s.Name)
-	e.string("kind", s.Kind)
+	e.string("kind", string(s.Kind))
 	e.optional("error", s.Error)
 	e.lineCounts(*s)
 	e.open("formats", '{')
@@ -250,5 +253,6 @@ func (e *encoder) source(s *model.Source) {
 		e.close('}')
 	}
 	e.close(']')
+	e.strings("warnings", s.Warnings)
 	e.strings("notes", s.Notes)
 }

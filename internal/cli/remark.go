@@ -1,0 +1,50 @@
+package cli
+
+import (
+	"slices"
+
+	"ratetop/internal/human"
+	"ratetop/model"
+)
+
+// remark says on stderr what the results cannot: that lines were broken or unclear, or why there is nothing.
+func (a *app) remark(s *model.Snapshot, found bool) {
+	var lines, calls, malformed int64
+	for _, src := range s.Sources {
+		lines, calls, malformed = lines+src.Lines, calls+src.Calls, malformed+src.Malformed
+		if len(src.Problems) > 0 {
+			first := src.Problems[0]
+			a.warn("%s:%d: %s (%s in all)", src.Name, first.Line, first.Reason, human.Count(src.Malformed, "malformed line"))
+		}
+		for _, warning := range src.Warnings {
+			a.warn("%s: %s", src.Name, warning)
+		}
+	}
+	a.remarkOnLimits(s)
+	switch {
+	case found:
+	case calls > 0:
+		a.warn("no calls found: all %d lie outside --since and --until", calls)
+	case lines == 0:
+		a.warn("no calls found: the input is empty")
+	case !slices.ContainsFunc(s.Sources, func(src model.Source) bool { return src.Kind.Origin() == model.FromLog }):
+		a.warn("no calls found: no series counts requests by status; `ratetop inspect` shows why, and [[metric]] in the configuration maps one")
+	case 2*malformed > lines:
+		a.warn("no calls found: the input is mostly not text; if it is UTF-16 with no byte-order mark, give --encoding utf-16le")
+	default:
+		a.warn("no calls found: none of %s shows an HTTP status; if one is in a field of its own name, give --field status=NAME",
+			human.Count(lines, "line"))
+	}
+}
+
+func (a *app) remarkOnLimits(s *model.Snapshot) {
+	for _, text := range a.limits {
+		o, _ := model.ParseOverride(text) // configure has checked it
+		has := func(k *model.Key) bool {
+			return slices.ContainsFunc(k.Limits, func(g model.Gauge) bool { return g.Name == o.Name && g.Capacity == o.Capacity })
+		}
+		if len(s.Keys) > 0 && !slices.ContainsFunc(s.Keys, has) {
+			a.warn("--limit %s changed nothing: no key matches, the replies state that limit themselves, or it is a new one and needs a /WINDOW", text)
+		}
+	}
+}
