@@ -72,7 +72,7 @@ func (s *step) followRuns() {
 	case Unavailable:
 		k.unavailable += s.calls
 		k.service.unavailable += s.calls
-	case OK, Throttled, Other:
+	case OK, Throttled, OtherClass:
 		s.job.denied, s.lane.denied, k.unavailable, k.service.unavailable = 0, 0, 0, 0
 	case NoResponse:
 	}

@@ -26,7 +26,7 @@ type audit struct {
 
 // auditable says whether the limit's readings count calls in a way that can be followed.
 func (l *limit) auditable(r *report) bool {
-	return l.Unit == Calls && (l.Algorithm == LeakyBucket && l.rate > 0 || r.resetAt != 0)
+	return l.Unit == InCalls && (l.Algorithm == LeakyBucket && l.rate > 0 || r.resetAt != 0)
 }
 
 // check adds a call to the ceiling and holds its reading, which may be nil, against it. It reports whether an earlier

@@ -148,7 +148,7 @@ func (s Status) Class() Class {
 	case s == 503, s == 529:
 		return Unavailable
 	}
-	return Other
+	return OtherClass
 }
 
 // Class is what a response means for rate limiting.
@@ -161,7 +161,7 @@ const (
 	Unauthorized
 	Forbidden
 	Unavailable
-	Other
+	OtherClass
 	NoResponse
 )
 
@@ -186,4 +186,4 @@ const (
 // Has reports whether any of the traits in some is set.
 func (t Traits) Has(some Traits) bool { return t&some != 0 }
 
-func (c *Call) failed() bool { return c.Class != OK && (c.Class != Other || c.Status >= 400) }
+func (c *Call) failed() bool { return c.Class != OK && (c.Class != OtherClass || c.Status >= 400) }

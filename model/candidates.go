@@ -52,9 +52,9 @@ func candidates(ctx context.Context, stages []*stage) (ranked []Outcome) {
 
 	jobs := busiestJobs(stages)
 	for _, j := range jobs {
-		least(paces, func(d time.Duration) []Change { return []Change{{Kind: Pace, Job: j.name, Delay: d}} })
+		least(paces, func(d time.Duration) []Change { return []Change{{Kind: PaceChange, Job: j.name, Delay: d}} })
 		if j.shares {
-			least(shifts, func(d time.Duration) []Change { return []Change{{Kind: Shift, Job: j.name, Delay: d}} })
+			least(shifts, func(d time.Duration) []Change { return []Change{{Kind: ShiftChange, Job: j.name, Delay: d}} })
 		}
 		for _, c := range j.others {
 			offer(try([]Change{c}))
@@ -63,7 +63,7 @@ func candidates(ctx context.Context, stages []*stage) (ranked []Outcome) {
 	if len(jobs) > 1 {
 		least(paces, func(d time.Duration) (all []Change) {
 			for _, j := range jobs {
-				all = append(all, Change{Kind: Pace, Job: j.name, Delay: d})
+				all = append(all, Change{Kind: PaceChange, Job: j.name, Delay: d})
 			}
 			return all
 		})
@@ -71,7 +71,7 @@ func candidates(ctx context.Context, stages []*stage) (ranked []Outcome) {
 	if len(jobs) > 2 {
 		least(shifts, func(d time.Duration) (staggered []Change) {
 			for i, j := range jobs[1:] {
-				staggered = append(staggered, Change{Kind: Shift, Job: j.name, Delay: d * time.Duration(i+1)})
+				staggered = append(staggered, Change{Kind: ShiftChange, Job: j.name, Delay: d * time.Duration(i+1)})
 			}
 			return staggered
 		})
@@ -86,7 +86,7 @@ func candidates(ctx context.Context, stages []*stage) (ranked []Outcome) {
 // key as several.
 func (o Outcome) cost() (cost float64) {
 	for _, c := range o.Changes {
-		if cost++; c.Kind >= Batch {
+		if cost++; c.Kind >= BatchChange {
 			cost += 5
 		}
 	}
@@ -116,8 +116,8 @@ func busiestJobs(stages []*stage) (jobs []*prospect) {
 			}
 			p.calls, p.shares = p.calls+calls, p.shares || len(s.key.jobs) > 1
 			for c, fits := range map[Change]bool{
-				{Kind: Obey}: s.demand.Impatient(i), {Kind: Concurrency, Count: 1}: s.demand.Concurrent(i),
-				{Kind: Batch, Count: 20}: 2*batchable > calls, {Kind: OwnKey}: len(s.key.jobs) > 1 || s.server.Unseen > 0,
+				{Kind: ObeyChange}: s.demand.Impatient(i), {Kind: ConcurrencyChange, Count: 1}: s.demand.Concurrent(i),
+				{Kind: BatchChange, Count: 20}: 2*batchable > calls, {Kind: OwnKeyChange}: len(s.key.jobs) > 1 || s.server.Unseen > 0,
 			} {
 				if c.Job = p.name; fits && !slices.Contains(p.others, c) {
 					p.others = append(p.others, c)

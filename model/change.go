@@ -14,8 +14,8 @@ import (
 type Change struct {
 	Kind  ChangeKind
 	Job   string
-	Delay time.Duration // for Pace and Shift
-	Count int           // for Concurrency and Batch
+	Delay time.Duration // of a pace or a shift
+	Count int           // of a concurrency or a batch
 }
 
 // ChangeKind is a kind of change. Its String is the name of its flag.
@@ -23,12 +23,12 @@ type ChangeKind uint8
 
 // The kinds of change, from the least work to the most.
 const (
-	Obey        ChangeKind = iota // wait out every Retry-After
-	Pace                          // at least Delay from start to start
-	Shift                         // start Delay later
-	Concurrency                   // at most Count requests at once
-	Batch                         // Count requests in one call
-	OwnKey                        // a key of its own
+	ObeyChange        ChangeKind = iota // wait out every Retry-After
+	PaceChange                          // at least Delay from start to start
+	ShiftChange                         // start Delay later
+	ConcurrencyChange                   // at most Count requests at once
+	BatchChange                         // Count requests in one call
+	OwnKeyChange                        // a key of its own
 )
 
 func (k ChangeKind) String() string {
@@ -38,12 +38,12 @@ func (k ChangeKind) String() string {
 // ParseChange reads the value of a change's flag: JOB=500ms, JOB=4, or JOB alone.
 func ParseChange(kind ChangeKind, value string) (Change, error) {
 	c := Change{Kind: kind, Job: value}
-	if kind == Obey || kind == OwnKey {
+	if kind == ObeyChange || kind == OwnKeyChange {
 		return c, nil
 	}
 	i := strings.LastIndexByte(value, '=')
 	var err error
-	if kind == Pace || kind == Shift {
+	if kind == PaceChange || kind == ShiftChange {
 		if c.Delay, err = time.ParseDuration(value[i+1:]); i <= 0 || err != nil || c.Delay <= 0 || c.Delay > 24*time.Hour {
 			return c, errors.New("want JOB=DURATION of up to a day, such as stock-push=500ms")
 		}
@@ -58,11 +58,11 @@ func ParseChange(kind ChangeKind, value string) (Change, error) {
 func (c Change) Flag() string {
 	value := c.Job
 	switch c.Kind {
-	case Pace, Shift:
+	case PaceChange, ShiftChange:
 		value += "=" + c.Delay.String()
-	case Concurrency, Batch:
+	case ConcurrencyChange, BatchChange:
 		value += "=" + strconv.Itoa(c.Count)
-	case Obey, OwnKey:
+	case ObeyChange, OwnKeyChange:
 	}
 	if strings.ContainsAny(value, " \t'\"$`\\;&|<>()*?[]{}!#~") {
 		value = "'" + strings.ReplaceAll(value, "'", `'\''`) + "'"
@@ -73,17 +73,17 @@ func (c Change) Flag() string {
 // String words the change: "pace stock-push to one call per 1.6 s".
 func (c Change) String() string {
 	switch c.Kind {
-	case Pace:
+	case PaceChange:
 		return fmt.Sprintf("pace %s to one call per %s", c.Job, human.Duration(c.Delay))
-	case Shift:
+	case ShiftChange:
 		return fmt.Sprintf("start %s %s later", c.Job, human.Duration(c.Delay))
-	case Concurrency:
+	case ConcurrencyChange:
 		return fmt.Sprintf("limit %s to %s at a time", c.Job, human.Count(c.Count, "request"))
-	case Batch:
+	case BatchChange:
 		return fmt.Sprintf("batch %s %d to a call", c.Job, c.Count)
-	case OwnKey:
+	case OwnKeyChange:
 		return "give " + c.Job + " its own key"
-	case Obey:
+	case ObeyChange:
 	}
 	return "make " + c.Job + " obey Retry-After"
 }

@@ -92,7 +92,7 @@ func (k *key) server() *replay.Server {
 		if def.Window == 0 {
 			def.Window = o.longest.Round(time.Second)
 		}
-		if def.Window <= 0 || def.Unit != Calls && (def.Unit != Seconds || !k.timed) {
+		if def.Window <= 0 || def.Unit != InCalls && (def.Unit != InSeconds || !k.timed) {
 			continue
 		}
 		if def.Algorithm == FixedWindow && o.resetAt == 0 {
@@ -100,7 +100,7 @@ func (k *key) server() *replay.Server {
 		}
 		s.Limits = append(s.Limits, replay.Limit{
 			Capacity: def.Capacity, Window: def.Window, Leaky: def.Algorithm == LeakyBucket, Fixed: def.Algorithm == FixedWindow,
-			Seconds: def.Unit == Seconds, Used: o.used, ResetAt: o.resetAt,
+			Seconds: def.Unit == InSeconds, Used: o.used, ResetAt: o.resetAt,
 		})
 	}
 	return s

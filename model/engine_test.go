@@ -269,7 +269,7 @@ func FuzzParseOverride(f *testing.F) {
 		if o, err := model.ParseOverride(text); err == nil && (o.Name == "" || !(o.Capacity > 0) || o.Window < 0) {
 			t.Errorf("%+v", o)
 		}
-		if c, err := model.ParseChange(model.Pace, text); err == nil && (c.Job == "" || c.Delay <= 0) {
+		if c, err := model.ParseChange(model.PaceChange, text); err == nil && (c.Job == "" || c.Delay <= 0) {
 			t.Errorf("%+v", c)
 		}
 	})

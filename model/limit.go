@@ -51,7 +51,7 @@ func newLimit(l Limit, profiled bool) *limit {
 // convert makes a report of a reading. A usage percentage takes the unit of the profile's limit.
 func (l *limit) convert(rep *report, r *Reading, c *Call, p *endpoint) {
 	rep.used, rep.capacity, rep.at, rep.arrived, rep.resetAt, rep.endpoint = r.Used, r.Capacity, max(c.Start(), 1), max(c.Time, 1), 0, p
-	if r.Unit == Percent && l.Unit != Percent {
+	if r.Unit == InPercent && l.Unit != InPercent {
 		rep.used, rep.capacity = r.Used*l.Capacity/100, l.Capacity
 	}
 	if l.Algorithm == LeakyBucket && rep.used > rep.capacity {
@@ -113,7 +113,7 @@ func (l *limit) count(s *step, read bool) {
 		}
 		l.window.add(s.at, l.amountOf(s), l.Window)
 		l.countedAt = max(l.countedAt, s.at)
-	case !read && s.call.Class != Throttled && s.key.Origin == FromLog && l.Unit == Calls:
+	case !read && s.call.Class != Throttled && s.key.Origin == FromLog && l.Unit == InCalls:
 		level := l.drained(s.start) + 1
 		l.spilled += max(level-l.Capacity, 0)
 		l.level, l.levelAt, l.countedAt = min(level, l.Capacity), max(l.levelAt, s.start), max(l.countedAt, s.at)
@@ -121,7 +121,7 @@ func (l *limit) count(s *step, read bool) {
 }
 
 func (l *limit) amountOf(s *step) float64 {
-	if l.Unit == Seconds {
+	if l.Unit == InSeconds {
 		return float64(max(s.call.Duration, 0)) * 1e-9
 	}
 	return float64(s.calls)
@@ -146,7 +146,7 @@ func (l *limit) resetAfter(t Instant) Instant { return t - t%Instant(l.Window) +
 
 // use returns the limit's use and capacity at t. r is l.latest or l.seen. A report always beats an estimate.
 func (l *limit) use(k *key, r *report, t Instant) (used, capacity float64, basis Basis) {
-	estimable := l.countedAt != 0 && k.accepted && (l.Unit == Calls || l.Unit == Seconds && k.timed)
+	estimable := l.countedAt != 0 && k.accepted && (l.Unit == InCalls || l.Unit == InSeconds && k.timed)
 	switch {
 	case l.Algorithm == LeakyBucket && estimable && l.countedAt > r.arrived:
 		return l.drained(t), l.Capacity, Estimated
@@ -189,13 +189,13 @@ func (l *limit) slid(r *report, t Instant) float64 {
 func (l *limit) full(used, capacity float64, exact bool) bool {
 	slack := 0.02 * capacity
 	switch {
-	case exact && l.Algorithm != LeakyBucket && l.Unit != Points:
+	case exact && l.Algorithm != LeakyBucket && l.Unit != InPoints:
 		slack = 0.001 * capacity
-	case exact && l.Unit == Calls:
+	case exact && l.Unit == InCalls:
 		slack = min(1, capacity/4)
-	case l.Unit == Points:
+	case l.Unit == InPoints:
 		slack = 0.1 * capacity // one call can cost many
-	case l.Unit == Calls:
+	case l.Unit == InCalls:
 		slack = max(slack, min(3, capacity/4))
 	}
 	return used >= capacity-slack

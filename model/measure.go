@@ -92,14 +92,14 @@ func (k *key) measure(s *step, inOrder, counted bool) {
 
 // idles says that a limit is an estimated quota, far from full. Most are so for most calls, and need only idle.
 func (l *limit) idles(s *step) bool {
-	return l.profiled && l.Algorithm == SlidingWindow && !l.reported && l.Window > time.Minute && (l.Unit == Calls || l.Unit == Seconds) &&
+	return l.profiled && l.Algorithm == SlidingWindow && !l.reported && l.Window > time.Minute && (l.Unit == InCalls || l.Unit == InSeconds) &&
 		l.window.sum+l.amountOf(s) < l.Capacity*s.opts.quietBelow
 }
 
 // idle is all that measure comes to for such a limit. It reports whether the limit's use is known.
 func (l *limit) idle(s *step, counted bool) bool {
 	l.window.add(s.at, l.amountOf(s), l.Window)
-	if l.countedAt = s.at; l.Unit == Seconds && !s.key.timed {
+	if l.countedAt = s.at; l.Unit == InSeconds && !s.key.timed {
 		return false
 	}
 	used := l.window.at(s.at, l.Window)

@@ -41,7 +41,7 @@ func (e *Engine) AddMetrics(m *Metrics) {
 		e.extend(m.Time)
 	}
 	for _, g := range m.Gauges {
-		c := Call{Time: m.Time, Duration: Unknown, Wait: Unknown, Caller: g.Caller, Source: m.Source, Class: Other}
+		c := Call{Time: m.Time, Duration: Unknown, Wait: Unknown, Caller: g.Caller, Source: m.Source, Class: OtherClass}
 		c.Limits = []Reading{g.Reading}
 		l := e.scraped(m, g.Caller, unique.Make(""), false)
 		if k := l.key; !k.overflow {
@@ -96,7 +96,7 @@ func (e *Engine) addRise(m *Metrics, r *Rise, mixed bool) {
 		e.rates[FromMetrics].add(m.Time, float64(r.Calls), rateSpan)
 	}
 	if r.Calls == 0 || mixed && c.Class != OK && c.Class != Throttled {
-		c.Class, c.Status = Other, 0
+		c.Class, c.Status = OtherClass, 0
 	}
 	k.accepted, k.timed = k.accepted || c.Class == OK, k.timed || r.Busy >= 0
 	k.noteTrouble(&c, r.Calls)

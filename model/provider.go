@@ -42,12 +42,12 @@ func (a Algorithm) String() string { return [...]string{"fixed", "sliding", "lea
 // Unit is what a limit counts.
 type Unit uint8
 
-// The units. Points covers tokens, query costs and whatever else a log of calls cannot add up.
+// The units. InPoints covers tokens, query costs and whatever else a log of calls cannot add up.
 const (
-	Calls Unit = iota
-	Seconds
-	Percent
-	Points
+	InCalls Unit = iota
+	InSeconds
+	InPercent
+	InPoints
 )
 
 func (u Unit) String() string { return [...]string{"calls", "seconds", "percent", "points"}[u] }
@@ -132,7 +132,7 @@ func (o Override) Apply(l Limit) Limit {
 		case "bucket":
 			l.Algorithm = LeakyBucket
 		case "time":
-			l.Unit = Seconds
+			l.Unit = InSeconds
 		}
 	}
 	if o.Algorithm != nil {

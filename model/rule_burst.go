@@ -45,7 +45,7 @@ var burst = &rule{
 func (k *key) shortCapacity() float64 {
 	least := math.Inf(1)
 	for _, l := range k.limits {
-		if l.short() && l.Unit == Calls {
+		if l.short() && l.Unit == InCalls {
 			least = min(least, cmp.Or(l.seen.capacity, l.Capacity))
 		}
 	}
@@ -55,7 +55,7 @@ func (k *key) shortCapacity() float64 {
 // lastingGap is the pace that the key's short limits allow for ever, or 0.
 func (k *key) lastingGap() (gap time.Duration) {
 	for _, l := range k.limits {
-		if l.short() && l.Unit == Calls && l.rate > 0 {
+		if l.short() && l.Unit == InCalls && l.rate > 0 {
 			gap = max(gap, seconds(1/l.rate))
 		}
 	}

@@ -14,7 +14,7 @@ var futileRetry = &rule{
 	on:   onRetry,
 	see: func(s *step) {
 		c := &s.retry.of
-		permanent := c.class == Unauthorized || c.class == Forbidden || c.class == Other && c.status == 400
+		permanent := c.class == Unauthorized || c.class == Forbidden || c.class == OtherClass && c.status == 400
 		if permanent && c.sameStatus >= 2 && s.call.Status == c.status && !s.retry.routine {
 			d, who := s.note()
 			d.name(c.status.String())

@@ -58,9 +58,9 @@ func limitPhrase(k *key, name string) string {
 	switch {
 	case l.Algorithm == LeakyBucket && l.rate > 0:
 		return fmt.Sprintf("the bucket (%s, draining %s a second)", capacity, human.Number(l.rate))
-	case l.Unit == Percent:
+	case l.Unit == InPercent:
 		return "the " + name + " quota"
-	case l.Unit == Seconds:
+	case l.Unit == InSeconds:
 		return fmt.Sprintf("the call-time quota (%s s in %s)", capacity, windowPhrase(l.Window))
 	case l.Window > 0:
 		return fmt.Sprintf("the %s quota (%s in %s)", name, capacity, windowPhrase(l.Window))
@@ -85,11 +85,11 @@ func adviceFor(of *subject, cause string) string {
 		return "Waiting will not help: add credit or raise the spending cap."
 	case l == nil:
 		return "Send fewer calls at once, and wait out each refusal."
-	case l.Unit == Seconds:
+	case l.Unit == InSeconds:
 		return slowEndpointAdvice(of.view)
-	case l.Algorithm == LeakyBucket && l.Unit == Calls && l.rate > 0:
+	case l.Algorithm == LeakyBucket && l.Unit == InCalls && l.rate > 0:
 		return fmt.Sprintf("Keep all the key's calls together at least %s apart.", human.Duration(seconds(1/l.rate)))
-	case l.Unit == Calls && l.rate > 0:
+	case l.Unit == InCalls && l.rate > 0:
 		return fmt.Sprintf("Stay under %s calls a minute: fetch larger pages, cache, and spread the work.", human.Number(60*l.rate))
 	}
 	return "Use less of it before each reset: fetch larger pages, cache, and spread the work."

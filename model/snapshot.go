@@ -29,9 +29,9 @@ type Mode uint8
 
 // The modes.
 const (
-	Replay Mode = iota // the log's own clock
-	Live               // the wall clock
-	Past               // a moment that was sought; counts cover the 10 minutes before it
+	ReplayMode Mode = iota // the log's own clock
+	LiveMode               // the wall clock
+	PastMode               // a moment that was sought; counts cover the 10 minutes before it
 )
 
 // Origin says whether figures come from logs or from metrics. The two are never added up.
@@ -149,7 +149,7 @@ func (l Limit) Track() Track {
 	switch {
 	case l.Algorithm == LeakyBucket:
 		return BucketTrack
-	case l.Unit == Seconds:
+	case l.Unit == InSeconds:
 		return TimeTrack
 	}
 	return QuotaTrack
@@ -167,7 +167,7 @@ type Source struct {
 	Name    string
 	Kind    SourceKind
 	State   SourceState
-	Error   string    // why it is Failing
+	Error   string    // why it is failing
 	Updated time.Time // wall time of the last data or successful scrape
 	Last    time.Time // time of its latest call
 
@@ -206,10 +206,10 @@ type SourceState uint8
 
 // The states of a source.
 const (
-	Loading SourceState = iota
-	Following
-	Ended
-	Failing
+	SourceLoading SourceState = iota
+	SourceFollowing
+	SourceEnded
+	SourceFailing
 )
 
 func (s SourceState) String() string {

@@ -55,7 +55,7 @@ func (k *key) noteTrouble(c *Call, n int64) {
 			t.run = 0
 		}
 		t.class, t.run, t.failedAt, t.failedUntil = c.Class, t.run+n, max(t.failedAt, c.Time), until
-	case Other, NoResponse:
+	case OtherClass, NoResponse:
 	}
 }
 

@@ -68,7 +68,7 @@ func (k *key) remember(s *step, keys int) {
 		p.Refused = p.Calls
 	case Unauthorized, Forbidden, Unavailable:
 		p.Failed = p.Calls
-	case OK, Other, NoResponse:
+	case OK, OtherClass, NoResponse:
 	}
 	k.history.timeline.add(p, min(max(totalPoints/keys, minPoints), maxPoints))
 	if run := max(s.job.denied, int64(s.lane.denied), k.unavailable); p.Failed > 0 && run >= s.run {

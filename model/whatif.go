@@ -60,7 +60,7 @@ func (e *Engine) WhatIf(ctx context.Context, key string, changes []Change) (What
 func paceCaveat(stages []*stage, changes []Change) []string {
 	for _, s := range stages {
 		for _, c := range changes {
-			if gap := s.key.lastingGap(); c.Kind == Pace && c.Delay < gap && s.key.job(c.Job) != nil {
+			if gap := s.key.lastingGap(); c.Kind == PaceChange && c.Delay < gap && s.key.job(c.Job) != nil {
 				return []string{fmt.Sprintf("%s sustains one call per %s, so a faster pace holds only for runs no longer than these.",
 					s.key.Name, human.Duration(gap))}
 			}
@@ -230,17 +230,17 @@ func (s *stage) changesByJob(changes []Change) []replay.Change {
 			continue
 		}
 		switch to := &perJob[i]; c.Kind {
-		case Obey:
+		case ObeyChange:
 			to.Obey = true
-		case Pace:
+		case PaceChange:
 			to.Pace = c.Delay
-		case Shift:
+		case ShiftChange:
 			to.Shift = c.Delay
-		case Concurrency:
+		case ConcurrencyChange:
 			to.Concurrency = c.Count
-		case Batch:
+		case BatchChange:
 			to.Batch = c.Count
-		case OwnKey:
+		case OwnKeyChange:
 			to.OwnKey = true
 		}
 	}

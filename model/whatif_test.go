@@ -16,17 +16,17 @@ func made(s sim.Scenario, changes []model.Change) sim.Scenario {
 	s.Jobs = slices.Clone(s.Jobs)
 	for _, c := range changes {
 		switch j := &s.Jobs[slices.IndexFunc(s.Jobs, func(j sim.Job) bool { return j.Name == c.Job })]; c.Kind {
-		case model.Pace:
+		case model.PaceChange:
 			j.Pace = c.Delay
-		case model.Shift:
+		case model.ShiftChange:
 			j.Start += c.Delay
-		case model.Concurrency:
+		case model.ConcurrencyChange:
 			j.Workers = c.Count
-		case model.Batch:
+		case model.BatchChange:
 			j.Items = (j.Items + c.Count - 1) / c.Count
-		case model.OwnKey:
+		case model.OwnKeyChange:
 			j.Key = "own"
-		case model.Obey:
+		case model.ObeyChange:
 			j.Retry = sim.Exact
 		}
 	}
@@ -46,7 +46,7 @@ func changesOf(t *testing.T, flags string) (changes []model.Change) {
 	t.Helper()
 	for flag := range strings.FieldsSeq(flags) {
 		name, value, _ := strings.Cut(flag, ":")
-		kind := model.Obey
+		kind := model.ObeyChange
 		for kind.String() != name {
 			kind++
 		}

@@ -72,7 +72,7 @@ func (w *Worker) takeEvent(text string) {
 		if l.Limit > 0 && l.Used >= 0 {
 			c.Limits = append(c.Limits, model.Reading{Used: l.Used, Reset: from(l.Reset, time.Second), Limit: model.Limit{
 				Name: names.Tidy(l.Name), Capacity: l.Limit, Window: max(from(&l.Window, time.Second), 0),
-				Algorithm: named(l.Algorithm, model.LeakyBucket), Unit: named(l.Unit, model.Points), Scope: named(l.Scope, model.PerAddress),
+				Algorithm: named(l.Algorithm, model.LeakyBucket), Unit: named(l.Unit, model.InPoints), Scope: named(l.Scope, model.PerAddress),
 			}})
 			r.Headers = append(r.Headers, provider.Header{Kind: &provider.Kind{Name: names.Tidy(l.Name)}, Value: human.Number(l.Used) + "/" + human.Number(l.Limit)})
 		}

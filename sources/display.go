@@ -51,7 +51,7 @@ func (s *Session) tick() time.Duration {
 	}
 	now, holding := s.now(), s.twins.holding()
 	for _, src := range s.sources {
-		if src.assembler.Holding() && src.state != model.Loading {
+		if src.assembler.Holding() && src.state != model.SourceLoading {
 			calls := src.assembler.Idle(now)
 			s.checkClock(src, calls)
 			s.take(calls)
@@ -102,7 +102,7 @@ func (s *Session) publish() {
 	switch {
 	case s.cfg.WallClock: // nobody is watching: scrapes come seconds apart
 		s.due, s.aging = s.due.Add(10*frame), now.Add(time.Second)
-	case snapshot.Mode != model.Live:
+	case snapshot.Mode != model.LiveMode:
 		s.aging = now.Add(time.Minute)
 	case slices.ContainsFunc(snapshot.Keys, draining):
 		s.aging = now.Add(250 * time.Millisecond)
@@ -128,7 +128,7 @@ func (s *Session) snapshot() *model.Snapshot {
 	}
 	snapshot := s.engine.Snapshot(at)
 	if s.live || s.cfg.Follow && latest.IsZero() && len(snapshot.Keys) == 0 {
-		snapshot.Mode = model.Live
+		snapshot.Mode = model.LiveMode
 	}
 	snapshot.Simulated = s.cfg.Demo
 	snapshot.Loading, snapshot.Progress = s.cfg.Follow && (s.loading || s.behind > 0) && s.replayed.IsZero(), model.Unknown

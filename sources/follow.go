@@ -62,7 +62,7 @@ func (s *Session) newFollower(files []*file) *follower {
 	}
 	for _, f := range files {
 		if f.grew = s.now(); f.shape.grows() {
-			f.source.state = model.Following
+			f.source.state = model.SourceFollowing
 		} else {
 			f.close()
 		}
@@ -231,7 +231,7 @@ func (fw *follower) admit(n *name) bool {
 	}
 	fw.adopt(n, src)
 	fw.report(n, nil)
-	fw.post(func() { src.state = model.Following })
+	fw.post(func() { src.state = model.SourceFollowing })
 	f.named, f.grew, n.file, fw.open = true, fw.now(), f, append(fw.open, f)
 	return fw.poll(f)
 }
@@ -264,6 +264,6 @@ func (fw *follower) leave(n *name) {
 		if fw.rows[n.path] == nil {
 			fw.rows[n.path], fw.left = src, append(fw.left, n.path)
 		}
-		fw.post(func() { src.state, src.err = model.Ended, nil })
+		fw.post(func() { src.state, src.err = model.SourceEnded, nil })
 	}
 }

@@ -232,10 +232,12 @@ func TestAMissingFileShowsWhyAndRecovers(t *testing.T) {
 	w := newWriter(t)
 	r := follow(t, Config{Sources: []string{w.path}})
 	w.rename("", ".gone")
-	r.await("a failure", func(s *model.Snapshot) bool { return s.Sources[0].State == model.Failing && s.Sources[0].Error != "" })
+	r.await("a failure", func(s *model.Snapshot) bool {
+		return s.Sources[0].State == model.SourceFailing && s.Sources[0].Error != ""
+	})
 	w.reopen()
 	w.write(1)
-	if s := r.awaitCalls(1); s.Sources[0].State != model.Following {
+	if s := r.awaitCalls(1); s.Sources[0].State != model.SourceFollowing {
 		t.Errorf("%+v", s.Sources)
 	}
 }
@@ -277,7 +279,7 @@ func TestAnExchangeIsShownOnceItsLinesStop(t *testing.T) {
 	w := newWriter(t)
 	r := follow(t, Config{Sources: []string{w.path}})
 	must(w.file.WriteString("> GET /x HTTP/1.1\n< HTTP/1.1 429 Too Many Requests\n< Retry-After: 60\n"))
-	if s := r.awaitCalls(1); s.Mode != model.Live || s.Keys[0].State != model.Blocked || s.Keys[0].Waits.Max != time.Minute {
+	if s := r.awaitCalls(1); s.Mode != model.LiveMode || s.Keys[0].State != model.Blocked || s.Keys[0].Waits.Max != time.Minute {
 		t.Errorf("%+v", s.Keys[0])
 	}
 }

@@ -28,7 +28,7 @@ func (fw *follower) foldRows() {
 func (s *Session) fold(src *source) {
 	s.take(src.assembler.Flush(s.now()))
 	d, sum := src.describe(), &s.gone
-	sum.Name, sum.Kind, sum.State = "(deleted files)", model.FileSource, model.Ended
+	sum.Name, sum.Kind, sum.State = "(deleted files)", model.FileSource, model.SourceEnded
 	sum.Lines, sum.Calls, sum.Ignored, sum.Malformed = sum.Lines+d.Lines, sum.Calls+d.Calls, sum.Ignored+d.Ignored, sum.Malformed+d.Malformed
 	s.sources = slices.DeleteFunc(s.sources, func(other *source) bool { return other == src })
 }

@@ -59,9 +59,9 @@ func (s *Session) startRemote(l *link) error {
 				}
 			})
 		},
-		CaughtUp: func() { s.post(func() { s.caughtUp(src, model.Following) }) },
+		CaughtUp: func() { s.post(func() { s.caughtUp(src, model.SourceFollowing) }) },
 	}
-	s.producers, s.behind, src.state = s.producers+1, s.behind+1, model.Loading
+	s.producers, s.behind, src.state = s.producers+1, s.behind+1, model.SourceLoading
 	s.crew.spawn(func() {
 		err := r.Run(s.crew.ctx, sink)
 		if err != nil && !s.cfg.Follow {
@@ -69,14 +69,14 @@ func (s *Session) startRemote(l *link) error {
 		}
 		s.post(func() {
 			s.producers, src.err = s.producers-1, err
-			s.caughtUp(src, model.Ended)
+			s.caughtUp(src, model.SourceEnded)
 		})
 	})
 	return nil
 }
 
 func (s *Session) caughtUp(src *source, state model.SourceState) {
-	if src.state == model.Loading {
+	if src.state == model.SourceLoading {
 		s.behind--
 		s.take(src.assembler.Flush(s.now()))
 		if s.cfg.Follow && s.behind == 0 && !s.loading {

@@ -87,7 +87,7 @@ func (s *Session) passArchivesOfOpenFiles() {
 	for _, f := range s.files {
 		plain := byPath[strings.TrimSuffix(f.path, filepath.Ext(f.path))]
 		if f.shape.compressed && !f.shape.scrape && plain != nil && plain != f && len(f.head) > 0 && bytes.HasPrefix(plain.head, f.head) {
-			f.duplicate, f.source.state = true, model.Ended
+			f.duplicate, f.source.state = true, model.SourceEnded
 			f.source.note("not read: it is a copy of " + plain.source.name)
 		}
 	}

@@ -62,7 +62,7 @@ func (p *pipe) savedScrape(o remote.Options) (remote.Source, error) {
 // startPipe follows a pipe. Nobody waits for its goroutine: a read of stdin cannot be interrupted.
 func (s *Session) startPipe(p *pipe) {
 	s.producers++
-	p.source.state = model.Following
+	p.source.state = model.SourceFollowing
 	go s.crew.guard(func() {
 		if s.sniff(p).scrape {
 			s.post(func() {
@@ -88,7 +88,7 @@ func (s *Session) startPipe(p *pipe) {
 
 // end records that a source has no more to give. An archive that stops short is broken input, not a failure.
 func (src *source) end(err error) {
-	if src.state = model.Ended; err != nil && !errors.Is(err, io.EOF) {
+	if src.state = model.SourceEnded; err != nil && !errors.Is(err, io.EOF) {
 		src.broken = append(src.broken, model.Problem{Reason: "cannot be read further: " + cause(err).Error()})
 	}
 }

@@ -23,7 +23,7 @@ func (s *Session) At(ctx context.Context, t time.Time) (*model.Snapshot, error) 
 		return nil, err
 	}
 	snapshot := e.Snapshot(t)
-	snapshot.Mode, snapshot.Simulated = model.Past, s.cfg.Demo
+	snapshot.Mode, snapshot.Simulated = model.PastMode, s.cfg.Demo
 	if plan.base != nil {
 		snapshot.Sources = plan.base.Sources
 	}

@@ -164,7 +164,7 @@ func TestGoingBackInTime(t *testing.T) {
 	r := follow(t, Config{Sources: []string{path}})
 	check(t, os.Rename(path, path+".1"))
 	past := must(r.At(t.Context(), then))
-	if past.Mode != model.Past || !reflect.DeepEqual(past.Total, want.Total) || len(past.Notices) > 0 {
+	if past.Mode != model.PastMode || !reflect.DeepEqual(past.Total, want.Total) || len(past.Notices) > 0 {
 		t.Errorf("%+v %v, want %+v", past.Total, past.Notices, want.Total)
 	}
 	key := model.KeyID{Name: "k0", Host: "k0.cafe24api.com"}
@@ -229,7 +229,7 @@ func TestAnInterruptedPipeLeavesNoFile(t *testing.T) {
 func TestReplayPlaysOnTheLogsClock(t *testing.T) {
 	r := follow(t, Config{Sources: []string{logFile(t, "app.log", busyLog(100))}, Replay: 50})
 	early := r.awaitCalls(1)
-	if end := r.awaitCalls(600); early.Total.Calls >= 600 || !end.Now.After(early.Now) || end.Mode != model.Replay {
+	if end := r.awaitCalls(600); early.Total.Calls >= 600 || !end.Now.After(early.Now) || end.Mode != model.ReplayMode {
 		t.Errorf("%d calls at %v, then %v", early.Total.Calls, early.Now, end.Now)
 	}
 }

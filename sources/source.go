@@ -55,7 +55,7 @@ func (src *source) describe() model.Source {
 		d.Notes = append(d.Notes, human.Count(src.twins, "call")+" logged twice, and counted once")
 	}
 	if src.err != nil {
-		d.State, d.Error = model.Failing, human.Clean(src.err.Error())
+		d.State, d.Error = model.SourceFailing, human.Clean(src.err.Error())
 	}
 	return d
 }

@@ -66,7 +66,7 @@ func TestQuitWaitsForASave(t *testing.T) {
 func TestSeek(t *testing.T) {
 	d, feed := driveMorning(t, 80, 24)
 	d.keys("left").shows("PAST  12:00:09 KST").keys("H").shows("11:58:29").keys("u").shows("02:58:29 UTC").keys("u")
-	d.send(feed.snapshot(model.Options{}, model.Live, feed.end.Add(time.Second)))
+	d.send(feed.snapshot(model.Options{}, model.LiveMode, feed.end.Add(time.Second)))
 	d.shows("PAST  11:58:29").keys("L L").shows("LIVE  12:00:20")
 	d.keys("!").selects("mall-a", "BUCKET").shows("Incident 2 of 3", "timeline 2m")
 	d.keys("p").shows("Incident 1 of 3").keys("p").shows("Incident 3 of 3").keys("0 p").shows("Incident 3 of 3")
@@ -101,13 +101,13 @@ func TestFeedErrorsAreShown(t *testing.T) {
 
 func TestPauseHoldsTheScreenButNotTheFeed(t *testing.T) {
 	d, feed := driveMorning(t, 80, 24)
-	d.keys("space").send(feed.snapshot(model.Options{}, model.Live, feed.end.Add(30*time.Second)))
+	d.keys("space").send(feed.snapshot(model.Options{}, model.LiveMode, feed.end.Add(30*time.Second)))
 	d.shows("PAUSED  12:00:19", "1m46s").keys("space").shows("LIVE  12:00:49", "76s")
 }
 
 func TestSelectionSticksToItsRow(t *testing.T) {
 	d, feed := driveMorning(t, 80, 24)
-	later := feed.snapshot(model.Options{}, model.Live, feed.end.Add(3*time.Minute))
+	later := feed.snapshot(model.Options{}, model.LiveMode, feed.end.Add(3*time.Minute))
 	d.selects("mall-b").send(later)
 	d.selects(later.Keys[0].Name).send(feed.present())
 	d.keys("jj").selects("mall-a").send(later)
@@ -183,7 +183,7 @@ func TestBellRingsOnceForNews(t *testing.T) {
 	for opts, want := range map[Options]string{{}: "", {Bell: true}: "\a"} {
 		feed := morning(same)
 		d := drive(t, feed, opts, 80, 24)
-		d.send(feed.snapshot(model.Options{Until: dawn.Add(time.Minute)}, model.Live, time.Time{}))
+		d.send(feed.snapshot(model.Options{Until: dawn.Add(time.Minute)}, model.LiveMode, time.Time{}))
 		d.send(feed.present())
 		d.send(feed.present())
 		if got := d.emitted.String(); got != want {

@@ -140,5 +140,5 @@ func golden(t *testing.T, name, got string) {
 }
 
 func following(name string) *model.Snapshot {
-	return &model.Snapshot{Sources: []model.Source{{Name: name, Kind: "file", State: model.Following}}}
+	return &model.Snapshot{Sources: []model.Source{{Name: name, Kind: "file", State: model.SourceFollowing}}}
 }

@@ -109,7 +109,7 @@ func (t term) isStatus(status model.Status, class model.Class) bool {
 	case t.field != statusField:
 		return t.field == anyField && len(t.word) == 3 && t.word == status.String()
 	case t == failedTerm:
-		return class != model.OK && (class != model.Other || status >= 400)
+		return class != model.OK && (class != model.OtherClass || status >= 400)
 	}
 	return strings.HasPrefix(status.String(), strings.TrimRight(t.word, "x")) || strings.HasPrefix(class.String(), t.word)
 }

@@ -21,7 +21,7 @@ var (
 	shop   = &model.Provider{Name: "cafe24", Limits: []model.Limit{
 		bucket,
 		{Name: "calls", Capacity: 3000, Window: 10 * time.Minute, Algorithm: model.SlidingWindow},
-		{Name: "time", Capacity: 600, Window: 10 * time.Minute, Algorithm: model.SlidingWindow, Unit: model.Seconds},
+		{Name: "time", Capacity: 600, Window: 10 * time.Minute, Algorithm: model.SlidingWindow, Unit: model.InSeconds},
 	}}
 )
 
@@ -148,7 +148,7 @@ func (f *fakeFeed) snapshot(opts model.Options, mode model.Mode, now time.Time) 
 	s, n := e.Snapshot(now), int64(len(f.calls))
 	s.Mode = mode
 	s.Sources = []model.Source{{
-		Name: f.rename("app.log"), Kind: "file", State: model.Following, Updated: f.end, Last: f.end,
+		Name: f.rename("app.log"), Kind: "file", State: model.SourceFollowing, Updated: f.end, Last: f.end,
 		Lines: n + 13, Calls: n, Ignored: 12, Malformed: 1,
 		Formats:  []model.Tally{{Name: f.rename("json"), Count: n}},
 		Fields:   []model.Tally{{Name: "time", Count: n}, {Name: "job", Count: n / 2}, {Name: "request id"}, {Name: "success", Count: n - 50}},
@@ -158,7 +158,9 @@ func (f *fakeFeed) snapshot(opts model.Options, mode model.Mode, now time.Time) 
 	return s
 }
 
-func (f *fakeFeed) present() *model.Snapshot { return f.snapshot(model.Options{}, model.Live, f.end) }
+func (f *fakeFeed) present() *model.Snapshot {
+	return f.snapshot(model.Options{}, model.LiveMode, f.end)
+}
 
 // Snapshots is closed: tests hand snapshots to the dashboard themselves.
 func (f *fakeFeed) Snapshots() <-chan *model.Snapshot {
@@ -168,7 +170,7 @@ func (f *fakeFeed) Snapshots() <-chan *model.Snapshot {
 }
 
 func (f *fakeFeed) At(_ context.Context, t time.Time) (*model.Snapshot, error) {
-	return f.snapshot(model.Options{Since: t.Add(-10 * time.Minute), Until: t}, model.Past, t), f.err
+	return f.snapshot(model.Options{Since: t.Add(-10 * time.Minute), Until: t}, model.PastMode, t), f.err
 }
 
 func (f *fakeFeed) Calls(_ context.Context, q model.Query) ([]model.Call, bool, error) {
@@ -186,8 +188,8 @@ func (f *fakeFeed) WhatIf(_ context.Context, key model.KeyID, from, to time.Time
 func (f *fakeFeed) whatIf() model.WhatIf {
 	job := f.rename("stock-push")
 	candidates := []model.Outcome{
-		{Changes: []model.Change{{Kind: model.Pace, Job: job, Delay: 1600 * time.Millisecond}}, AddedDelay: 34 * time.Second},
-		{Changes: []model.Change{{Kind: model.Obey, Job: job}, {Kind: model.Shift, Job: job, Delay: time.Second}}, Throttled: 9},
+		{Changes: []model.Change{{Kind: model.PaceChange, Job: job, Delay: 1600 * time.Millisecond}}, AddedDelay: 34 * time.Second},
+		{Changes: []model.Change{{Kind: model.ObeyChange, Job: job}, {Kind: model.ShiftChange, Job: job, Delay: time.Second}}, Throttled: 9},
 	}
 	return model.WhatIf{
 		Keys: []string{f.rename("mall-a")}, Observed: 21, Replayed: 20, Predicted: candidates[0], Candidates: candidates,

@@ -22,10 +22,10 @@ func (a *app) header(width int) draw.Line {
 	}
 	parts = append(parts, draw.Part{Line: a.activity(), Drop: 2}, draw.Part{Line: a.freshness(), Drop: 3})
 	parts = append(parts, troubles(s)...)
-	if s.Mode == model.Live {
+	if s.Mode == model.LiveMode {
 		parts = append(parts, draw.Part{Line: draw.Plain.Text(human.Number(s.Rate) + " calls/s"), Drop: 8})
 	}
-	if s.Mode == model.Past {
+	if s.Mode == model.PastMode {
 		parts = append(parts, draw.Part{Line: draw.Faint.Text("counts cover 10m"), Drop: 7})
 	}
 	if n := len(s.present.Sources); n > 0 {
@@ -42,7 +42,7 @@ func (a *app) moment() draw.Line {
 		badge = draw.WarnBadge.Text(" PAST ")
 	case a.paused:
 		badge = draw.WarnBadge.Text(" PAUSED ")
-	case s.Mode == model.Live:
+	case s.Mode == model.LiveMode:
 		badge = draw.GoodBadge.Text(" LIVE ")
 	case s.Loading && s.Now.IsZero():
 		return nil
@@ -90,7 +90,7 @@ func (a *app) freshness() draw.Line {
 		return draw.Warn.Text("no call yet")
 	}
 	now, tone := a.wall(), draw.Plain
-	if s.Mode == model.Live {
+	if s.Mode == model.LiveMode {
 		now = s.Now
 	}
 	age := now.Sub(s.To).Truncate(time.Second)
@@ -110,7 +110,7 @@ func (a *app) freshness() draw.Line {
 func troubles(s *scene) (parts []draw.Part) {
 	failing := 0
 	for i := range s.present.Sources {
-		if s.present.Sources[i].State == model.Failing {
+		if s.present.Sources[i].State == model.SourceFailing {
 			failing++
 		}
 	}

@@ -77,7 +77,7 @@ func TestJSONLeavesOutWhatIsUnknown(t *testing.T) {
 	unknown := model.Quantiles{P50: model.Unknown, P90: model.Unknown, P99: model.Unknown}
 	stats := model.Stats{Calls: 9, Throttled: 3, Retried: model.Unknown, Latency: unknown, Status: []model.StatusCount{
 		{Count: 1, Class: model.Throttled},
-		{Count: 2, Status: 4, Class: model.Other},
+		{Count: 2, Status: 4, Class: model.OtherClass},
 		{Count: 2, Status: 403, Class: model.Throttled},
 		{Count: 4, Status: 403, Class: model.Forbidden},
 	}}

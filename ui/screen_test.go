@@ -120,8 +120,8 @@ func TestEmptyScreensSayWhatTheyWaitFor(t *testing.T) {
 		"Waiting for the first call from app.log": func(*model.Snapshot) {},
 		"loading ████░░░░░░ 40%":                  func(s *model.Snapshot) { s.Loading, s.Progress = true, 0.4 },
 		"No API call in the 9 lines":              func(s *model.Snapshot) { s.Sources[0].Lines = 9 },
-		"The input ended with nothing in it":      func(s *model.Snapshot) { s.Sources[0].State = model.Ended },
-		"failing: no such host":                   func(s *model.Snapshot) { s.Sources[0].State, s.Sources[0].Error = model.Failing, "no such host" },
+		"The input ended with nothing in it":      func(s *model.Snapshot) { s.Sources[0].State = model.SourceEnded },
+		"failing: no such host":                   func(s *model.Snapshot) { s.Sources[0].State, s.Sources[0].Error = model.SourceFailing, "no such host" },
 	} {
 		d, s := drive(t, new(fakeFeed), Options{}, 80, 24), following("app.log")
 		change(s)
@@ -132,7 +132,7 @@ func TestEmptyScreensSayWhatTheyWaitFor(t *testing.T) {
 
 func TestWarningsShowOnEveryPage(t *testing.T) {
 	feed := morning(same)
-	s := feed.snapshot(model.Options{}, model.Live, feed.end.Add(7*time.Minute))
+	s := feed.snapshot(model.Options{}, model.LiveMode, feed.end.Add(7*time.Minute))
 	s.Simulated, s.Notices = true, []string{"Lines arrive 9 hours off the clock."}
 	for _, script := range screens {
 		d := drive(t, feed, Options{}, 80, 24)

@@ -38,7 +38,7 @@ func (s *scene) zoomLevel() int {
 		return s.zoom
 	}
 	wanted := s.present.Now.Sub(s.present.From)
-	if s.present.Mode == model.Live {
+	if s.present.Mode == model.LiveMode {
 		wanted = min(wanted, pastSpan)
 	}
 	if s.closeUp > 0 {
@@ -75,7 +75,7 @@ func timeline(s *scene, id model.KeyID, size draw.Size) []draw.Line {
 	if len(points) == 0 {
 		return nil
 	}
-	if s.Mode == model.Past {
+	if s.Mode == model.PastMode {
 		if then := findKey(s.Snapshot, id); then != nil {
 			points = history.Refine(points, then.Timeline.Points())
 		}

@@ -65,10 +65,10 @@ func (p *callsPage) load(ctx context.Context, feed Feed, s *scene) tea.Cmd {
 	now := question{asked: true, filtered: len(s.filter.terms) > 0, failed: s.filter.onlyFailures(), loading: s.Loading}
 	q := p.scope
 	q.Failed, q.To = now.failed, s.To
-	if s.Mode == model.Past {
+	if s.Mode == model.PastMode {
 		now.moment, q.From, q.To = s.Now, s.Now.Add(-pastSpan), s.Now
 	}
-	outrun := s.Mode != model.Past && !s.Loading && len(s.Recent) > 0 &&
+	outrun := s.Mode != model.PastMode && !s.Loading && len(s.Recent) > 0 &&
 		s.Recent[0].Time > model.InstantOf(p.covered) && s.To.Sub(p.covered) > askEvery
 	if p.origin == model.FromMetrics || now == p.asked && (!outrun || p.working()) {
 		return nil
@@ -78,11 +78,11 @@ func (p *callsPage) load(ctx context.Context, feed Feed, s *scene) tea.Cmd {
 		p.invalidate()
 	}
 	p.asked, p.covered = now, s.To
-	if p.scope == (model.Query{}) && !now.filtered && s.Mode != model.Past {
+	if p.scope == (model.Query{}) && !now.filtered && s.Mode != model.PastMode {
 		p.stop()
 		return nil // the recent calls will do
 	}
-	if q.Key != nil && s.Mode != model.Past {
+	if q.Key != nil && s.Mode != model.PastMode {
 		if k := findKey(s.Snapshot, *q.Key); k != nil {
 			q.To = k.Last // a key that went quiet has its calls further back
 		}

@@ -96,13 +96,13 @@ func keyHas(k *model.Key, t term) bool {
 // waiting says why there is no call to show.
 func waiting(s *scene) string {
 	sources := s.present.Sources
-	failing := slices.IndexFunc(sources, func(s model.Source) bool { return s.State == model.Failing })
+	failing := slices.IndexFunc(sources, func(s model.Source) bool { return s.State == model.SourceFailing })
 	names := make([]string, len(sources))
 	for i := range sources {
 		names[i] = sources[i].Name
 	}
 	switch input := phrase.Input(s.present); {
-	case s.Mode == model.Past:
+	case s.Mode == model.PastMode:
 		return "No call in the 10 minutes before this moment. n and p go to incidents, and 0 back to now."
 	case s.Loading:
 		return "Reading the input…"
@@ -113,7 +113,7 @@ func waiting(s *scene) string {
 			"The Sources view shows what was skipped; --field status=NAME points at a status with an unusual name."
 	case len(sources) == 0:
 		return "Waiting for the first call."
-	case !slices.ContainsFunc(sources, func(s model.Source) bool { return s.State != model.Ended }):
+	case !slices.ContainsFunc(sources, func(s model.Source) bool { return s.State != model.SourceEnded }):
 		return "The input ended with nothing in it: " + human.List(names) + "."
 	}
 	return "Waiting for the first call from " + human.List(names) + "."

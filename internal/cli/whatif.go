@@ -12,12 +12,12 @@ import (
 )
 
 var changeUsage = [...]string{
-	model.Obey:        "make `JOB` wait out every Retry-After",
-	model.Pace:        "keep a job's calls apart, start to start: `JOB=500ms`",
-	model.Shift:       "start a job later: `JOB=5m`",
-	model.Concurrency: "limit a job's requests at a time: `JOB=1`",
-	model.Batch:       "put many of a job's requests in one call: `JOB=20`",
-	model.OwnKey:      "give `JOB` a key of its own",
+	model.ObeyChange:        "make `JOB` wait out every Retry-After",
+	model.PaceChange:        "keep a job's calls apart, start to start: `JOB=500ms`",
+	model.ShiftChange:       "start a job later: `JOB=5m`",
+	model.ConcurrencyChange: "limit a job's requests at a time: `JOB=1`",
+	model.BatchChange:       "put many of a job's requests in one call: `JOB=20`",
+	model.OwnKeyChange:      "give `JOB` a key of its own",
 }
 
 func (a *app) whatif() *cobra.Command {

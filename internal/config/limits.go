@@ -77,9 +77,9 @@ func (l Limit) override() (m model.Override, key string, err error) {
 	switch l.Unit {
 	case "":
 	case "calls":
-		m.Unit = new(model.Calls)
+		m.Unit = new(model.InCalls)
 	case "seconds":
-		m.Unit = new(model.Seconds)
+		m.Unit = new(model.InSeconds)
 	default:
 		return m, "unit", fmt.Errorf("unknown unit %q: want calls or seconds", l.Unit)
 	}

@@ -122,11 +122,11 @@ func (p page) sources(sources []model.Source) {
 	listed := map[string]bool{}
 	for _, s := range sources {
 		name := valid(s.Name)
-		if listed[name] || !room(len(listed), maxSources, s.State == model.Failing) {
+		if listed[name] || !room(len(listed), maxSources, s.State == model.SourceFailing) {
 			continue
 		}
 		listed[name] = true
-		p.gauge(upDesc, oneIf(s.State != model.Failing), name, string(s.Kind))
+		p.gauge(upDesc, oneIf(s.State != model.SourceFailing), name, string(s.Kind))
 		p.timestamp(lastCallDesc, s.Last, name, string(s.Kind))
 		if isLog(s) {
 			p.counter(linesDesc, float64(s.Lines), name, string(s.Kind))

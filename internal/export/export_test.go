@@ -87,7 +87,7 @@ func incident() []model.Call {
 	refused, disguised := call("a", "sync", "GET /orders/{id}", 429), call("a", "push", "PUT /stock", 403)
 	refused.Wait, disguised.Wait, disguised.Class = 30*time.Second, 4*time.Second, model.Throttled
 	refused.Limits = []model.Reading{{
-		Limit: model.Limit{Name: "hourly", Capacity: 60, Window: time.Hour, Unit: model.Points}, Used: 60, Reset: 30 * time.Second,
+		Limit: model.Limit{Name: "hourly", Capacity: 60, Window: time.Hour, Unit: model.InPoints}, Used: 60, Reset: 30 * time.Second,
 	}}
 	return []model.Call{
 		call("a", "sync", "GET /orders/{id}", 200), call("a", "sync", "PUT /stock", 200), call("a", "push", "PUT /stock", 200),

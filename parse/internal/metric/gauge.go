@@ -31,18 +31,18 @@ func (m *Meter) gaugePart(s *shape, f *facts, labels []label, scope string) *gau
 			p.limit.Name = s.limit + ":" + p.limit.Name
 		}
 	}
-	p.limit.Algorithm, p.limit.Unit = model.FixedWindow, model.Calls
+	p.limit.Algorithm, p.limit.Unit = model.FixedWindow, model.InCalls
 	switch name, _, _ := strings.Cut(p.limit.Name, ":"); name {
 	case "bucket":
 		p.limit.Algorithm = model.LeakyBucket
 	case "time":
-		p.limit.Unit = model.Seconds
+		p.limit.Unit = model.InSeconds
 	case "tokens", "points", "cost", "graphql":
-		p.limit.Unit = model.Points
+		p.limit.Unit = model.InPoints
 	}
 	if s.origin == ownOrigin {
 		p.limit.Algorithm = named(valueOf(labels, "algorithm"), model.LeakyBucket)
-		p.limit.Unit = named(valueOf(labels, "unit"), model.Points)
+		p.limit.Unit = named(valueOf(labels, "unit"), model.InPoints)
 	}
 
 	// The parts of a limit have the same labels, but for one that says which part each is: rate_limit{type="used"}.
@@ -158,7 +158,7 @@ func (m *Meter) reading(p *parts, lead *series, provider *model.Provider, at mod
 	case r.Capacity > 0 && has(remaining):
 		r.Used = max(r.Capacity-p[remaining].amount, 0)
 	case has(percent):
-		r.Unit, r.Capacity, r.Used = model.Percent, 100, p[percent].amount*p[percent].family.shape.scale
+		r.Unit, r.Capacity, r.Used = model.InPercent, 100, p[percent].amount*p[percent].family.shape.scale
 	case has(remaining) && !has(capacity) && !lead.family.shape.unsure:
 		// The most that ever remained stands in for the capacity, once the gauge has moved or run out.
 		left, part := p[remaining].amount, p[remaining].gauge
@@ -167,7 +167,7 @@ func (m *Meter) reading(p *parts, lead *series, provider *model.Provider, at mod
 			return r, false
 		}
 		part.moved = true
-		r.Unit, r.Capacity, r.Used = model.Percent, 100, 100-100*left/max(part.highest, 1)
+		r.Unit, r.Capacity, r.Used = model.InPercent, 100, 100-100*left/max(part.highest, 1)
 	default:
 		lead.family.uncapped = !has(capacity) && lead.family.shape.rank == rankMapped
 		return r, false

@@ -35,9 +35,9 @@ var outcomeWords = func() map[string]outcome {
 		"forbidden permissiondenied":      {403, model.Forbidden, vague},
 		"unavailable serviceunavailable":  {503, model.Unavailable, vague},
 		"ok success successful succeeded": {2, model.OK, vague},
-		"notfound":                        {404, model.Other, vague},
-		"servererror internal":            {5, model.Other, vague},
-		"error failure failed fail other": {0, model.Other, vague},
+		"notfound":                        {404, model.OtherClass, vague},
+		"servererror internal":            {5, model.OtherClass, vague},
+		"error failure failed fail other": {0, model.OtherClass, vague},
 
 		// Micrometer's CLIENT_ERROR status is an exception in the client, not a 4xx.
 		"0 <error> ioerror clienterror networkerror timeout deadlineexceeded canceled cancelled": {0, model.NoResponse, vague},
@@ -66,7 +66,7 @@ func parseOutcome(v string) outcome {
 	if o, ok := outcomeWords[squash(strings.ReplaceAll(v, "-", ""))]; ok {
 		return o
 	}
-	return outcome{class: model.Other}
+	return outcome{class: model.OtherClass}
 }
 
 // failure says whether the status could be a refusal or an error.

@@ -63,7 +63,7 @@ func (m *Meter) metrics(ticks []tick, at model.Instant) *model.Metrics {
 }
 
 func nothing(caller unique.Handle[model.Caller], endpoint unique.Handle[string]) model.Rise {
-	return model.Rise{Caller: caller, Endpoint: endpoint, Class: model.Other, Busy: model.Unknown}
+	return model.Rise{Caller: caller, Endpoint: endpoint, Class: model.OtherClass, Busy: model.Unknown}
 }
 
 // seconds stops at three years, so that sums of them do not overflow.

@@ -89,7 +89,7 @@ func (r *reader) resolve(g *group) {
 	if name := g.values[label]; name != "" {
 		l.Name = keep(name)
 		if name == "graphql" {
-			l.Unit = model.Points
+			l.Unit = model.InPoints
 		}
 	}
 	if rate, ok := Number(g.values[refill]); ok && rate > 0 {
@@ -159,7 +159,7 @@ func (r *reader) resolveItems(g *group) {
 			next := model.Reading{Used: max(size-left, 0), Reset: model.Unknown}
 			next.Limit = model.Limit{Name: keep(name), Capacity: size, Window: max(duration(window, time.Second), 0)}
 			if unit, ok := p.Params.Get("qu"); ok && unit != "requests" {
-				next.Unit = model.Points
+				next.Unit = model.InPoints
 			}
 			if t, ok := parameter(state, "t"); ok {
 				next.Reset = duration(t, time.Second)

@@ -42,8 +42,8 @@ const (
 
 var (
 	cafe24Bucket = model.Limit{Name: "bucket", Algorithm: model.LeakyBucket}
-	cafe24Calls  = model.Limit{Name: "calls", Capacity: 100, Window: 10 * time.Minute, Algorithm: model.SlidingWindow, Unit: model.Percent}
-	cafe24Time   = model.Limit{Name: "time", Capacity: 100, Window: 10 * time.Minute, Algorithm: model.SlidingWindow, Unit: model.Percent}
+	cafe24Calls  = model.Limit{Name: "calls", Capacity: 100, Window: 10 * time.Minute, Algorithm: model.SlidingWindow, Unit: model.InPercent}
+	cafe24Time   = model.Limit{Name: "time", Capacity: 100, Window: 10 * time.Minute, Algorithm: model.SlidingWindow, Unit: model.InPercent}
 
 	retryAfter = &Kind{Name: "Retry-After", read: (*reader).retryAfter, Wait: true}
 	ownField   = &Kind{Name: "Retry-After", read: (*reader).retryAfterField, Wait: true}
@@ -83,7 +83,7 @@ var whole = map[string]*Kind{
 	"striperatelimitedreason": {Name: "Stripe-Rate-Limited-Reason", read: (*reader).reason},
 }
 
-var shopifyCost = model.Limit{Name: "cost", Unit: model.Points}
+var shopifyCost = model.Limit{Name: "cost", Unit: model.InPoints}
 
 // families are the prefixes of names like X-RateLimit-Remaining-Tokens: a part and maybe a limit's name follow, in
 // either order.
@@ -107,9 +107,9 @@ var partNames = []struct {
 var limitNames = map[string]model.Limit{
 	"":             {},
 	"requests":     {Name: "requests"},
-	"tokens":       {Name: "tokens", Unit: model.Points},
-	"inputtokens":  {Name: "input-tokens", Unit: model.Points},
-	"outputtokens": {Name: "output-tokens", Unit: model.Points},
+	"tokens":       {Name: "tokens", Unit: model.InPoints},
+	"inputtokens":  {Name: "input-tokens", Unit: model.InPoints},
+	"outputtokens": {Name: "output-tokens", Unit: model.InPoints},
 	"second":       {Name: "second", Window: time.Second},
 	"minute":       {Name: "minute", Window: time.Minute},
 	"hour":         {Name: "hour", Window: time.Hour},

@@ -44,7 +44,7 @@ var Cafe24 = &Profile{
 	Provider: model.Provider{Name: "cafe24", Limits: []model.Limit{
 		{Name: "bucket", Capacity: 40, Window: 20 * time.Second, Algorithm: model.LeakyBucket},
 		{Name: "calls", Capacity: 3000, Window: 10 * time.Minute, Algorithm: model.SlidingWindow},
-		{Name: "time", Capacity: 600, Window: 10 * time.Minute, Algorithm: model.SlidingWindow, Unit: model.Seconds},
+		{Name: "time", Capacity: 600, Window: 10 * time.Minute, Algorithm: model.SlidingWindow, Unit: model.InSeconds},
 	}},
 	Hosts: cafe24Hosts,
 }

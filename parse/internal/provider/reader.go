@@ -148,7 +148,7 @@ func (r *reader) metaUsage(_ *Kind, value string) {
 		switch n, ok := Number(m[2]); {
 		case !ok:
 		case m[1][0] != 'e':
-			l := model.Limit{Name: keep(m[1]), Capacity: 100, Window: time.Hour, Algorithm: model.SlidingWindow, Unit: model.Percent}
+			l := model.Limit{Name: keep(m[1]), Capacity: 100, Window: time.Hour, Algorithm: model.SlidingWindow, Unit: model.InPercent}
 			r.add(model.Reading{Limit: l, Used: n, Reset: model.Unknown})
 		case n > 0:
 			r.wait(inBody, duration(n, time.Minute))

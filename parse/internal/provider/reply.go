@@ -109,7 +109,7 @@ func (in *Interpreter) classify(c *model.Call, reply *Reply) {
 	case reply.Refusal != "":
 		c.Class, r.cause = model.Throttled, reply.Refusal
 	case m != nil && m.Benign:
-		c.Class = model.Other
+		c.Class = model.OtherClass
 	case m != nil:
 		c.Class, c.Cause = model.Throttled, m.Cause
 	case r.refused && c.Status >= 400, c.Status == 403 && spent, (c.Status == 403 || c.Status == 418) && c.Wait >= 0:

@@ -40,7 +40,7 @@ func OfClass(s *model.Stats, class model.Class) int64 {
 		hiding = 5
 	}
 	n := s.Count(class)
-	if n == 0 && slices.ContainsFunc(s.Status, func(c model.StatusCount) bool { return c.Status == hiding && c.Class == model.Other }) {
+	if n == 0 && slices.ContainsFunc(s.Status, func(c model.StatusCount) bool { return c.Status == hiding && c.Class == model.OtherClass }) {
 		return model.Unknown
 	}
 	return n

@@ -217,11 +217,11 @@ func outOf(l model.Limit) string {
 		capacity = Count(int64(math.Round(l.Capacity)))
 	}
 	switch l.Unit {
-	case model.Seconds:
+	case model.InSeconds:
 		capacity += "s"
-	case model.Percent:
+	case model.InPercent:
 		capacity += "%"
-	case model.Calls, model.Points:
+	case model.InCalls, model.InPoints:
 	}
 	return "/" + capacity
 }
