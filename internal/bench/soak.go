@@ -36,11 +36,10 @@ func (b *bench) soak(length time.Duration) {
 
 	path := filepath.Join(b.dir, "app.log")
 	f := must(os.Create(path))
-	cmd := exec.Command(b.binary, "export", "--listen", "127.0.0.1:0", path+"*", endpoint.URL)
-	stderr := must(cmd.StderrPipe())
-	check(cmd.Start())
-	defer func() { check(cmd.Process.Kill()) }()
-	_, url, _ := strings.Cut(strings.TrimSpace(must(bufio.NewReader(stderr).ReadString('\n'))), "serving ")
+	// A page shows the logs' figures where there are logs, so a second exporter counts the endpoint.
+	both, scraper := b.export(path+"*", endpoint.URL), b.export(endpoint.URL)
+	defer both.stop()
+	defer scraper.stop()
 	time.Sleep(3 * time.Second) // for the first scrape, from which rises count
 	flapping.Store(true)
 
@@ -58,21 +57,44 @@ func (b *bench) soak(length time.Duration) {
 			f = must(os.Create(path))
 		}
 		if step%600 == 0 {
-			resident := must(exec.Command("ps", "-o", "rss=", "-p", strconv.Itoa(cmd.Process.Pid)).Output())
-			fmt.Printf("minute %2d: %8d lines, %4.0f MB resident\n", step/600, lines, must(strconv.ParseFloat(strings.TrimSpace(string(resident)), 64))*1024/1e6)
+			fmt.Printf("minute %2d: %8d lines, %4.0f and %.0f MB resident\n", step/600, lines, both.megabytes(), scraper.megabytes())
 		}
 	}
 	flapping.Store(false)
 	time.Sleep(10 * time.Second)
 
-	page := must(http.Get(url))
-	defer func() { check(page.Body.Close()) }()
-	counted := map[bool]float64{}
-	for _, m := range regexp.MustCompile(`(?m)^ratetop_calls_total\{(.*)\} (\S+)$`).FindAllSubmatch(must(io.ReadAll(page.Body)), -1) {
-		counted[bytes.Contains(m[1], []byte(`"scraped"`))] += must(strconv.ParseFloat(string(m[2]), 64))
-	}
-	fmt.Printf("logged calls: %.0f of %d; scraped calls: %.0f of %d\n", counted[false], lines, counted[true], counter.Load())
-	if counted[false] != float64(lines) || counted[true] != float64(counter.Load()) {
+	logged, scraped := both.calls(), scraper.calls()
+	fmt.Printf("logged calls: %.0f of %d; scraped calls: %.0f of %d\n", logged, lines, scraped, counter.Load())
+	if logged != float64(lines) || scraped != float64(counter.Load()) {
 		log.Panic("the counts differ")
 	}
+}
+
+type exporter struct {
+	process *os.Process
+	url     string
+}
+
+func (b *bench) export(sources ...string) exporter {
+	cmd := exec.Command(b.binary, append([]string{"export", "--listen", "127.0.0.1:0"}, sources...)...)
+	stderr := must(cmd.StderrPipe())
+	check(cmd.Start())
+	_, url, _ := strings.Cut(strings.TrimSpace(must(bufio.NewReader(stderr).ReadString('\n'))), "serving ")
+	return exporter{cmd.Process, url}
+}
+
+func (e exporter) stop() { check(e.process.Kill()) }
+
+func (e exporter) megabytes() float64 {
+	resident := must(exec.Command("ps", "-o", "rss=", "-p", strconv.Itoa(e.process.Pid)).Output())
+	return must(strconv.ParseFloat(strings.TrimSpace(string(resident)), 64)) * 1024 / 1e6
+}
+
+func (e exporter) calls() (sum float64) {
+	page := must(http.Get(e.url))
+	defer func() { check(page.Body.Close()) }()
+	for _, m := range regexp.MustCompile(`(?m)^ratetop_calls_total\{.*\} (\S+)$`).FindAllSubmatch(must(io.ReadAll(page.Body)), -1) {
+		sum += must(strconv.ParseFloat(string(m[1]), 64))
+	}
+	return sum
 }
