@@ -46,7 +46,7 @@ type Engine struct {
 	accepted    bool // some call was
 	recent      recentCalls
 	rates       [2]window // by Origin
-	fetched     uint64    // means nothing: it keeps releaseBatch's loads from being optimised away
+	fetched     uint64    // means nothing: it keeps loads that only fill the cache from being optimised away
 	recorded    int
 }
 
@@ -71,12 +71,18 @@ func (e *Engine) Add(calls []Call) {
 	// Each stage runs over a whole batch. In such short loops the processor overlaps its waits for memory, which are
 	// most of the cost: consecutive calls seldom share a row.
 	var lanes [batchSize]*lane
+	var endpoints [batchSize]*endpoint
 	for batch := range slices.Chunk(calls, len(lanes)) {
 		for i := range batch {
-			if c := &batch[i]; c.Time <= e.until {
+			lanes[i], endpoints[i] = e.likelyLane(&batch[i])
+		}
+		for i := range batch {
+			if c := &batch[i]; c.Time > e.until {
+				lanes[i] = nil
+			} else if l := lanes[i]; l == nil || l.endpoint != endpoints[i] {
 				lanes[i] = e.laneOf(c.Caller, c.Endpoint, FromLog, c.Class == Throttled)
 			} else {
-				lanes[i] = nil
+				e.fetched += uint64(l.ok)
 			}
 		}
 		for i, l := range lanes[:len(batch)] {

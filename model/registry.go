@@ -74,6 +74,19 @@ func (r *registry) prepare(overrides []Override) {
 	}
 }
 
+// likelyLane returns the lane of a call if that has the endpoint, without waiting for the lane to come from memory.
+func (r *registry) likelyLane(c *Call) (*lane, *endpoint) {
+	known := &r.shortcuts[FromLog]
+	switch j, p := known.jobs[c.Caller], known.endpoints[c.Endpoint]; {
+	case j == nil || p == nil:
+		return nil, nil
+	case j.table == nil:
+		return j.lane(p), p
+	default:
+		return j.table[p.number&(len(j.table)-1)], p
+	}
+}
+
 func (r *registry) laneOf(caller unique.Handle[Caller], name unique.Handle[string], origin Origin, urgent bool) *lane {
 	known := &r.shortcuts[origin]
 	j, p := known.jobs[caller], known.endpoints[name]

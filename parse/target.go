@@ -52,8 +52,10 @@ func (t *target) split(url string) {
 	if i := strings.IndexByte(t.host, '/'); i >= 0 {
 		t.host, t.path = t.host[:i], t.host[i:]
 	}
-	if strings.IndexByte(t.host, '@') >= 0 {
-		i := strings.LastIndexByte(t.host, '@')
+	if strings.IndexByte(whole, '@') < 0 {
+		return
+	}
+	if i := strings.LastIndexByte(t.host, '@'); i >= 0 {
 		t.userinfo, t.host = t.host[:i], t.host[i+1:]
 	} else if i := strings.IndexByte(t.host, ':'); i >= 0 && t.host[0] != '[' && strings.Trim(t.host[i+1:], "0123456789") != "" {
 		// That is no port, but a password with a slash or a question mark in it.

@@ -2,6 +2,8 @@ package names
 
 import (
 	"bytes"
+	"encoding/binary"
+	"math/bits"
 	"unique"
 
 	"ratetop/parse/internal/secret"
@@ -88,9 +90,7 @@ func (c *Cache) Endpoint(method, path string) (name unique.Handle[string], suspe
 func (c *Cache) blank(method, path string) (numbers int) {
 	key, copied := append(append(c.key[:0], method...), ' '), 0
 	for i := 1; i < len(path); i++ {
-		for i < len(path) && path[i]-'0' > 9 {
-			i++
-		}
+		i = nextDigit(path, i)
 		start := i
 		for i < len(path) && path[i]-'0' <= 9 {
 			i++
@@ -101,4 +101,19 @@ func (c *Cache) blank(method, path string) (numbers int) {
 	}
 	c.key = append(key, path[copied:]...)
 	return numbers
+}
+
+// nextDigit returns the place of the first digit from i on, or the length of s. It looks at eight bytes at a time.
+func nextDigit(s string, i int) int {
+	const ones = 0x0101010101010101
+	for ; i+8 <= len(s); i += 8 {
+		w := binary.LittleEndian.Uint64([]byte(s[i:i+8])) ^ '0'*ones
+		if digits := (w - 10*ones) &^ w & (0x80 * ones); digits != 0 {
+			return i + bits.TrailingZeros64(digits)/8
+		}
+	}
+	for i < len(s) && s[i]-'0' > 9 {
+		i++
+	}
+	return i
 }
