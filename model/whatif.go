@@ -59,11 +59,15 @@ func (e *Engine) WhatIf(ctx context.Context, key string, changes []Change) (What
 // paceCaveat warns of a pace that works only because the runs end before the limit fills.
 func paceCaveat(stages []*stage, changes []Change) []string {
 	for _, s := range stages {
-		for _, c := range changes {
-			if gap := s.key.lastingGap(); c.Kind == PaceChange && c.Delay < gap && s.key.job(c.Job) != nil {
-				return []string{fmt.Sprintf("%s sustains one call per %s, so a faster pace holds only for runs no longer than these.",
-					s.key.Name, human.Duration(gap))}
+		gap, share := s.key.lastingGap(), 0.0
+		for _, c := range s.changesByJob(changes) {
+			if c.Pace > 0 {
+				share += float64(gap) / float64(c.Pace)
 			}
+		}
+		if share > 1.001 {
+			return []string{fmt.Sprintf("%s sustains one call per %s in all, so a faster pace holds only for runs no longer than these.",
+				s.key.Name, human.Duration(gap))}
 		}
 	}
 	return nil

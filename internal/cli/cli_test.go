@@ -3,6 +3,7 @@ package cli
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -257,5 +258,27 @@ func TestAClassOfStatusIsNoAllClear(t *testing.T) {
 	page := "# TYPE api_responses_total counter\napi_responses_total{code=\"2xx\"} 5\napi_responses_total{code=\"4xx\"} 7\n"
 	if got := strings.Join(strings.Fields(run(page, "report").stdout), " "); !strings.Contains(got, "no way to tell a 429") || !strings.Contains(got, " 12 - - - 0 ") {
 		t.Error(got)
+	}
+}
+
+func TestAPaceThatCannotLastSaysSo(t *testing.T) {
+	for paces, brief := range map[string]bool{
+		"member-export=400ms": true, "member-export=500ms": false, "member-export=1s shipping-poll=800ms": true, "member-export=1s shipping-poll=1s": false,
+	} {
+		args := []string{"whatif", "../../testdata/incidents/cron-pileup.jsonl"}
+		for pace := range strings.FieldsSeq(paces) {
+			args = append(args, "--pace", pace)
+		}
+		if got := run("", args...).stdout; strings.Contains(got, "sustains one call per 500 ms") != brief {
+			t.Errorf("%s:\n%s", paces, got)
+		}
+	}
+}
+
+func TestOneLongRefusalIsToldOnce(t *testing.T) {
+	const line = `{"time":"2026-03-01T09:00:0%dZ","url":"https://a.cafe24api.com/api/v2/admin/x","status":%d,"headers":{"x-cafe24-time-usage":"%d"%s}}` + "\n"
+	log := fmt.Sprintf(line, 0, 200, 95, "") + fmt.Sprintf(line, 4, 429, 100, `,"x-cafe24-time-remain":"300"`)
+	if found := reportOf(t, log).Findings; len(found) != 1 || found[0].Rule != "throttled" {
+		t.Errorf("%+v", found)
 	}
 }

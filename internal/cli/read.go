@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+	"time"
 
 	"ratetop/model"
 	"ratetop/sources"
@@ -32,6 +33,9 @@ func (a *app) write(content func(io.Writer) error) error {
 	return w.Flush()
 }
 
+// untilSignalled stops catching signals a second after the first, so that another can end a process stuck on its output.
 func untilSignalled(ctx context.Context) (context.Context, func()) {
-	return signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	context.AfterFunc(ctx, func() { time.AfterFunc(time.Second, stop) })
+	return ctx, stop
 }
