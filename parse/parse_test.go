@@ -159,11 +159,17 @@ func TestTalkOfAStatusIsNoCall(t *testing.T) {
 		"sync done: 20 calls, HTTP 429: 0, errors: 0", "status 429: 17", "no 429 error in this run", "finished with 0 HTTP 429",
 		"rate limiter ready: will retry on 429 Too Many Requests", "Retry policy: max=5 on status 429", "retry on status: 429, 503",
 		"retries enabled for HTTP 503 and HTTP 429", "if the API returns 429 Too Many Requests we back off", "sleeping to avoid a 429 error",
+		"HTTP 429 count: 0", "HTTP 429 errors in the last hour: 0", "0 requests returned 429", "no requests were rejected with HTTP 429",
+		"429 에러: 없음", "429 에러가 발생하지 않았습니다", "HTTP 429 에러 미발생", "429 에러를 방지하기 위해 0.5초 대기", "429 응답을 받으면 대기합니다",
+		"WARN HTTP 429: 0, 실패 3건",
 	}, {
 		"429 발생, 200ms 후 재시도 (1/5)", "429 에러 발생, 재시도 3회", "429 오류 시간 초과", "429 발생: 재고 없음", "429 에러, 대기 2초",
 		"got 429, will retry in 5s", "Retrying on 429 Too Many Requests (attempt 2)", "status 429, 512 bytes", "status 429, 450 ms",
 		"HTTP 429: 30 seconds to wait", "attempt 0 got 429", "no luck: status code 429", "retryable error: status 429",
 		"when syncing orders: HTTP 429", "will retry for status 429: GET /x",
+		"worker-0 HTTP 429 Too Many Requests", "attempt 0: HTTP 429", "ERROR remaining: 0 status: 429", "failed to get order total: HTTP 429",
+		"sync aborted when we got HTTP 429", "max retries exceeded for HTTP 429", "giving up after 5 retries on 429 Too Many Requests",
+		"order statuses: HTTP 429", "배송 정책: 429 Too Many Requests", "page 450, HTTP 429", "HTTP 429 오류: 50건 전송 실패", "429 발생 0.5초 대기",
 	}} {
 		for _, line := range lines {
 			if calls, _ := read(t, Options{}, strings.NewReader("2026-12-25 15:00:00 INFO [수집] "+line), 1<<16); len(calls) != want {
@@ -190,7 +196,8 @@ func TestATagNamesTheJobOnlyWhenMapped(t *testing.T) {
 
 func TestEarlyDurationsAreReadInTheUnitThatWins(t *testing.T) {
 	for values, want := range map[string]string{
-		"12.5 8.1 9.9 48.2 95.1": "12.5ms 8.1ms 9.9ms 48.2ms 95.1ms", "30 0.25 0.5 0.1 2": "30s 250ms 500ms 100ms 2s", "2.5 3.1": "2.5s 3.1s",
+		"12.5 8.1 9.9 48.2 95.1": "12.5ms 8.1ms 9.9ms 48.2ms 95.1ms", "30 0.25 0.5 0.1 2": "30s 250ms 500ms 100ms 2s",
+		"1.2 2.4 3.0 1.7": "1.2s 2.4s 3s 1.7s", "2.5 3.1 4.2 16.2 3.3": "2.5s 3.1s 4.2s 16.2s 3.3s",
 	} {
 		var log, got []string
 		for value := range strings.FieldsSeq(values) {

@@ -64,6 +64,10 @@ func (u *units) vote(n float64) bool {
 		choice, weight = 1, 1
 	case n <= 1: // 0 and 1 fit any
 		weight = 0
+	case n < 15:
+		weight = 1
+	case n <= 60:
+		weight = 2
 	}
 	u.used = true
 	if u.votes[choice] += weight; u.votes[choice] <= u.votes[u.lead] {

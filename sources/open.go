@@ -93,35 +93,6 @@ func (s *Session) passArchivesOfOpenFiles() {
 	}
 }
 
-// linkSavedScrapes takes the files that are metrics pages away from the logs. Those of one job whose names start
-// alike (web.1.prom, web.2.prom) form one source, as successive scrapes of one exporter.
-func (s *Session) linkSavedScrapes() {
-	type exporter struct{ job, stem string }
-	var exporters []exporter
-	pages := map[exporter][]*file{}
-	for _, f := range s.files {
-		if stem, _, _ := strings.Cut(filepath.Base(f.path), "."); f.shape.scrape {
-			e := exporter{f.source.job, filepath.Join(filepath.Dir(f.path), stem)}
-			if pages[e] == nil {
-				exporters = append(exporters, e)
-			}
-			pages[e] = append(pages[e], f)
-			s.sources = slices.DeleteFunc(s.sources, func(src *source) bool { return src == f.source })
-		}
-	}
-	for _, e := range exporters {
-		name := pages[e][0].source.name
-		if more := len(pages[e]) - 1; more > 0 {
-			name = fmt.Sprintf("%s and %d more", name, more)
-		}
-		var readers []func() (io.ReadCloser, error)
-		for _, f := range pages[e] {
-			readers = append(readers, func() (io.ReadCloser, error) { return io.NopCloser(f.text), nil })
-		}
-		s.link(func(o remote.Options) (remote.Source, error) { return remote.Saved(name, e.job, readers, o), nil })
-	}
-}
-
 // spool copies a pipe to a file, for when its end must be known before it is read.
 func (s *Session) spool(p *pipe) error {
 	tmp, err := os.CreateTemp("", "ratetop-*")

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -202,10 +203,43 @@ func TestSinceLosesNothingOfLogsJoinedEndToEnd(t *testing.T) {
 
 func TestASharedIDIsOneCallOnlyOnTheSamePath(t *testing.T) {
 	line := `{"time":"2026-03-01T09:00:00Z","status":429,"request_id":"trace-0001","url":%q}` + "\n"
-	for url, want := range map[string]int64{"/v1/charges": 1, "/gateway/v1/charges?a=1": 1, "": 1, "https://b/repos": 2} {
+	for url, want := range map[string]int64{"/v1/charges": 1, "/gateway/v1/charges?a=1": 1, "": 1, "/:v/charges/": 1, "/v1/recharges": 2, "https://b/repos": 2} {
 		a, b := logFile(t, "a.log", fmt.Appendf(nil, line, "https://a/v1/charges")), logFile(t, "b.log", fmt.Appendf(nil, line, url))
 		if got := finished(t, Config{Sources: []string{a, b}}).Total.Calls; got != want {
 			t.Errorf("%q: %d calls, want %d", url, got, want)
+		}
+	}
+}
+
+func TestSinceCountsBackFromTheLatestCallWhereverItIs(t *testing.T) {
+	log, since := busyLog(2000), must(ParseMoment("3m", time.UTC))
+	early := log[:bytes.LastIndexByte(log[:len(log)/2], '\n')+1]
+	want := finished(t, Config{Sources: []string{logFile(t, "a.log", log)}, Since: since}).Total.Calls
+	if got := finished(t, Config{Sources: []string{logFile(t, "a.log", slices.Concat(log, early))}, Since: since}).Total.Calls; got != want {
+		t.Errorf("%d calls, want %d", got, want)
+	}
+}
+
+func TestSavedPagesAreSuccessiveOrSayOtherwise(t *testing.T) {
+	for names, want := range map[string]int64{
+		"web.1.prom web.2.prom web.10.prom": 30, "before.prom after.prom": 20, "m-20261225.txt m-20261226.txt": 20, "web-1.prom web-2.prom": 10 + 20,
+	} {
+		dir := t.TempDir()
+		for i, name := range strings.Fields(names) {
+			page := fmt.Appendf(nil, "# TYPE api_requests_total counter\napi_requests_total{code=\"429\"} %d\n", 10*i+10)
+			check(t, os.WriteFile(filepath.Join(dir, name), page, 0o600))
+		}
+		got := finished(t, Config{Sources: []string{dir}})
+		if last := got.Sources[len(got.Sources)-1]; got.Total.Calls != want || len(last.Warnings) != len(got.Sources)-1 {
+			t.Errorf("%s: %d calls from %+v", names, got.Total.Calls, got.Sources)
+		}
+	}
+}
+
+func TestAMistypedURLIsNotQuoted(t *testing.T) {
+	for _, source := range []string{"bob:hunter2@host/e", "htp://bob:hunter2@host/e", "host:9090/e?token=hunter2"} {
+		if _, err := Open(Config{Sources: []string{source}}); err == nil || strings.Contains(err.Error(), "hunter2") {
+			t.Errorf("%s: %v", source, err)
 		}
 	}
 }

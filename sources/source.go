@@ -25,6 +25,7 @@ type source struct {
 	twins     int64 // calls that another source had too
 	broken    []model.Problem
 	notes     []string
+	warning   string
 }
 
 // maxNotes caps the notes that a source gathers as it goes. The latest are kept.
@@ -50,6 +51,9 @@ func (src *source) describe() model.Source {
 		d.Problems, d.Malformed = append(d.Problems, p), d.Malformed+1
 	}
 	d.Notes = slices.Concat(d.Notes, src.health.Notes, src.notes)
+	if src.warning != "" {
+		d.Warnings = append(d.Warnings, src.warning)
+	}
 	if src.twins > 0 {
 		d.Calls, d.Ignored = d.Calls-src.twins, d.Ignored+src.twins
 		d.Notes = append(d.Notes, human.Count(src.twins, "call")+" logged twice, and counted once")

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 )
 
@@ -35,7 +36,7 @@ func parseSpec(text string) (spec, error) {
 			s.job, s.target = job, target
 		}
 	}
-	if strings.HasPrefix(s.target, "http://") || strings.HasPrefix(s.target, "https://") {
+	if scheme, _, ok := strings.Cut(strings.ToLower(s.target), "://"); ok && (scheme == "http" || scheme == "https") {
 		s.kind = aURL
 		return s, nil
 	}
@@ -48,13 +49,18 @@ func parseSpec(text string) (spec, error) {
 		s.kind = aPipe
 	case err != nil && strings.ContainsAny(s.target, "*?["):
 		if s.kind = aGlob; len(s.paths()) == 0 {
-			return s, fmt.Errorf("no file matches %s", s.target)
+			return s, fmt.Errorf("no file matches %s", withoutSecrets(s.target))
 		}
 	case err != nil:
-		return s, cannotRead(s.target, err)
+		return s, cannotRead(withoutSecrets(s.target), err)
 	}
 	return s, nil
 }
+
+// urlSecrets matches the user, password and query of what was meant for a URL.
+var urlSecrets = regexp.MustCompile(`[^/:]*:[^/].*@|\?.*=.*`)
+
+func withoutSecrets(target string) string { return urlSecrets.ReplaceAllString(target, "…") }
 
 func cannotRead(name string, err error) error {
 	return fmt.Errorf("cannot read %s: %w", name, cause(err))

@@ -12,6 +12,8 @@ import (
 const (
 	// maxTwinIDs is how many request ids are remembered at least; twice as many at most.
 	maxTwinIDs = 100_000
+	// maxPathsPerID is how many requests with one id and status are told apart.
+	maxPathsPerID = 16
 	// nginx stamps its error log and its access log a moment apart, to the second.
 	twinWithin   = time.Second
 	maxHeldTwins = 512
@@ -55,17 +57,23 @@ func (t *twins) filter(calls []model.Call, severalSources bool, dropped func(sou
 
 func (t *twins) known(c *model.Call) bool {
 	id := c.ID + uint64(c.Status)
-	first, ok := t.seen[id]
-	if !ok {
-		first, ok = t.older[id]
+	for range maxPathsPerID {
+		first, ok := t.seen[id]
+		if !ok {
+			first, ok = t.older[id]
+		}
+		if !ok {
+			if t.seen == nil || len(t.seen) >= maxTwinIDs {
+				t.seen, t.older = map[uint64]sighting{}, t.seen
+			}
+			t.seen[id] = sighting{c.Source, c.Endpoint}
+			return false
+		}
+		if first.endpoint == c.Endpoint || samePath(first.endpoint.Value(), c.Endpoint.Value()) {
+			return first.source != c.Source
+		}
+		id += 1 << 16 // past any status
 	}
-	if ok {
-		return first.source != c.Source && samePath(first.endpoint.Value(), c.Endpoint.Value())
-	}
-	if t.seen == nil || len(t.seen) >= maxTwinIDs {
-		t.seen, t.older = map[uint64]sighting{}, t.seen
-	}
-	t.seen[id] = sighting{c.Source, c.Endpoint}
 	return false
 }
 
@@ -74,11 +82,18 @@ type sighting struct {
 	endpoint unique.Handle[string]
 }
 
-// samePath tells one request from two that only share a trace's id. A proxy may add a prefix, and a log may have no path.
+// samePath tells one request from two that only share a trace's id. It goes from the end, since a proxy may add a
+// prefix. A log may have no path, or a route with :name or {name} in it.
 func samePath(a, b string) bool {
-	_, a, _ = strings.Cut(a, "/")
-	_, b, _ = strings.Cut(b, "/")
-	return strings.HasSuffix(a, b) || strings.HasSuffix(b, a)
+	segments := func(endpoint string) []string {
+		_, path, _ := strings.Cut(endpoint, "/")
+		return strings.FieldsFunc(path, func(r rune) bool { return r == '/' })
+	}
+	x, y := segments(a), segments(b)
+	n := min(len(x), len(y))
+	return slices.EqualFunc(x[len(x)-n:], y[len(y)-n:], func(p, q string) bool {
+		return p == q || strings.ContainsAny(p[:1]+q[:1], ":{<*")
+	})
 }
 
 func (t *twins) pair(c *model.Call, dropped func(string)) {

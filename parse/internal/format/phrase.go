@@ -129,7 +129,13 @@ var (
 // cue finds a number that its neighbours make a status. from and to enclose the request that the line names, if any.
 func (s *Scanner) cue(line string, from, to int) (Mention, bool) {
 	line = line[:min(len(line), maxProse)]
-	lower := s.lowered(line)
+	s.lower = append(s.lower[:0], line...)
+	for i, b := range s.lower {
+		if b-'A' < 26 {
+			s.lower[i] |= 0x20
+		}
+	}
+	lower := view(s.lower)
 	for i := range len(line) {
 		if line[i]-'1' > 4 || !statusAt(line, i) || isExpected(line[:i]) {
 			continue
@@ -139,7 +145,7 @@ func (s *Scanner) cue(line string, from, to int) (Mention, bool) {
 		if !byRequest && !isCued(status, lower[:i], lower[i+3:]) {
 			continue
 		}
-		if s.onlyTalks(lower, i) {
+		if s.onlyTalks(line, i) {
 			continue
 		}
 		s.rec.Put(record.Status, status)
@@ -149,17 +155,6 @@ func (s *Scanner) cue(line string, from, to int) (Mention, bool) {
 		return Mention{Format: "text", Weak: true, Voice: proseVoice(line)}, true
 	}
 	return Mention{}, false
-}
-
-// lowered is valid until its next use. It changes ASCII only, so that places stay the same.
-func (s *Scanner) lowered(line string) string {
-	s.lower = append(s.lower[:0], line...)
-	for i, b := range s.lower {
-		if b-'A' < 26 {
-			s.lower[i] |= 0x20
-		}
-	}
-	return view(s.lower)
 }
 
 var trailingDuration = regexp.MustCompile(`^\]?(?: [A-Z][A-Za-z]*)*(?: in| -| took|,)? [(\[+]?([\d.]+ ?[mµ]s)(?:$|[ )\]])`)

@@ -84,7 +84,7 @@ func (s *Scanner) response(line string, found signs, h harvest, from, to int) (M
 			r.Offer(record.Status, code)
 		}
 		if status := r.Get(record.Status); status != "" && status[0] != '0' {
-			if !r.Has(record.URL) && s.onlyTalks(s.lowered(line), placeOf(status, line)) {
+			if s.onlyTalks(line, placeOf(status, line)) {
 				r.Drop(record.Status)
 				return Mention{}, false
 			}

@@ -103,7 +103,10 @@ func (w words) guessCalls(histogram bool) *shape {
 }
 
 func (w words) countsRefusals() bool {
-	return w.has(refusalWords) || w.holds("rate_limited") || w.holds("too_many_requests") ||
+	if w.has(timeWords) || w.has(unitWords) || w.holds("cache") || w.holds("total_hits") {
+		return false
+	}
+	return w.has(refusalWords) || w.holds("rate_limited") || w.holds("over_limit") || w.holds("too_many_requests") ||
 		(w.holds("rate_limit") || w.holds("ratelimit")) && w.has(overWords)
 }
 

@@ -134,6 +134,11 @@ grpc_client_handled_total{grpc_code="ResourceExhausted"} 2`,
 jobs_total{status="success"} 5
 db_errors_total{code="1045"} 2
 container_cpu_cfs_throttled_periods_total 7
+worker_throttled_ms_total 45000
+kafka_throttled_time_total 9
+x_ratelimit_cache_hits_total 8
+# TYPE rate_limit_total_hits counter
+rate_limit_total_hits 5000
 # TYPE last_responses gauge
 last_responses{code="429"} 1
 rpc_seconds{code="200",quantile="0.5"} 3
@@ -393,4 +398,16 @@ func FuzzTheShortcutAgreesWithExpfmt(f *testing.F) {
 			t.Errorf("split %q, decoded %q", short.labels, full.labels)
 		}
 	})
+}
+
+func TestADipDoesNotRestartAMissingSeries(t *testing.T) {
+	const a, b = `api_requests_total{key="a",code="429"} 500` + "\n", `api_requests_total{key="b",code="200"} `
+	for value, want := range map[string]string{"99": "", "3": "a page 429 throttled 500"} {
+		m := newMeter()
+		read(t, m, a+b+"100")
+		read(t, m, b+value)
+		if got := read(t, m, a+b+value); got != want {
+			t.Errorf("after %s: %q", value, got)
+		}
+	}
 }

@@ -144,7 +144,7 @@ func (p *pageReader) take(s *series, value float64) {
 
 // ticks compares the page with what came before. A counter that is new, or has fallen, counts from 0.
 func (p *pageReader) ticks() []tick {
-	restarted := false
+	restarted, afresh := false, false
 	ticks := make([]tick, len(p.seen))
 	for i, s := range p.seen {
 		ticks[i] = tick{s, s.value}
@@ -153,6 +153,7 @@ func (p *pageReader) ticks() []tick {
 		}
 		// Some clients work the start time out anew for each page.
 		if s.value < s.last || s.started != 0 && p.started != 0 && math.Abs(p.started-s.started) > 2 {
+			afresh = afresh || s.value < s.last/2 || s.value >= s.last
 			s.last, restarted = 0, true
 		}
 		if s.family.shape.kind == duration {
@@ -164,6 +165,8 @@ func (p *pageReader) ticks() []tick {
 	}
 	if restarted {
 		p.health.restarts++
+	}
+	if afresh { // a mere dip says nothing of the series that are off the page
 		for _, s := range p.series {
 			if s.page != p.page && s.started == 0 {
 				s.last = 0

@@ -27,6 +27,8 @@ func nameOf(u *url.URL) string {
 
 var (
 	longWord = regexp.MustCompile(`[A-Za-z0-9_+=%-]{20,}`)
+	// A server may echo a header whose value came from a file.
+	authorization = regexp.MustCompile(`(?i)\b(bearer|basic) [\w.~+/=-]{8,}`)
 	// Servers quote label sets and queries in their errors, and the YAML parser quotes values.
 	quoted = regexp.MustCompile(`\{.*\}|"(?:[^"\\]|\\.)*"|` + "`[^`]*`")
 )
@@ -76,6 +78,9 @@ func (m *masker) hideSettings(c *config.HTTPClientConfig) {
 			for _, secret := range h.Secrets {
 				m.hide(string(secret))
 			}
+			for _, value := range h.Values {
+				m.hide(value)
+			}
 		}
 	}
 }
@@ -86,6 +91,7 @@ func (m *masker) mask(text string) string {
 	for _, secret := range m.secrets {
 		text = strings.ReplaceAll(text, secret, hidden)
 	}
+	text = authorization.ReplaceAllString(text, "$1 "+hidden)
 	text = hideTokens(quoted.ReplaceAllString(strings.Join(strings.Fields(text), " "), "…"))
 	if len(text) > maxMessage {
 		text = strings.ToValidUTF8(text[:maxMessage], "") + "…"

@@ -17,6 +17,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/prometheus/common/config"
 	"go.uber.org/goleak"
 
 	"ratetop/model"
@@ -296,5 +297,13 @@ func TestSavedPagesCountOnce(t *testing.T) {
 	r := newRig(t)
 	if got := r.mustRun(Saved("app.prom", "", pages, r.options(Options{})), nil); got.Total.Throttled != 110 {
 		t.Errorf("%d throttled", got.Total.Throttled)
+	}
+}
+
+func TestAnEchoedHeaderIsHidden(t *testing.T) {
+	var m masker
+	m.hideSettings(&config.HTTPClientConfig{HTTPHeaders: &config.Headers{Headers: map[string]config.Header{"X-Key": {Values: []string{"hunter22"}}}}})
+	if got := m.mask("bad request: Bearer from-a-file9 hunter22"); got != "bad request: Bearer *** ***" {
+		t.Error(got)
 	}
 }
