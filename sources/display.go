@@ -23,6 +23,7 @@ type display struct {
 	changed bool      // since the latest snapshot
 	brisk   bool      // the next tick is at most a frame away
 	due     time.Time // the earliest time for the next snapshot
+	overdue time.Time // until then, lines that wait come first
 	aging   time.Time // when time alone will call for one
 	live    bool
 	marks   []arrival // not yet settled
@@ -67,7 +68,7 @@ func (s *Session) tick() time.Duration {
 		s.engine.Settle(s.marks[0].latest)
 		s.marks, s.changed = s.marks[1:], true
 	}
-	if (s.changed || !now.Before(s.aging)) && !now.Before(s.due) {
+	if (s.changed || !now.Before(s.aging)) && !now.Before(s.due) && (len(s.posts) < cap(s.posts)/2 || !now.Before(s.overdue)) {
 		s.publish()
 	}
 	if s.brisk = s.changed || holding; s.brisk {
@@ -93,12 +94,14 @@ func (s *Session) publish() {
 	}
 	s.snapshots <- snapshot
 
-	// With very many keys, snapshots come less often, so that reading keeps most of the time.
-	now, restShare := s.now(), time.Duration(2)
+	// With very many keys, or with lines waiting, snapshots come less often, so that reading keeps most of the time.
+	now := s.now()
+	took := now.Sub(began)
+	rest := 2*took - 4*frame
 	if s.loading {
-		restShare = 8
+		rest = 8 * took
 	}
-	s.changed, s.due = false, now.Add(max(frame, restShare*now.Sub(began)))
+	s.changed, s.due, s.overdue = false, now.Add(max(frame, rest)), now.Add(2*took)
 	switch {
 	case s.cfg.WallClock: // nobody is watching: scrapes come seconds apart
 		s.due, s.aging = s.due.Add(10*frame), now.Add(time.Second)
