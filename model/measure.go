@@ -102,6 +102,9 @@ func (l *limit) idle(s *step, counted bool) bool {
 	if l.countedAt = s.at; l.Unit == InSeconds && !s.key.timed {
 		return false
 	}
+	if l.window.sum <= l.peak && s.at < l.trend.due && !s.opts.History {
+		return true
+	}
 	used := l.window.at(s.at, l.Window)
 	if counted && used > l.peak {
 		l.peak = used

@@ -17,6 +17,7 @@ const (
 
 var tuneCollector = sync.OnceFunc(func() {
 	if os.Getenv("GOGC") == "" {
+		askForHugePages()
 		retune()
 	}
 })

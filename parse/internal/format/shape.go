@@ -26,6 +26,7 @@ type shape struct {
 	role          *record.Role // nil when the value says nothing
 	next, other   *shape       // what can follow it, and what can stand in its place
 	quoted, last  bool
+	long          bool // its quoted value was long enough to be worth a call
 	headersLogged bool // with last
 }
 
@@ -72,6 +73,10 @@ func (t *shapes) follow(line string, rec *record.Record) bool {
 		}
 		end := start
 		switch {
+		case s.long:
+			if end += strings.IndexByte(line[start:], '"'); end < start {
+				return false
+			}
 		case s.quoted:
 			var quotes uint64 // has a high bit in each byte that is one, from the first on
 			for ; quotes == 0 && end+8 <= len(line); end += 8 {
@@ -145,7 +150,7 @@ func (t *shapes) learn(line string, roles []*record.Role, headersLogged bool) {
 		if headersLogged = headersLogged || role.InHeaders; role.Field == record.None && !role.Chosen {
 			role = nil
 		}
-		if at = t.branch(at, shape{text: line[:start], role: role, quoted: quoted}); at == nil {
+		if at = t.branch(at, shape{text: line[:start], role: role, quoted: quoted, long: quoted && end-start > 32}); at == nil {
 			return
 		}
 		line = line[end:]
