@@ -209,7 +209,7 @@ func TestFlagsShapeTheReport(t *testing.T) {
 func TestAFlagThatChangesNothingSaysSo(t *testing.T) {
 	const line = `{"time":"2026-03-01T09:00:00Z","shop":"a","url":"https://a.cafe24api.com/api/v2/admin/x","status":200}`
 	for flag, idle := range map[string]bool{
-		"--limit=tiem=900": true, "--limit=b:time=900": true, "--key-by=nosuch": true, "--limit=time=900": false, "--key-by=shop": false,
+		"--limit=nosuch=900": true, "--limit=b:time=900": true, "--key-by=nosuch": true, "--limit=time=900": false, "--key-by=shop": false,
 	} {
 		if got := run(line, "report", flag).stderr; strings.Contains(got, "changed nothing") != idle {
 			t.Errorf("%s: %q", flag, got)
