@@ -51,7 +51,11 @@ func (w *Worker) takeEvent(text string) {
 		who.Key, who.Kind = who.Host, model.ByHost
 	}
 	who.Key = cmp.Or(w.parser.opts.KeyNames[who.Key], who.Key)
-	if p := cmp.Or(w.parser.namer.Providers.Named(e.Provider), w.parser.namer.Providers.For(who.Host, "", false), w.parser.namer.Profile); p != nil {
+	p := w.parser.namer.Providers.Named(e.Provider)
+	if p == nil {
+		p = cmp.Or(w.parser.namer.Providers.For(who.Host, "", false), w.parser.namer.Profile)
+	}
+	if p != nil {
 		who.Provider = &p.Provider
 	}
 	c := model.Call{

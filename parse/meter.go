@@ -63,11 +63,7 @@ func (p *Parser) NewMeter(source, target, job string) *Meter {
 		who.Profile = cmp.Or(p.namer.Profile, p.namer.Providers.Named(w.Provider))
 		return p.namer.Caller(who)
 	}
-	switch by := p.namer.KeyBy; by {
-	case "host", "ip", "credential":
-	default:
-		opts.KeyLabel = by
-	}
+	opts.KeyLabel = p.opts.keyField()
 	return &Meter{metric.New(opts)}
 }
 

@@ -20,10 +20,10 @@ const (
 // order is the last stage of an Assembler. It turns a newest-first source round, and mends lone absurd timestamps.
 type order struct {
 	out      []model.Call
-	held     []model.Call // while the direction is unknown, or backwards
+	held     []model.Call   // while the direction is unknown, or backwards
+	bare     []bareDuration // of the held calls, to be read again if their unit changes
 	forwards bool
 	reversed bool
-	releases int
 
 	previous model.Instant
 	suspect  []model.Call // one call that is far from the previous: the next will show which is right
@@ -43,16 +43,15 @@ func (o *order) put(c *model.Call) {
 	case n == maxReversed:
 		o.release()
 	case n >= probeCalls && n <= maxProbe && n&(n-1) == 0:
-		if up, down := o.steps(); !o.backwards() && (up+down >= 3 || c.Time == 0 || n == maxProbe) {
+		if up, down := o.steps(); !falling(up, down) && (up+down >= 3 || c.Time == 0 || n == maxProbe) {
 			o.release()
 		}
 	}
 }
 
-func (o *order) backwards() bool {
-	up, down := o.steps()
-	return down >= 2 && down > 4*up
-}
+func (o *order) backwards() bool { return falling(o.steps()) }
+
+func falling(up, down int) bool { return down >= 2 && down > 4*up }
 
 // steps counts how often the held calls' time goes each way.
 func (o *order) steps() (up, down int) {
@@ -85,7 +84,7 @@ func (o *order) release() {
 	for i := range o.held {
 		o.pass(&o.held[i])
 	}
-	o.held, o.releases = nil, o.releases+1
+	o.held, o.bare = nil, nil
 }
 
 func (o *order) pass(c *model.Call) {

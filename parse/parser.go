@@ -34,6 +34,14 @@ type Options struct {
 	Detail    bool // give each call its model.Detail
 }
 
+// keyField is the field or label that KeyBy names, if it names one.
+func (o *Options) keyField() string {
+	if o.KeyBy == "host" || o.KeyBy == "ip" || o.KeyBy == "credential" {
+		return ""
+	}
+	return o.KeyBy
+}
+
 // A Provider is the user's own profile of an API.
 type Provider struct {
 	model.Provider
@@ -82,11 +90,7 @@ func New(opts Options) (*Parser, error) {
 		p.namer.Patterns = append(p.namer.Patterns, names.Pattern(pattern))
 	}
 
-	chosen := opts.KeyBy
-	if chosen == "host" || chosen == "ip" || chosen == "credential" {
-		chosen = ""
-	}
 	var err error
-	p.fields, err = record.NewResolver(opts.Fields, chosen)
+	p.fields, err = record.NewResolver(opts.Fields, opts.keyField())
 	return p, err
 }

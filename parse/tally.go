@@ -94,20 +94,19 @@ func (a *Assembler) Describe(s *model.Source) {
 	for i, name := range fieldNames {
 		s.Fields = append(s.Fields, model.Tally{Name: name, Count: min(t.fields[i], a.calls)})
 	}
-	keyBy := a.parser.opts.KeyBy
+	keyField := a.parser.opts.keyField()
 	s.Warnings = append(s.Warnings, thoseThatHold([]remark{
 		{t.ambiguous, "dates such as 01/02/2026 could be read two ways, so those calls have no time: give --date-order dmy or mdy"},
 		{t.unreadable, "some times could not be read: give them as RFC 3339 or Unix time, or name another field with --field time=FIELD"},
 		{t.foreign, "some text is not UTF-8: give its --encoding, such as euc-kr"},
 		{t.selfThrottled, "client-go delayed its own requests, which is no refusal by the server: give it a higher QPS and Burst"},
 		{a.units.wavered, "durations name no unit, and were not all read in the same one: give --field duration_ms=FIELD or duration_s=FIELD"},
-		{a.calls > 0 && !t.chosen && keyBy != "" && keyBy != "host" && keyBy != "ip" && keyBy != "credential",
-			"no call has the field " + keyBy + ", so --key-by changed nothing"},
+		{a.calls > 0 && !t.chosen && keyField != "", "no call has the field " + keyField + ", so --key-by changed nothing"},
 	})...)
 	s.Notes = append(s.Notes, thoseThatHold([]remark{
 		{a.order.reversed, "newest first, so it was turned round"},
 		{a.order.mended > 0, "a timestamp far from its neighbours' was replaced by the previous line's"},
-		{a.units.used && !a.units.wavered,
+		{a.units.count > 0 && !a.units.wavered,
 			"durations name no unit, and were read as " + a.units.name() + ": --field duration_ms=FIELD or duration_s=FIELD overrides"},
 	})...)
 }

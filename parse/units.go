@@ -10,16 +10,14 @@ import (
 // units works out the unit of a source's bare durations. One value cannot tell: 3.4 may be seconds or milliseconds.
 // So each votes for the unit in which it is a usual latency, and all are read in the one that leads.
 type units struct {
-	votes    [len(unitChoices)]int64
-	lead     int
-	used     bool
-	early    []earlyDuration // of the calls that are still held, to be read again if the lead changes
-	releases int             // the order's, when early began
-	sent     bool            // some call has gone out with its duration
-	wavered  bool            // and the lead changed afterwards
+	votes   [len(unitChoices)]int64
+	lead    int
+	count   int  // of the durations read
+	wavered bool // the lead changed when some could no longer be read again
 }
 
-type earlyDuration struct {
+// A bareDuration is what it takes to read a held call's duration again.
+type bareDuration struct {
 	callNote
 	held int // the call's place
 	time model.Instant
@@ -32,22 +30,15 @@ var unitChoices = [...]struct {
 
 // read gives a call its duration. It comes before the call is put in order.
 func (u *units) read(c *model.Call, note *callNote, o *order) {
-	if len(u.early) > 0 && u.releases != o.releases {
-		u.early, u.sent = nil, true
-	}
-	held := o.held
-	u.releases = o.releases
 	if u.vote(note.unitless) {
-		u.wavered = u.wavered || u.sent
-		for _, e := range u.early {
-			held[e.held].Time = e.time
-			u.apply(&held[e.held], &e.callNote)
+		u.wavered = u.wavered || u.count > len(o.bare)
+		for _, b := range o.bare {
+			o.held[b.held].Time = b.time
+			u.apply(&o.held[b.held], &b.callNote)
 		}
 	}
-	if !o.forwards && len(u.early) < maxProbe {
-		u.early = append(u.early, earlyDuration{*note, len(held), c.Time})
-	} else {
-		u.sent = true
+	if u.count++; !o.forwards && len(o.bare) < maxProbe {
+		o.bare = append(o.bare, bareDuration{*note, len(o.held), c.Time})
 	}
 	u.apply(c, note)
 }
@@ -69,7 +60,6 @@ func (u *units) vote(n float64) bool {
 	case n <= 60:
 		weight = 2
 	}
-	u.used = true
 	if u.votes[choice] += weight; u.votes[choice] <= u.votes[u.lead] {
 		return false
 	}

@@ -44,7 +44,7 @@ func (s *Session) extent(f *file) (first, last model.Instant) {
 		a, b := s.probe(f, 0, length)
 		c, d := s.probe(f, size-length, length)
 		if b != 0 && d != 0 {
-			if !s.risesUpTo(f, size-length, max(b, d)) && a <= d { // its latest call may be anywhere
+			if a <= d && !s.risesUpTo(f, size-length, max(b, d)) { // its latest call may be anywhere
 				break
 			}
 			return min(a, c), max(b, d)

@@ -35,8 +35,9 @@ func (s *Scanner) onlyTalks(line string, i int) bool {
 		return false
 	}
 	before, after := strings.ToLower(line[max(i-80, 0):i]), strings.ToLower(line[i+3:min(i+80, len(line))])
+	// Most such lines are complaints, and talkBefore is by far the slowest pattern.
 	return deniedAfter.MatchString(after) ||
-		(talkBefore.MatchString(before) || talkAfter.MatchString(after)) && !trouble.MatchString(line[:min(len(line), maxProse)])
+		!trouble.MatchString(line[:min(len(line), maxProse)]) && (talkAfter.MatchString(after) || talkBefore.MatchString(before))
 }
 
 // placeOf returns where a status first stands alone in a line, or -1.
