@@ -32,7 +32,8 @@ func (s *Session) linkSavedScrapes() {
 			s.sources = slices.DeleteFunc(s.sources, func(src *source) bool { return src == f.source })
 		}
 	}
-	for i, e := range exporters {
+	perJob := map[string]int{}
+	for _, e := range exporters {
 		slices.SortStableFunc(pages[e], comparePages)
 		name := pages[e][0].source.name
 		if more := len(pages[e]) - 1; more > 0 {
@@ -43,7 +44,7 @@ func (s *Session) linkSavedScrapes() {
 			readers = append(readers, func() (io.ReadCloser, error) { return io.NopCloser(f.text), nil })
 		}
 		s.link(func(o remote.Options) (remote.Source, error) { return remote.Saved(name, e.job, readers, o), nil })
-		if i == 1 && e.job == exporters[0].job {
+		if perJob[e.job]++; perJob[e.job] == 2 {
 			s.sources[len(s.sources)-1].warning = "added to the other pages as another exporter's: name successive scrapes web.1.prom, web.2.prom"
 		}
 	}

@@ -236,6 +236,17 @@ func TestSavedPagesAreSuccessiveOrSayOtherwise(t *testing.T) {
 	}
 }
 
+func TestPagesAddedUpWithinAnyJobSaySo(t *testing.T) {
+	page := []byte("# TYPE api_requests_total counter\napi_requests_total{code=\"429\"} 1\n")
+	var given []string
+	for _, job := range []string{"a", "b", "b"} {
+		given = append(given, job+"="+logFile(t, "web.prom", page))
+	}
+	if got := finished(t, Config{Sources: given}).Sources; len(got[0].Warnings)+len(got[1].Warnings) != 0 || len(got[2].Warnings) != 1 {
+		t.Errorf("%+v", got)
+	}
+}
+
 func TestAMistypedURLIsNotQuoted(t *testing.T) {
 	for _, source := range []string{"bob:hunter2@host/e", "htp://bob:hunter2@host/e", "host:9090/e?token=hunter2"} {
 		if _, err := Open(Config{Sources: []string{source}}); err == nil || strings.Contains(err.Error(), "hunter2") {
