@@ -83,7 +83,8 @@ func (e *Engine) newCore() {
 	}
 	e.core = engine.New(engine.Options{
 		Since: InstantOf(opts.Since), Until: InstantOf(opts.Until), Watched: InstantOf(opts.Watched), Overrides: opts.Overrides,
-		NearLimit: cmp.Or(opts.NearLimit, 0.8), Brief: opts.Brief, History: opts.History, KeepLost: opts.KeepLost, Knowledge: e.knowledge(), Observers: observers, Judge: rules,
+		NearLimit: cmp.Or(opts.NearLimit, 0.8), Brief: opts.Brief, History: opts.History, EveryFill: opts.Demand || opts.Step > 0,
+		KeepLost: opts.KeepLost, Knowledge: e.knowledge(), Observers: observers, Judge: rules,
 	})
 }
 

@@ -97,7 +97,9 @@ func (top *ceiling) add(l *Limit, c *Facts) {
 		top.confirm(l, c)
 	}
 	if l.bucket && c.Start > top.at {
-		top.level = max(top.level-l.rate*float64(c.Start.Sub(top.at))*1e-9, 0)
+		if top.level -= l.rate * float64(c.Start.Sub(top.at)) * 1e-9; top.level < 0 {
+			top.level = 0
+		}
 	}
 	top.at = max(top.at, c.Start)
 	if !l.bucket {
@@ -148,7 +150,9 @@ func (top *ceiling) compare(l *Limit, c *Facts, r *reading) {
 	if l.bucket {
 		// A reading is rounded up, a blurred time drains too much or too little, and a slow reply's has drained since.
 		least -= 1 + l.rate*(c.Blur()+top.at.Sub(c.Start)).Seconds()
-		top.level = min(top.level, r.Capacity)
+		if top.level > r.Capacity {
+			top.level = r.Capacity
+		}
 	} else if r.ResetAt.Sub(top.resetAt).Abs() > resetSlack {
 		top.followReset(c, r)
 		return

@@ -9,7 +9,6 @@ import (
 
 	"ratetop/model/internal/call"
 	"ratetop/model/internal/limiter"
-	"ratetop/model/internal/sketch"
 )
 
 // Options tune an Engine.
@@ -20,6 +19,7 @@ type Options struct {
 	Knowledge    *call.Knowledge
 	NearLimit    float64 // the fill that counts as near a limit
 	History      bool    // keep timelines, incidents and recent calls
+	EveryFill    bool    // an observer reads the Fill or the Cost of limits that are far from full
 	Brief        bool    // see model.Options
 	KeepLost     bool    // keep the last try of each lost request
 
@@ -62,17 +62,21 @@ const (
 // New returns an engine that has seen nothing.
 func New(opts Options) *Engine {
 	opts.Until, opts.Knowledge = cmp.Or(opts.Until, forever), cmp.Or(opts.Knowledge, new(call.Knowledge))
-	return &Engine{
+	e := &Engine{
 		opts: opts, facts: Facts{brief: opts.Brief}, began: opts.Watched, failures: openFailures{first: map[uint64]*Failure{}, keepLost: opts.KeepLost}, registry: newRegistry(opts.Overrides, opts.Knowledge),
 		rates: [2]limiter.Limiter{limiter.Sum(rateSpan), limiter.Sum(rateSpan)},
 	}
+	if !opts.History && !opts.EveryFill {
+		e.calmBelow = calmBelow(opts.NearLimit)
+	}
+	return e
 }
 
 // Add takes calls as they arrive. It keeps copies, so the slice can be used again.
 func (e *Engine) Add(calls []call.Call) {
 	// Each stage runs over a whole batch. In such short loops the processor overlaps its waits for memory: consecutive
 	// calls seldom share a row.
-	var rows [batchSize]*Row
+	var found [batchSize]place
 	for len(calls) > 0 {
 		// Batches end at fixed counts of calls, so that results do not depend on how the calls were handed over.
 		if e.added%batchSize == 0 {
@@ -81,97 +85,104 @@ func (e *Engine) Add(calls []call.Call) {
 		batch := calls[:min(len(calls), batchSize-e.added%batchSize)]
 		calls = calls[len(batch):]
 		e.added += len(batch)
-		e.findRows(batch, rows[:len(batch)])
+		places := found[:len(batch)]
+		e.findPlaces(batch, places)
 		if e.refusesOtherwise {
-			batch = e.classed(batch, rows[:len(batch)])
+			batch = e.classed(batch, places)
 		}
-		for i, row := range rows[:len(batch)] {
-			if row != nil && e.counts(batch[i].Time) {
-				e.count(&batch[i], row)
-			}
-		}
-		for i, row := range rows[:len(batch)] {
-			if row != nil && !row.Key.overflow {
-				e.enqueue(&batch[i], row)
+		for i := range places {
+			if places[i].row != nil {
+				e.enqueue(&batch[i], &places[i])
 			}
 		}
 	}
 }
 
-// findRows gives each call its row, or nil if it comes after Until.
-func (e *Engine) findRows(batch []call.Call, rows []*Row) {
+// A place is a call's row, with what would take reading the row to know.
+type place struct {
+	row      *Row
+	job      *Job
+	endpoint *Endpoint
+}
+
+// findPlaces gives each call its place, which has no row if it comes after Until.
+func (e *Engine) findPlaces(batch []call.Call, places []place) {
 	known := &e.interned[call.FromLog]
-	var jobs [batchSize]*Job
-	var endpoints [batchSize]*Endpoint
-	for i := range batch {
-		jobs[i], endpoints[i] = known.jobs.get(batch[i].Caller), known.endpoints.get(batch[i].Endpoint)
+	for i := range places {
+		c, p := &batch[i], &places[i]
+		p.job, p.endpoint = known.jobs.get(c.Caller), known.endpoints.get(c.Endpoint)
 	}
 	if e.cold() {
-		e.prefetchJobs(jobs[:len(batch)])
+		e.prefetchPlaces(places)
 	}
-	for i := range batch {
-		rows[i] = nil
-		if jobs[i] != nil && endpoints[i] != nil {
-			rows[i] = jobs[i].likelyRow(endpoints[i])
+	for i := range places {
+		p := &places[i]
+		p.row = nil
+		if p.job != nil && p.endpoint != nil {
+			p.row = p.job.row(p.endpoint)
 		}
 	}
-	for i := range batch {
+	for i := range places {
 		if c := &batch[i]; c.Time > e.opts.Until {
-			rows[i] = nil
-		} else if row := rows[i]; row == nil || row.Endpoint != endpoints[i] {
-			rows[i] = e.rowOf(c.Caller, c.Endpoint, call.FromLog, c.Class == call.Throttled)
-		} else {
-			e.prefetched += uint64(row.ok)
+			places[i].row = nil
+		} else if places[i].row == nil {
+			places[i] = e.placeOf(c.Caller, c.Endpoint, call.FromLog, c.Class == call.Throttled)
 		}
 	}
 }
 
-func (e *Engine) enqueue(c *call.Call, row *Row) {
-	if c.Cost != nil {
-		row.Key.meetModel(c.Cost.Model, e.opts.Overrides)
-	}
-	row.Key.arrive(c, row, e.counts(c.Time))
-	switch {
-	case c.Time == 0:
-		e.analyse(c, row, 1)
-	case c.Time < e.ordered:
-		e.late++
-		e.analyse(c, row, 1)
-	default:
-		if e.queue.len() >= maxReorder {
-			e.releaseBatch()
+func (e *Engine) enqueue(c *call.Call, p *place) {
+	k, row, counts := p.job.Key, p.row, e.counts(c.Time)
+	if counts {
+		e.extend(c.Time)
+		if e.opts.History {
+			e.keepRecent(c)
 		}
-		e.queue.push(c, row)
+	}
+	if k.overflow {
+		e.count(c, row)
+		return
+	}
+	if c.Cost != nil {
+		k.meetModel(c.Cost.Model, e.opts.Overrides)
+	}
+	k.arrive(c, p.endpoint, counts)
+	if c.Time == 0 || c.Time < e.ordered {
+		if c.Time != 0 {
+			e.late++
+		}
+		e.count(c, row)
+		e.analyse(c, row, 1)
+		return
+	}
+	if e.queue.len() >= maxReorder {
+		e.releaseBatch()
+	}
+	if !e.queue.push(c, row) {
+		e.count(c, row)
 	}
 }
 
 func (e *Engine) counts(t call.Instant) bool { return t >= e.opts.Since || t == 0 }
 
+// count adds a call to its row. That waits until the call's turn or a snapshot, so that the row is fetched only once.
 func (e *Engine) count(c *call.Call, row *Row) {
-	counters := row.counters(new([4]*counter))
-	if c.Duration >= 0 && c.Class != call.NoResponse {
-		bin := sketch.BinOf(c.Duration)
-		row.latency.List(bin)
-		row.busy += c.Duration
-		for _, to := range counters[1:] {
-			to.latency.Count(bin)
-			to.busy += c.Duration
-		}
+	if e.counts(c.Time) {
+		row.add(c)
 	}
-	plain := c.Status == 200 && c.Class == call.OK && c.Cost == nil && c.Wait < 0
-	for _, to := range counters {
-		if plain {
-			to.ok++
-		} else {
-			to.addOutcome(c)
-		}
+}
+
+func (e *Engine) countWaiting() {
+	for q := &e.queue; q.uncounted > 0; q.uncounted-- {
+		w := q.slot(q.size - q.uncounted)
+		e.count(&w.call, w.row)
 	}
-	e.extend(c.Time)
-	if e.opts.History {
-		e.recent.add(c)
-		if c.Time >= e.last && c.Time != 0 {
-			e.rates[call.FromLog].Add(c.Time, 1, 0)
-		}
+}
+
+func (e *Engine) keepRecent(c *call.Call) {
+	e.recent.add(c)
+	if c.Time >= e.last && c.Time != 0 {
+		e.rates[call.FromLog].Add(c.Time, 1, 0)
 	}
 }
 
@@ -188,21 +199,27 @@ func (e *Engine) extend(t call.Instant) {
 // fetched together by the first loop, rather than one by one by the second.
 func (e *Engine) releaseBatch() {
 	batch := &e.released
+	var uncounted [batchSize]bool
 	for i := range batch {
-		batch[i] = e.queue.pop(forever)
+		batch[i], uncounted[i] = e.queue.pop(forever)
 	}
+	var sum uint64
 	for _, w := range batch {
-		e.prefetched += uint64(w.call.Time) + w.call.Request + uint64(w.call.Status) + w.row.failed + w.row.rhythm.request + w.row.Endpoint.methodID
+		sum += uint64(w.call.Time) + uint64(len(w.call.Limits)) + uint64(w.call.Status) + uint64(w.row.ok) + w.row.failed + uint64(w.row.rhythm.repeats)
 	}
+	e.prefetched += sum
 	for i, w := range batch {
 		if i%coldBatchSize == 0 && e.cold() {
 			e.prefetchWaiting(batch[i:][:coldBatchSize])
 		}
-		e.release(w)
+		e.release(w, uncounted[i])
 	}
 }
 
-func (e *Engine) release(w *waiting) {
+func (e *Engine) release(w *waiting, uncounted bool) {
+	if uncounted {
+		e.count(&w.call, w.row)
+	}
 	e.ordered = max(e.ordered, w.call.Time)
 	e.analyse(&w.call, w.row, 1)
 }
@@ -212,8 +229,8 @@ func (e *Engine) Latest() call.Instant { return e.last }
 
 // Settle says that no call up to t is still to come, so that estimates and observers can see those that wait.
 func (e *Engine) Settle(t call.Instant) {
-	for w := e.queue.pop(t); w != nil; w = e.queue.pop(t) {
-		e.release(w)
+	for w, uncounted := e.queue.pop(t); w != nil; w, uncounted = e.queue.pop(t) {
+		e.release(w, uncounted)
 	}
 }
 

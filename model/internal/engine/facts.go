@@ -108,8 +108,11 @@ func (e *Engine) analyse(logged *call.Call, row *Row, calls int64) {
 	c.Number++
 	c.Call, c.Calls, c.At, c.Start = logged, calls, logged.Time, logged.Start()
 	c.Key, c.Job, c.Row = k, row.Job, row
-	env := logged.Caller.Value().Env
-	c.JobGuessed, c.Model = logged.Caller.Value().JobGuessed, ""
+	env := row.Job.env
+	c.JobGuessed, c.Model = row.Job.guessed, ""
+	if row.Job.mixed {
+		env, c.JobGuessed = logged.Caller.Value().Env, logged.Caller.Value().JobGuessed
+	}
 	if k.models != nil {
 		c.Model = k.modelOf(logged)
 	}
@@ -120,7 +123,9 @@ func (e *Engine) analyse(logged *call.Call, row *Row, calls int64) {
 		c.Start = c.At // a rise's Duration is a sum
 	}
 	k.rejudge = true
-	e.accepted = e.accepted || k.Accepted
+	if k.Accepted {
+		e.accepted = true
+	}
 
 	inOrder := c.At != 0 && c.At >= k.at
 	if inOrder {
@@ -133,7 +138,7 @@ func (e *Engine) analyse(logged *call.Call, row *Row, calls int64) {
 	c.Timely, c.Began = inOrder && k.Origin == call.FromLog, e.began
 
 	if logged.Class != call.NoResponse {
-		k.measure(c, inOrder, e.opts.NearLimit)
+		k.measure(c, inOrder, e.opts.NearLimit, e.calmBelow)
 	}
 	switch {
 	case logged.Class == call.Throttled:
@@ -150,7 +155,9 @@ func (e *Engine) analyse(logged *call.Call, row *Row, calls int64) {
 		e.failures.follow(c, e.opts.Since)
 		c.followTiming()
 	}
-	row.hasReadings = row.hasReadings || len(logged.Limits) > 0
+	if len(logged.Limits) > 0 {
+		row.hasReadings = true
+	}
 
 	for _, o := range e.opts.Observers {
 		o.See(c)

@@ -19,6 +19,7 @@ type Key struct {
 	failures *latestFailures // nil until a call fails
 	models   *[]string       // nil until a call has a Cost
 	Number   int             // a small one that no other key has
+	calm     calm
 
 	// As calls arrive.
 	last     call.Instant
@@ -45,7 +46,8 @@ type Key struct {
 	call.KeyID
 	Profile *call.Provider // nil when unknown
 	view    *keyView
-	extras  *extras // nil on most
+	extras  *extras      // nil on most
+	memory  *limitMemory // may be nil
 }
 
 // extras is what few keys have.
@@ -104,16 +106,23 @@ func (k *Key) LastingGap(model string) (gap time.Duration) {
 	return gap
 }
 
-// setLimits gives the key its provider's limits, as overridden.
-func (k *Key) setLimits(overrides []call.Override) {
+// setLimits gives the key its provider's limits, as overridden. Those of a new key are calm below a fill, which may be 0.
+func (k *Key) setLimits(overrides []call.Override, calmBelow float64) {
+	k.endCalm()
+	isNew := len(k.Limits) == 0 && k.models == nil
 	defs := call.LimitsOf(k.KeyID, k.Profile, overrides)
 	k.Limits = slices.Grow(k.Limits, len(defs))
 	for _, def := range defs {
-		if l := k.Limit(def.Name); l != nil {
-			l.redefine(k.Provider.definition(def, true))
+		d := k.Provider.definition(def, true)
+		if k.Limit(def.Name) != nil {
+			k.endCalm()
+			l := k.Limit(def.Name)
+			l.redefine(d)
 			l.Learned = nil
+		} else if isNew && d.unused != nil && k.calm.add(len(k.Limits), d.unused, calmBelow) {
+			k.Limits = append(k.Limits, d.unused)
 		} else {
-			k.addLimit(def, "", true)
+			k.Limits = append(k.Limits, k.newLimit(d))
 		}
 	}
 }
@@ -122,16 +131,38 @@ func (k *Key) setLimits(overrides []call.Override) {
 const maxLimitsPerKey = 96
 
 // arrive takes what a call says at once, ahead of its turn in time order.
-func (k *Key) arrive(c *call.Call, from *Row, counted bool) {
+func (k *Key) arrive(c *call.Call, from *Endpoint, counted bool) {
 	k.rejudge = true
 	k.last = max(k.last, c.Time)
-	k.Accepted = k.Accepted || c.Class == call.OK
-	k.Sampled = k.Sampled || c.Traits.Has(call.Sampled)
-	k.Timed = k.Timed || c.Duration >= 0
-	model := k.modelOf(c)
+	if c.Class == call.OK {
+		k.Accepted = true
+	}
+	if c.Traits.Has(call.Sampled) {
+		k.Sampled = true
+	}
+	if c.Duration >= 0 {
+		k.Timed = true
+	}
+	if len(c.Limits) > 0 {
+		k.takeReadings(c, from, counted)
+	}
+	if k.failures != nil || c.Class != call.OK {
+		k.noteOutcome(c, 1)
+	}
+}
+
+func (k *Key) takeReadings(c *call.Call, from *Endpoint, counted bool) {
+	model := ""
+	if k.models != nil {
+		model = k.modelOf(c)
+	}
 	for i := range c.Limits {
 		stated := &c.Limits[i]
 		l := k.statedLimit(&stated.Limit, model)
+		if l != nil && !l.short && k.calm.limits != 0 && l.readings == &noReadings {
+			k.endCalm()
+			l = k.statedLimit(&stated.Limit, model)
+		}
 		if l == nil {
 			if len(k.Limits) >= maxLimitsPerKey {
 				continue
@@ -146,14 +177,11 @@ func (k *Key) arrive(c *call.Call, from *Row, counted bool) {
 			l.fitting().statedWindow = stated.Window
 		}
 		var r reading
-		l.convert(&r, stated, c, from.Endpoint)
-		l.keep(&l.ownReadings().arrived, &r)
+		l.convert(&r, stated, c, from)
+		l.keep(&k.readingsOf(l).arrived, &r)
 		if counted && r.Used > l.peak {
 			l.peak = r.Used
 		}
-	}
-	if k.failures != nil || c.Class != call.OK {
-		k.noteOutcome(c, 1)
 	}
 }
 

@@ -91,6 +91,7 @@ func (k *Key) setLearned(learned []call.LearnedLimit) {
 // Learn gives a key that has had calls its learned limits. recent adds those calls to a limiter that is new. Of the
 // refusals that had no cause, as many as the fit explains are put down to the limits.
 func (e *Engine) Learn(k *Key, learned []call.LearnedLimit, recent func(limiter.Limiter, call.Limit)) {
+	k.endCalm()
 	k.setLearned(learned)
 	k.rejudge = true
 	for _, l := range k.Limits {
@@ -132,14 +133,14 @@ func (e *Engine) tell(k *Key, explained Explained) {
 
 // classed returns a batch in which the 503s or 403s that a limit refuses with are throttles. A run of them that lasts
 // longer than the limit could stay full is left as it is: that is an outage, or a credential gone bad.
-func (e *Engine) classed(batch []call.Call, rows []*Row) []call.Call {
+func (e *Engine) classed(batch []call.Call, places []place) []call.Call {
 	e.reclassed = append(e.reclassed[:0], batch...)
-	for i, row := range rows {
-		if row == nil {
+	for i, p := range places {
+		if p.row == nil {
 			continue
 		}
 		c := &e.reclassed[i]
-		for _, l := range row.Key.Limits {
+		for _, l := range p.job.Key.Limits {
 			switch {
 			case l.RefusesWith == 0:
 			case c.Status != l.RefusesWith:

@@ -39,6 +39,7 @@ type definition struct {
 	track         call.Track
 	rate          float64
 	horizon       time.Duration // of its trend
+	unused        *Limit        // stands in on calm keys; nil unless it mayBeCalm
 }
 
 // maxDefinitions caps those that a provider's keys share.
@@ -55,16 +56,19 @@ func (p *Provider) definition(def call.Limit, countable bool) *definition {
 	d.bucket = d.track == call.BucketTrack
 	d.short = d.bucket || def.Window > 0 && def.Window <= time.Minute
 	if len(p.definitions) < maxDefinitions {
+		if d.mayBeCalm() {
+			d.unused = newLimit(d)
+		}
 		p.definitions = append(p.definitions, d)
 	}
 	return d
 }
 
-func newLimit(d *definition) *Limit {
-	l := &Limit{Fill: call.Unknown, peak: call.Unknown, readings: &noReadings}
-	l.define(d)
-	return l
+func unusedLimit(d *definition, use limiter.Limiter) Limit {
+	return Limit{definition: d, limiter: use, Fill: call.Unknown, peak: call.Unknown, readings: &noReadings}
 }
+
+func newLimit(d *definition) *Limit { return new(unusedLimit(d, limiter.New(d.Limit))) }
 
 // Unused returns a limit that is on no key.
 func Unused(def call.Limit) *Limit { return newLimit(new(Provider).definition(def, true)) }

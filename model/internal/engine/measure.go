@@ -1,21 +1,30 @@
 package engine
 
 import (
+	"time"
+
 	"ratetop/model/internal/call"
 	"ratetop/model/internal/snapshot"
 )
 
 // measure moves the key's limits on by one call, and puts a refusal down to the limit that was full.
-func (k *Key) measure(c *Facts, inOrder bool, near float64) {
+func (k *Key) measure(c *Facts, inOrder bool, near, calmBelow float64) {
 	k.Calls += c.Calls
 	if c.Call.Class == call.OK {
 		k.OKCalls += c.Calls
 	}
 	k.host.calls += c.Calls
 	refused := c.Call.Class == call.Throttled
-	stated, fullest := false, 0.0
+	if k.calm.limits != 0 && (!inOrder || !k.calm.takes(c)) {
+		k.endCalm()
+	}
+	listed := uint64(k.calm.limits)
+	stated, fullest := listed != 0, 0.0
 	var blame blameRank
-	for _, l := range k.Limits {
+	for i, l := range k.Limits {
+		if listed>>uint(i)&1 != 0 {
+			continue
+		}
 		l.Fill = call.Unknown
 		if !l.Governs(c.Model) {
 			continue
@@ -23,7 +32,11 @@ func (k *Key) measure(c *Facts, inOrder bool, near float64) {
 		var used float64
 		capacity, basis, hasReading := l.Capacity, snapshot.Estimated, false
 		if inOrder && l.onlyCounts(c) {
-			used = l.countAccepted(c)
+			used = l.countAccepted(c.At, c.Calls, c.Call.Duration)
+			if fill := used / capacity; fill < calmBelow && listed == 0 && l.spending == nil && k.models == nil {
+				l.Fill = float32(fill)
+				k.calm.add(i, l, calmBelow)
+			}
 		} else {
 			used, capacity, basis, hasReading = l.follow(c, inOrder)
 		}
@@ -79,19 +92,19 @@ func (k *Key) measure(c *Facts, inOrder bool, near float64) {
 
 // onlyCounts says whether all that there is to do is countAccepted: the limit is a long window that no reply states.
 func (l *Limit) onlyCounts(c *Facts) bool {
-	return l.readings == &noReadings && l.countable && !l.short && l.Learned == nil && c.Call.Class == call.OK &&
-		(l.Unit == call.InCalls || l.Unit == call.InSeconds && c.Call.Duration >= 0)
+	return l.readings == &noReadings && l.mayBeCalm() && l.Learned == nil && c.Call.Class == call.OK &&
+		(l.Unit == call.InCalls || c.Call.Duration >= 0)
 }
 
 // countAccepted is the short way of follow, and returns the use.
-func (l *Limit) countAccepted(c *Facts) float64 {
-	l.Cost = float64(c.Calls)
+func (l *Limit) countAccepted(at call.Instant, calls int64, busy time.Duration) float64 {
+	l.Cost = float64(calls)
 	if l.Unit == call.InSeconds {
-		l.Cost = c.Call.Duration.Seconds()
+		l.Cost = busy.Seconds()
 	}
-	l.countedAt = max(l.countedAt, c.At)
-	l.limiter.Add(c.At, l.Cost, c.At.Sub(c.Start))
-	return l.limiter.Used(c.At)
+	l.countedAt = max(l.countedAt, at)
+	l.limiter.Add(at, l.Cost, busy)
+	return l.limiter.Used(at)
 }
 
 // follow moves the limit on by a call, and returns its use as the call states it or else as it stands.
@@ -130,14 +143,14 @@ func (l *Limit) advance(c *Facts, own *reading, hasReading bool) {
 		l.count(c, hasReading)
 	}
 	if hasReading {
-		r := l.ownReadings()
+		r := c.Key.readingsOf(l)
 		l.keep(&r.ordered, own)
 		l.limiter.Anchor(r.ordered.Reading)
-		if r.ceiling == nil && c.Key.Origin == call.FromLog && l.checkable(own) {
-			r.ceiling = &ceiling{rises: &noRises}
+		if r.ceiling.rises == nil && c.Key.Origin == call.FromLog && l.checkable(own) {
+			r.ceiling.rises = &noRises
 		}
 	}
-	if ceiling := l.readings.ceiling; ceiling != nil {
+	if ceiling := &l.readings.ceiling; ceiling.rises != nil {
 		ceiling.add(l, c)
 		if hasReading {
 			ceiling.compare(l, c, own)

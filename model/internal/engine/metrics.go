@@ -21,7 +21,7 @@ func (e *Engine) AddMetrics(m *call.Metrics) {
 		c.Limits = []call.Reading{g.Reading}
 		row := e.scraped(m, g.Caller, noEndpoint, false)
 		if k := row.Key; !k.overflow {
-			k.arrive(&c, row, counted)
+			k.arrive(&c, row.Endpoint, counted)
 			e.analyse(&c, row, 0)
 		}
 	}
@@ -43,7 +43,7 @@ func (e *Engine) AddMetrics(m *call.Metrics) {
 }
 
 func (e *Engine) scraped(m *call.Metrics, caller unique.Handle[call.Caller], name unique.Handle[string], urgent bool) *Row {
-	row := e.rowOf(caller, name, call.FromMetrics, urgent)
+	row := e.placeOf(caller, name, call.FromMetrics, urgent).row
 	k := row.Key
 	k.rejudge = true
 	k.keeps().scrape, k.stale = m.Source, false

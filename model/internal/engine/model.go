@@ -46,7 +46,7 @@ func (k *Key) Limit(id string) *Limit { return k.limitOf(SplitLimitID(id)) }
 
 func (k *Key) limitOf(name, model string) *Limit {
 	for _, l := range k.Limits {
-		if l.Name == name && l.Model() == model {
+		if l.Name == name && (l.spending == nil && model == "" || l.Model() == model) {
 			return l
 		}
 	}
@@ -55,7 +55,10 @@ func (k *Key) limitOf(name, model string) *Limit {
 
 // statedLimit returns the limit that a reply on a model's call states, or nil.
 func (k *Key) statedLimit(stated *call.Limit, model string) *Limit {
-	return k.limitOf(stated.Name, modelFor(stated, model))
+	if model != "" {
+		model = modelFor(stated, model)
+	}
+	return k.limitOf(stated.Name, model)
 }
 
 // modelFor returns the model that a stated limit is of. LLM APIs state tokens, and buckets of requests; any other limit on such a
@@ -94,6 +97,7 @@ func (k *Key) modelOf(c *call.Call) string {
 // meetModel gives a model that is new to the key its own copy of the limits on tokens and requests, as overridden.
 func (k *Key) meetModel(model string, overrides []call.Override) {
 	if k.models == nil {
+		k.endCalm()
 		k.models = new([]string)
 	}
 	if len(*k.models) >= maxModels && !slices.Contains(*k.models, model) {
@@ -119,7 +123,7 @@ func (k *Key) meetModel(model string, overrides []call.Override) {
 }
 
 func (k *Key) addLimit(def call.Limit, model string, countable bool) *Limit {
-	l := newLimit(k.Provider.definition(def, countable))
+	l := k.newLimit(k.Provider.definition(def, countable))
 	if model != "" || k.models != nil && !countable && modelFor(&def, "any") != "" {
 		s := l.spends()
 		s.model, s.perModel = model, true

@@ -6,32 +6,23 @@ const coldFrom, coldBatchSize = 2000, 64
 
 func (e *Engine) cold() bool { return len(e.keyList) > coldFrom }
 
-// prefetchJobs reads what counting a call and its arrival need. A job may be nil.
-func (e *Engine) prefetchJobs(all []*Job) {
+// prefetchPlaces reads what finding a call's row and its arrival need. A job may be nil.
+func (e *Engine) prefetchPlaces(places []place) {
 	var known [batchSize]*Job
 	jobs, sum := known[:0], 0
-	for _, j := range all {
-		if j != nil {
+	for i := range places {
+		if j := places[i].job; j != nil {
 			jobs = append(jobs, j)
 		}
 	}
 	for _, j := range jobs {
-		sum += len(j.Rows) + int(j.lookups)
+		sum += int(j.Index) + len(j.table) + int(j.fewEndpoints[0])
 	}
 	for _, j := range jobs {
-		sum += len(j.Key.Limits) + int(j.Key.last) + int(j.Rows[0].ok)
-	}
-	for _, j := range jobs {
-		for _, row := range j.Rows[:min(len(j.Rows), fewRows)] {
-			sum += row.Endpoint.number
-		}
-		if limits := j.Key.Limits; len(limits) > 0 {
-			sum += int(limits[0].countedAt) + int(limits[0].peak)
-		}
-	}
-	for _, j := range jobs {
-		if limits := j.Key.Limits; len(limits) > 0 {
-			sum += int(limits[0].readings.arrived.At) + int(limits[0].limiter.Used(0))
+		k := j.Key
+		sum += len(k.Limits) + int(k.last)
+		if m := k.memory; m != nil {
+			sum += int(m.limit.countedAt) + int(m.limit.peak) + int(m.readings.arrived.At) + int(m.readings.arrived.ResetAt)
 		}
 	}
 	e.prefetched += uint64(sum)
@@ -42,20 +33,14 @@ func (e *Engine) prefetchWaiting(batch []*waiting) {
 	sum := 0
 	for _, w := range batch {
 		k, j := w.row.Key, w.row.Job
-		sum += len(k.Limits) + int(k.at) + int(k.Refusals) + int(k.Origin) + j.Number + int(j.lastEnd) + len(w.call.Caller.Value().Env)
+		sum += len(k.Limits) + int(k.last) + int(k.Previous.At) + int(k.Refusals) + int(k.Origin) + int(j.Index) + len(j.env) + int(j.lookups)
 	}
 	for _, w := range batch {
-		sum += int(w.row.Key.host.calls)
-		for _, l := range w.row.Key.Limits {
-			sum += int(l.countedAt) + int(l.trend.newer.at)
-		}
-	}
-	for _, w := range batch {
-		for _, l := range w.row.Key.Limits {
-			sum += int(l.readings.ordered.At) + int(l.limiter.Used(w.call.Time))
-			if top := l.readings.ceiling; top != nil {
-				sum += int(top.at)
-			}
+		k := w.row.Key
+		sum += int(k.host.calls)
+		if m := k.memory; m != nil {
+			sum += int(m.limit.countedAt) + int(m.limit.trend.newer.at) + int(m.readings.ordered.At) + int(m.readings.ceiling.slowest) +
+				int(m.calm.at[0]) + int(m.calm.at[8]) + int(m.calm.lasts[8])
 		}
 	}
 	e.prefetched += uint64(sum)

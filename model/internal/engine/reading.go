@@ -9,7 +9,7 @@ import (
 type readings struct {
 	arrived reading // the best guide among those that have arrived
 	ordered reading // and among those that have had their turn in time order
-	ceiling *ceiling
+	ceiling ceiling // its rises are nil until a reading can be checked
 }
 
 // noReadings is shared by the limits that have none, which are most. It is never written to.
@@ -19,13 +19,6 @@ var noReadings readings
 type reading struct {
 	limiter.Reading
 	endpoint *Endpoint
-}
-
-func (l *Limit) ownReadings() *readings {
-	if l.readings == &noReadings {
-		l.readings = new(readings)
-	}
-	return l.readings
 }
 
 // Reading is the reading that stands, in time order.

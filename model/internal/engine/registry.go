@@ -25,7 +25,8 @@ const (
 type registry struct {
 	overrides        []call.Override
 	knowledge        *call.Knowledge
-	refusesOtherwise bool // some limit refuses with 503 or 403
+	refusesOtherwise bool    // some limit refuses with 503 or 403
+	calmBelow        float64 // 0 when no quota is to be calm
 
 	interned  [2]interned // by Origin
 	seed      maphash.Seed
@@ -37,7 +38,9 @@ type registry struct {
 	overflows [2]*Endpoint // by Origin
 
 	rows, jobsMade int
-	spareNumbers   []int // of keys that have made way
+	spareNumbers   []int   // of keys that have made way
+	spareIndexes   []int32 // of their jobs
+	indexes        int32
 
 	keyList      []*Key
 	endpointList []*Endpoint
@@ -75,12 +78,16 @@ func (r *registry) Keys() []*Key { return r.keyList }
 // HasJob says whether any key has a job of that name.
 func (r *registry) HasJob(name string) bool { return r.jobs[name] != nil }
 
-func (r *registry) rowOf(caller unique.Handle[call.Caller], name unique.Handle[string], origin call.Origin, urgent bool) *Row {
+func (r *registry) placeOf(caller unique.Handle[call.Caller], name unique.Handle[string], origin call.Origin, urgent bool) place {
 	known := &r.interned[origin]
 	j, p := known.jobs.get(caller), known.endpoints.get(name)
 	if j == nil {
 		who := caller.Value()
 		j = r.jobOf(r.keyOf(&who, origin, urgent), who.Job, urgent)
+		if j.lookups == 0 {
+			j.env, j.guessed = who.Env, who.JobGuessed
+		}
+		j.mixed = j.mixed || j.env != who.Env || j.guessed != who.JobGuessed
 		if known.jobs.used >= maxInterned {
 			known.jobs.clear()
 		}
@@ -99,7 +106,7 @@ func (r *registry) rowOf(caller unique.Handle[call.Caller], name unique.Handle[s
 	if !room(r.rows, maxRows, urgent) && j.row(p) == nil {
 		p = r.overflowEndpoint(origin)
 	}
-	return r.rowAt(j, p)
+	return place{r.rowAt(j, p), j, p}
 }
 
 func (r *registry) overflowEndpoint(origin call.Origin) *Endpoint {
@@ -130,7 +137,7 @@ func (r *registry) keyOf(who *call.Caller, origin call.Origin, urgent bool) *Key
 		return r.overflowKey(origin)
 	}
 	if k == nil {
-		k = r.addKey(id, who.Kind)
+		k = r.addKey(id, who.Kind, who.Provider != nil && len(who.Provider.Limits) > 0)
 	}
 	r.adopt(k, who.Provider)
 	k.noteCredential(who.Key)
@@ -156,11 +163,12 @@ func (r *registry) overflowKey(origin call.Origin) *Key {
 	if k := r.keys[r.hashOf(id)]; k != nil {
 		return k
 	}
-	return r.addKey(id, call.ByName)
+	return r.addKey(id, call.ByName, false)
 }
 
-func (r *registry) addKey(id call.KeyID, kind call.KeyKind) *Key {
-	k := &Key{KeyID: id, Number: len(r.keys), Kind: kind, overflow: id.Name == snapshot.Overflow, host: r.hostOf(id.Host)}
+func (r *registry) addKey(id call.KeyID, kind call.KeyKind, limited bool) *Key {
+	k := newKey(limited)
+	k.KeyID, k.Number, k.Kind, k.overflow, k.host = id, len(r.keys), kind, id.Name == snapshot.Overflow, r.hostOf(id.Host)
 	if last := len(r.spareNumbers) - 1; last >= 0 {
 		k.Number, r.spareNumbers = r.spareNumbers[last], r.spareNumbers[:last]
 	}
@@ -185,7 +193,7 @@ func (r *registry) adopt(k *Key, p *call.Provider) {
 		r.providerList = append(r.providerList, r.providers[name])
 	}
 	k.Provider = r.providers[name]
-	k.setLimits(r.overrides)
+	k.setLimits(r.overrides, r.calmBelow)
 	k.setLearned(r.knowledge.Limits[k.KeyID])
 	for _, l := range k.Limits {
 		r.refusesOtherwise = r.refusesOtherwise || l.RefusesWith != 0
@@ -200,11 +208,22 @@ func (r *registry) jobOf(k *Key, name string, urgent bool) *Job {
 		j = k.Job(name)
 	}
 	if j == nil {
-		j = &Job{Name: name, Number: len(k.Jobs), Key: k, overKeys: r.overKeys(name), salt: uint64(r.jobsMade) * golden}
+		j = k.newJob()
+		j.Name, j.Number, j.Index, j.Key = name, len(k.Jobs)-1, r.nextIndex(), k
+		j.overKeys, j.salt = r.overKeys(name), uint64(r.jobsMade)*golden
 		r.jobsMade++
-		k.Jobs = append(k.Jobs, j)
 	}
 	return j
+}
+
+func (r *registry) nextIndex() int32 {
+	if last := len(r.spareIndexes) - 1; last >= 0 {
+		index := r.spareIndexes[last]
+		r.spareIndexes = r.spareIndexes[:last]
+		return index
+	}
+	r.indexes++
+	return r.indexes - 1
 }
 
 func (r *registry) endpointOf(id endpointID, urgent bool) *Endpoint {

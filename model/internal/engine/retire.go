@@ -53,6 +53,7 @@ func (e *Engine) retire(k *Key) {
 			into.merge(&row.counter)
 		}
 		e.rows -= len(j.Rows)
+		e.spareIndexes = append(e.spareIndexes, j.Index)
 	}
 	if k.Counted {
 		into.countsChanged()

@@ -4,26 +4,43 @@ import (
 	"math/bits"
 	"slices"
 	"strings"
+	"time"
 
 	"ratetop/model/internal/call"
+	"ratetop/model/internal/sketch"
 )
 
 // A Job is one job's use of one key.
 type Job struct {
-	Name     string
-	Number   int // its place among the key's jobs
 	Key      *Key
-	Rows     []*Row
-	table    []*Row   // see fewRows
-	sum      *counter // of its rows, from the time that many are added up for a second snapshot; else nil
 	overKeys *jobOverKeys
-	salt     uint64 // tells its requests from the same ones of other jobs
+	sum      *counter // of its rows, from the time that many are added up for a second snapshot; else nil
+	Index    int32    // a small number that no other job of any key has
+	failing  int32    // failures that await a retry
+	lastEnd  call.Instant
+	denied   int64 // 401s and true 403s in a row
 
-	lastEnd call.Instant
-	denied  int64 // 401s and true 403s in a row
-	failing int32 // failures that await a retry
+	// What its callers say, unless they are mixed.
+	env            string
+	guessed, mixed bool
+
 	lookups uint8 // by its name
 	counted bool  // it has a call within Since and Until
+
+	// Its rows by their endpoints, so that finding one does not wait for it to come from memory. See fewRows.
+	fewEndpoints [fewRows]uint16
+	few          [fewRows]*Row
+	table        []rowSlot
+	Rows         []*Row
+
+	Name   string
+	Number int    // its place among the key's jobs
+	salt   uint64 // tells its requests from the same ones of other jobs
+}
+
+type rowSlot struct {
+	endpoint *Endpoint
+	row      *Row
 }
 
 // overall returns the job's counter over all its keys, for a call that counts.
@@ -62,6 +79,45 @@ func (row *Row) counters(room *[4]*counter) []*counter {
 		return room[:3]
 	}
 	return room[:]
+}
+
+// add counts a logged call.
+func (row *Row) add(c *call.Call) {
+	if c.Status == 200 && c.Class == call.OK && c.Cost == nil && c.Wait < 0 && row.Job.sum == nil {
+		row.addPlain(c.Duration)
+		return
+	}
+	counters := row.counters(new([4]*counter))
+	if c.Duration >= 0 && c.Class != call.NoResponse {
+		bin := sketch.BinOf(c.Duration)
+		row.latency.List(bin)
+		row.busy += c.Duration
+		for _, to := range counters[1:] {
+			to.latency.Count(bin)
+			to.busy += c.Duration
+		}
+	}
+	for _, to := range counters {
+		to.addOutcome(c)
+	}
+}
+
+// addPlain is the short way of add, for a 200 that says nothing more.
+func (row *Row) addPlain(d time.Duration) {
+	row.countsChanged()
+	endpoint, job := &row.Endpoint.counter, row.Job.overall(call.FromLog)
+	row.ok++
+	endpoint.ok++
+	job.ok++
+	if d >= 0 {
+		row.busy += d
+		endpoint.busy += d
+		job.busy += d
+		bin := sketch.BinOf(d)
+		row.latency.List(bin)
+		endpoint.latency.Count(bin)
+		job.latency.Count(bin)
+	}
 }
 
 // An Endpoint is a method and a path, over all keys.
@@ -106,47 +162,40 @@ func (c *Facts) SmallFetch() bool {
 const fewRows = 4
 
 func (j *Job) addRow(row *Row) {
+	if j.Rows == nil {
+		j.Rows = j.few[:0]
+	}
 	j.Rows = append(j.Rows, row)
 	switch n := len(j.Rows); {
 	case n <= fewRows:
-	case 3*n <= 2*len(j.table):
-		j.place(row)
+		j.fewEndpoints[n-1] = uint16(row.Endpoint.number + 1)
+	case 4*n <= 3*len(j.table):
+		*j.slot(row.Endpoint) = rowSlot{row.Endpoint, row}
 	default:
-		j.table = make([]*Row, 2<<bits.Len(uint(n)))
+		j.table = make([]rowSlot, 1<<bits.Len(uint(n+n/3)))
 		for _, row := range j.Rows {
-			j.place(row)
+			*j.slot(row.Endpoint) = rowSlot{row.Endpoint, row}
 		}
 	}
 }
 
-func (j *Job) place(row *Row) {
-	i := row.Endpoint.number
-	for j.table[i&(len(j.table)-1)] != nil {
-		i++
-	}
-	j.table[i&(len(j.table)-1)] = row
-}
-
-func (j *Job) row(p *Endpoint) *Row {
-	if j.table == nil {
-		for _, row := range j.Rows {
-			if row.Endpoint == p {
-				return row
-			}
-		}
-		return nil
-	}
+func (j *Job) slot(p *Endpoint) *rowSlot {
 	for i := p.number; ; i++ {
-		if row := j.table[i&(len(j.table)-1)]; row == nil || row.Endpoint == p {
-			return row
+		if s := &j.table[i&(len(j.table)-1)]; s.endpoint == p || s.endpoint == nil {
+			return s
 		}
 	}
 }
 
-// likelyRow returns the job's row that has the endpoint if any does, without waiting for the row to come from memory.
-func (j *Job) likelyRow(p *Endpoint) *Row {
-	if j.table == nil {
-		return j.row(p)
+// row returns nil if the job has not called the endpoint.
+func (j *Job) row(p *Endpoint) *Row {
+	if j.table != nil {
+		return j.slot(p).row
 	}
-	return j.table[p.number&(len(j.table)-1)]
+	for i, number := range &j.fewEndpoints {
+		if int(number) == p.number+1 {
+			return j.few[i]
+		}
+	}
+	return nil
 }

@@ -14,6 +14,7 @@ import (
 // Snapshot returns the state with gauges aged to now, or to the latest call when now is zero.
 func (e *Engine) Snapshot(now call.Instant) *snapshot.Snapshot {
 	now = cmp.Or(now, e.last)
+	e.countWaiting()
 	if e.queue.len() == 0 {
 		e.failures.sweep(now.Add(slowRetry - 2*time.Second))
 	}

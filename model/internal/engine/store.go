@@ -14,7 +14,8 @@ type viewMemory struct {
 	waits    store[snapshot.Waits]
 	bins     store[call.WaitBin]
 	findings []Finding
-	kept     bool // the view becomes the key's
+	limit    Limit // a calm one, brought up to date
+	kept     bool  // the view becomes the key's
 }
 
 // reuse has the next view written over the last.

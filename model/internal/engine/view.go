@@ -20,6 +20,7 @@ func (e *Engine) keptView(k *Key, now call.Instant) *keyView {
 	if old != nil && !changed && (now == old.at || now > old.at && old.atRest()) {
 		return old
 	}
+	k.endCalm()
 	v := keyView{key: e.figures(k, now, &viewMemory{kept: true}), at: now}
 	if old != nil && !changed {
 		v.findings = old.findings
@@ -77,7 +78,8 @@ func (e *Engine) figures(k *Key, now call.Instant, m *viewMemory) *snapshot.Key 
 
 func (k *Key) gauges(now call.Instant, m *viewMemory) []snapshot.Gauge {
 	gauges := m.gauges.take(len(k.Limits))
-	for _, l := range k.Limits {
+	for i := range k.Limits {
+		l := k.upToDate(i, &m.limit)
 		// A limit that every model has a copy of is shown only if some calls name none.
 		if s := l.spending; s == nil || !s.perModel || s.model != "" || s.costed+s.uncosted > 0 || l.peak >= 0 {
 			gauges = append(gauges, l.gauge(k, now))

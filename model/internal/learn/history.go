@@ -71,15 +71,12 @@ func refusesWith(k *engine.Key, status call.Status) bool {
 }
 
 func (h *history) at(place int64) *entry {
-	return &h.chunks[place%maxHistory/chunkSize][place%chunkSize]
+	return &h.chunks[uint64(place)%maxHistory/chunkSize][uint64(place)%chunkSize]
 }
 
 func (h *history) add(c *engine.Facts, r reply) {
-	if chunk := &h.chunks[h.added%maxHistory/chunkSize]; *chunk == nil {
-		*chunk = new([chunkSize]entry)
-	}
-	if missing := c.Key.Number + 1 - len(h.latest); missing > 0 {
-		h.latest = append(h.latest, make([]int64, missing)...)
+	if uint64(h.added)%chunkSize == 0 || c.Key.Number >= len(h.latest) {
+		h.makeRoom(c.Key)
 	}
 	e, latest := h.at(h.added), &h.latest[c.Key.Number]
 	h.added++
@@ -92,6 +89,15 @@ func (h *history) add(c *engine.Facts, r reply) {
 	*latest = h.added
 	if len(c.Call.Limits) > 0 && c.Key.Sized {
 		e.read(c)
+	}
+}
+
+func (h *history) makeRoom(k *engine.Key) {
+	if chunk := &h.chunks[h.added%maxHistory/chunkSize]; *chunk == nil {
+		*chunk = new([chunkSize]entry)
+	}
+	if missing := k.Number + 1 - len(h.latest); missing > 0 {
+		h.latest = append(h.latest, make([]int64, missing)...)
 	}
 }
 

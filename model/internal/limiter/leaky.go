@@ -25,7 +25,10 @@ func (b *leaky) Add(at call.Instant, cost float64, _ time.Duration) {
 func (b *leaky) Used(at call.Instant) float64 { return b.drained(b.level, at.Sub(b.levelAt)) }
 
 func (b *leaky) drained(level float64, d time.Duration) float64 {
-	return max(level-b.rate*float64(max(d, 0))*1e-9, 0)
+	if level -= b.rate * float64(max(d, 0)) * 1e-9; level > 0 {
+		return level
+	}
+	return 0
 }
 
 func (b *leaky) RoomAt(at call.Instant, cost float64) call.Instant {
@@ -52,3 +55,15 @@ func (b *leaky) ResetAt(call.Instant) call.Instant { return 0 }
 
 // Fills wants a rise of two, since readings are rounded.
 func (b *leaky) Fills(t Trend) bool { return t.Rise >= 2 }
+
+// A Bucket is memory for a leaky bucket, to be part of a larger value.
+type Bucket struct{ leaky leaky }
+
+// New is the package's New, in this memory if the limit is a leaky bucket.
+func (b *Bucket) New(l call.Limit) Limiter {
+	if l.Algorithm != call.LeakyBucket {
+		return New(l)
+	}
+	b.leaky = leaky{capacity: l.Capacity, rate: call.Rate(l)}
+	return &b.leaky
+}

@@ -38,7 +38,18 @@ var algorithms = [...]func(l call.Limit, grain time.Duration) Limiter{
 }
 
 // New returns an unused limiter of bounded size: it may forget a call up to 1/600 of the window early or late.
-func New(l call.Limit) Limiter { return algorithms[l.Algorithm](l, max(l.Window/300, 1)) }
+func New(l call.Limit) Limiter { return algorithms[l.Algorithm](l, grainOf(l)) }
+
+func grainOf(l call.Limit) time.Duration { return max(l.Window/300, 1) }
+
+// Renew is New, in the memory of old where that is of use. old may be nil.
+func Renew(old Limiter, l call.Limit) Limiter {
+	if w, ok := old.(*sliding); ok && l.Algorithm == call.SlidingWindow {
+		*w = sliding{window: l.Window, grain: grainOf(l), capacity: l.Capacity, closed: w.closed[:0]}
+		return w
+	}
+	return New(l)
+}
 
 // NewExact returns an unused limiter that may keep every call of its window.
 func NewExact(l call.Limit) Limiter { return algorithms[l.Algorithm](l, 0) }

@@ -40,12 +40,60 @@ func (f fetches) plus(later fetches) fetches {
 	return f
 }
 
+// easyFetches counts the fetches of the keys that have not been under pressure, which are most and need no episode.
+type easyFetches struct {
+	keys  table[easyKey]
+	small jobTable[int64]
+}
+
+type easyKey struct {
+	stretch
+	calls   int64
+	pressed bool // its episodes count from now on
+}
+
+func (easy *easyFetches) forget(k *engine.Key) {
+	easy.keys.forget(k)
+	easy.small.forget(k)
+}
+
+// takes counts a call, unless it is for an episode. The first under pressure begins that, with the counts so far.
+func (easy *easyFetches) takes(r *rule[fetches], c *engine.Facts) bool {
+	k := easy.keys.at(c.Key.Number)
+	if k.pressed {
+		return false
+	}
+	if k.calls == 0 || k.endsBefore(c.At) {
+		*k = easyKey{stretch: stretch{began: c.At}}
+		easy.small.forget(c.Key)
+	}
+	small := c.SmallFetch()
+	if small && c.Is(engine.OnPressure|engine.OnRefusal) {
+		e := r.episode(c)
+		e.stretch, e.notes.calls, k.pressed = k.stretch, k.calls, true
+		for _, j := range c.Key.Jobs {
+			if n := *easy.small.at(j); n > 0 {
+				e.partOf(j).notes().small = n
+			}
+		}
+		return false
+	}
+	k.latest = max(k.latest, c.At)
+	k.calls += c.Calls
+	if small {
+		*easy.small.at(c.Job) += c.Calls
+	}
+	return true
+}
+
 func batchable() checker {
+	var easy easyFetches
 	return &rule[fetches]{
-		Rule: Rule{"batchable", "A key under pressure fetches items one by one, or in pages of 20 or fewer."},
-		on:   engine.OnCall,
+		Rule:      Rule{"batchable", "A key under pressure fetches items one by one, or in pages of 20 or fewer."},
+		on:        engine.OnCall,
+		remembers: &easy,
 		see: func(r *rule[fetches], c *engine.Facts) {
-			if c.Is(engine.OnRetry) { // it fetches no further item
+			if c.Is(engine.OnRetry) || !c.Counted || easy.takes(r, c) { // a retry fetches no further item
 				return
 			}
 			e := r.episode(c)

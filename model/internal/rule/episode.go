@@ -12,9 +12,9 @@ import (
 
 // An episode is what one rule has noted on one key or provider in one stretch of activity.
 type episode[N notes[N]] struct {
-	began, latest call.Instant // of anything that was noted
-	carriesOn     bool         // the episode before it fired, and was only ended for its length
-	fires         bool         // it was found to, when the stale made way
+	stretch
+	carriesOn bool // the episode before it fired, and was only ended for its length
+	fires     bool // it was found to, when the stale made way
 
 	count       int64
 	first, last call.Instant // of what was counted
@@ -23,6 +23,13 @@ type episode[N notes[N]] struct {
 	notes       N         // on the episode as a whole
 
 	past *verdict[N] // the sum of the earlier episodes that fired, or nil
+}
+
+// A stretch is the time of anything that an episode has noted.
+type stretch struct{ began, latest call.Instant }
+
+func (s stretch) endsBefore(t call.Instant) bool {
+	return t != 0 && s.latest != 0 && (t.Sub(s.latest) > activeFor || t.Sub(s.began) > longestEpisode)
 }
 
 // A part is one job's part in an episode.

@@ -79,7 +79,7 @@ func (r *rule[N]) episodeOf(k *engine.Key, c *engine.Facts) *episode[N] {
 	}
 	slot := r.episodes.at(number)
 	e := *slot
-	if e == nil || c.At != 0 && e.latest != 0 && (c.At.Sub(e.latest) > activeFor || c.At.Sub(e.began) > longestEpisode) {
+	if e == nil || e.endsBefore(c.At) {
 		r.makeRoom(c.At)
 		e = r.next(e, c.At)
 		*slot = e
@@ -90,7 +90,7 @@ func (r *rule[N]) episodeOf(k *engine.Key, c *engine.Facts) *episode[N] {
 
 // next begins an episode, and judges the one before it, which may be nil.
 func (r *rule[N]) next(before *episode[N], at call.Instant) *episode[N] {
-	e := &episode[N]{began: at}
+	e := &episode[N]{stretch: stretch{began: at}}
 	if before == nil {
 		r.begun++
 		return e
@@ -139,10 +139,10 @@ func (r *rule[N]) count(c *engine.Facts, n int64) *N { return r.episode(c).add(c
 
 func (r *rule[N]) forget(k *engine.Key) {
 	if !r.ofProvider {
-		r.episodes.forget(k.Number)
+		r.episodes.forget(k)
 	}
 	if r.remembers != nil {
-		r.remembers.forget(k.Number)
+		r.remembers.forget(k)
 	}
 }
 

@@ -23,18 +23,24 @@ func (t *table[T]) reach(number int) {
 	*t = (*t)[:number+1]
 }
 
-// A keyTable is one by key. A key that has made way is forgotten, since its Number is given out again.
-type keyTable interface{ forget(number int) }
+// A keyTable is one by key or by job. A key that has made way is forgotten, since its numbers are given out again.
+type keyTable interface{ forget(k *engine.Key) }
 
-func (t *table[T]) forget(number int) {
+func (t *table[T]) forget(k *engine.Key) { t.clear(k.Number) }
+
+func (t *table[T]) clear(number int) {
 	if number < len(*t) {
 		clear((*t)[number : number+1])
 	}
 }
 
 // A jobTable holds a value for each job of each key.
-type jobTable[T any] struct{ keys table[table[T]] }
+type jobTable[T any] struct{ jobs table[T] }
 
-func (t *jobTable[T]) at(j *engine.Job) *T { return t.keys.at(j.Key.Number).at(j.Number) }
+func (t *jobTable[T]) at(j *engine.Job) *T { return t.jobs.at(int(j.Index)) }
 
-func (t *jobTable[T]) forget(number int) { t.keys.forget(number) }
+func (t *jobTable[T]) forget(k *engine.Key) {
+	for _, j := range k.Jobs {
+		t.jobs.clear(int(j.Index))
+	}
+}

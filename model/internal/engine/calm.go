@@ -1,0 +1,118 @@
+package engine
+
+import (
+	"math"
+	"math/bits"
+	"time"
+
+	"ratetop/model/internal/call"
+	"ratetop/model/internal/limiter"
+)
+
+// A quota is calm while it is far from full and no reply states it: an accepted call can then change nothing but its
+// use and its peak. Such calls are only listed, and counted when the list is full, another kind of call comes, or the key
+// is shown. Until then a new key has no quotas of its own, but its definitions' unused ones.
+type calm struct {
+	limits uint8 // a bit for each calm one among the key's first Limits
+	listed uint8
+	timed  bool // one of them counts seconds
+
+	// What still fits before one of them is no longer far from full.
+	calls int32
+	busy  time.Duration
+
+	list *calmCalls
+}
+
+type calmCalls struct {
+	at    [16]call.Instant
+	lasts [16]uint32 // in nanoseconds
+}
+
+// calmBelow is the fill up to which a quota is far from full. It leaves room for the rounding of Limit.Fill.
+func calmBelow(near float64) float64 { return 0.99 * min(pressedFrom, forecastFrom, near) }
+
+// mayBeCalm says whether the limit is a quota that accepted calls alone can be counted against.
+func (d *definition) mayBeCalm() bool {
+	return d.countable && !d.short && (d.Unit == call.InCalls || d.Unit == call.InSeconds) && d.RefusesWith == 0
+}
+
+// add makes a limit calm, if it has room below a fill, and reports whether it has.
+func (q *calm) add(place int, l *Limit, below float64) bool {
+	room := min((below-max(float64(l.Fill), 0))*l.Capacity, 1e9)
+	if room < 1 || place >= 8 {
+		return false
+	}
+	if q.limits == 0 {
+		q.timed, q.calls, q.busy = false, math.MaxInt32, math.MaxInt64
+	}
+	q.limits |= 1 << place
+	if l.Unit == call.InSeconds {
+		q.timed, q.busy = true, min(q.busy, call.Seconds(room))
+	} else {
+		q.calls = min(q.calls, int32(room))
+	}
+	return true
+}
+
+// takes lists a call in time order, and reports whether it could.
+func (q *calm) takes(c *Facts) bool {
+	lasts := c.Call.Duration
+	if !q.timed {
+		lasts = 0
+	}
+	if c.Call.Class != call.OK || c.Calls != 1 || !c.Counted || q.calls == 0 || lasts < 0 || lasts > min(q.busy, math.MaxUint32) || int(q.listed) == len(q.list.at) {
+		return false
+	}
+	if q.list == nil {
+		q.list = new(calmCalls)
+	}
+	q.list.at[q.listed], q.list.lasts[q.listed] = c.At, uint32(lasts)
+	q.listed++
+	q.calls--
+	q.busy -= lasts
+	return true
+}
+
+// countInto counts the listed calls against one of the calm limits.
+func (q *calm) countInto(l *Limit) {
+	for i := range q.listed {
+		at := q.list.at[i]
+		used := l.countAccepted(at, 1, time.Duration(q.list.lasts[i]))
+		if used > l.peak {
+			l.peak = used
+		}
+		if l.trendDue(at) {
+			l.followTrend(used, at)
+		}
+	}
+}
+
+// endCalm brings the key's calm limits up to date, and makes them its own.
+func (k *Key) endCalm() {
+	for left := k.calm.limits; left != 0; left &= left - 1 {
+		l := &k.Limits[bits.TrailingZeros8(left)]
+		if d := (*l).definition; *l == d.unused {
+			*l = newLimit(d)
+		}
+		k.calm.countInto(*l)
+	}
+	k.calm.limits, k.calm.listed = 0, 0
+}
+
+// upToDate returns the key's limit at a place, to be read. One that the key does not have of its own yet is made in spare.
+func (k *Key) upToDate(place int, spare *Limit) *Limit {
+	l := k.Limits[place]
+	switch {
+	case k.calm.limits>>place&1 == 0:
+		return l
+	case l != l.unused:
+		k.endCalm()
+		return l
+	}
+	reused := limiter.Renew(spare.limiter, l.Limit)
+	*spare = *l
+	spare.limiter = reused
+	k.calm.countInto(spare)
+	return spare
+}
