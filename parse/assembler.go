@@ -59,6 +59,12 @@ func (a *Assembler) Assemble(b *Block) []model.Call {
 			a.mention(&fragments[0])
 		}
 		c, note := &calls[i], &b.notes[i]
+		if len(a.open) == 0 && c.Status >= 200 && c.Status < 400 && c.Class != model.NoResponse && note.saysNothing() && a.order.goesOn(c) { // nearly every call
+			a.whole.remember(c, 0)
+			a.calls++
+			a.order.accept(c)
+			continue
+		}
 		superseded := false
 		if len(a.open) > 0 {
 			a.retire(c.Line)

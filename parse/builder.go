@@ -42,6 +42,9 @@ func (p *Parser) newBuilder() builder {
 }
 
 func (b *builder) begin(o *origin, t *tally) {
+	if o != b.origin {
+		b.names.SetJobs(o.Job, o.fallbackJob)
+	}
 	b.origin, b.tally, b.clock.Ref = o, t, o.Written
 }
 
@@ -58,13 +61,8 @@ func hashOfID(id string) uint64 {
 func (b *builder) build(c *model.Call, note *callNote, r *record.Record, m *format.Mention, at stamp.Stamp, atStart bool) {
 	note.unitless, note.statement, note.sequel, note.doubt = -1, m.Statement, m.Sequel, at.Doubt
 	c.Source, c.Time, c.Duration, c.Status = b.origin.Name, at.At, model.Unknown, statusOf(r)
-	if d, ok := r.Span(); ok {
-		c.Duration = d
-		if atStart {
-			c.Time = c.Time.Add(d)
-		}
-	} else if n, ok := r.Unitless(); ok {
-		note.unitless, note.atStart = n, atStart
+	if r.Has(record.Duration) {
+		readDuration(c, note, r, atStart)
 	}
 	if c.Status >= 400 {
 		note.job = jobOf(r)
@@ -78,7 +76,10 @@ func (b *builder) build(c *model.Call, note *callNote, r *record.Record, m *form
 
 	var reply provider.Reply
 	var target target
-	b.gather(&reply, c, r, m)
+	reply.Headers = r.Headers
+	if c.Status != 200 || m.Refused || r.HeaderText != "" || r.Has(record.Body) || r.Has(record.Refusal) {
+		b.gather(&reply, c, r, m)
+	}
 	target.read(r)
 	id := b.identify(c, r, &target)
 	reply.Profile = id.Profile
@@ -112,8 +113,22 @@ func (b *builder) build(c *model.Call, note *callNote, r *record.Record, m *form
 	b.tally.count(c, r, m.Format, note.unitless >= 0)
 }
 
+func readDuration(c *model.Call, note *callNote, r *record.Record, atStart bool) {
+	if d, ok := r.Span(); ok {
+		c.Duration = d
+		if atStart {
+			c.Time = c.Time.Add(d)
+		}
+	} else if n, ok := r.Unitless(); ok {
+		note.unitless, note.atStart = n, atStart
+	}
+}
+
 func statusOf(r *record.Record) model.Status {
 	text := r.Get(record.Status)
+	if text == "200" {
+		return 200
+	}
 	if status, ok := record.StatusOf(text); ok {
 		return status
 	}
@@ -121,13 +136,13 @@ func statusOf(r *record.Record) model.Status {
 	return model.Status(n)
 }
 
-// gather gives an empty reply the headers and the text that it is read from.
+// gather gives a reply the text that it is read from, and the headers that are written in text.
 func (b *builder) gather(reply *provider.Reply, c *model.Call, r *record.Record, m *format.Mention) {
 	if r.HeaderText != "" {
 		b.scanner.ReadPairs(r, r.HeaderText, false)
 	}
 	body := r.Get(record.Body)
-	if body != "" && (c.Status >= 400 || strings.Contains(body, "throttleStatus") || strings.Contains(body, "THROTTLED")) {
+	if body != "" && (c.Status >= 400 || containsFrom(body, "throttleStatus", 8) || strings.Contains(body, "THROTTLED")) {
 		b.scanner.ReadPairs(r, body, true)
 		reply.Text = body
 	}
@@ -154,34 +169,24 @@ func (b *builder) gather(reply *provider.Reply, c *model.Call, r *record.Record,
 }
 
 // identify sets the call's caller and endpoint.
-func (b *builder) identify(c *model.Call, r *record.Record, t *target) names.Identity {
-	var w names.Who
-	w.ForcedJob, w.FallbackJob = b.origin.Job, b.origin.fallbackJob
-	w.Chosen, w.Key, w.User, w.Client = r.Get(record.Chosen), r.Get(record.Key), r.Get(record.User), r.Get(record.Client)
-	w.Job, w.Container, w.Agent, w.Logger = r.Get(record.Job), r.Get(record.Container), r.Get(record.Agent), r.Get(record.Logger)
-	w.Env, w.Host, w.Path = r.Get(record.Env), t.host, t.path
-	if r.AccessLog && w.Agent != "" {
-		w.Container = "" // it is the server's, not the caller's
-	}
-	for _, h := range r.Headers {
-		if h.Profile != nil {
-			w.Profile = h.Profile
-		}
-	}
+func (b *builder) identify(c *model.Call, r *record.Record, t *target) *names.Identity {
 	var mayHoldToken bool
 	c.Endpoint, mayHoldToken = b.names.Endpoint(r.Get(record.Method), t.path)
-	t.credential = t.userinfo
 	if t.query != "" {
-		t.credential = cmp.Or(secret.InQuery(t.query), t.credential)
+		t.readQuery()
+	}
+	if t.credential == "" {
+		t.credential = t.userinfo
 	}
 	if mayHoldToken {
 		t.credential = cmp.Or(t.credential, secret.InPath(t.path))
 	}
-	w.Credential = r.Get(record.Credential)
-	if w.Credential == "" || t.credential != "" && secret.Token(w.Credential) == "" {
-		w.Credential = t.credential
+	var q names.Request
+	q.Host, q.Path, q.Credential = t.host, t.path, r.Get(record.Credential)
+	if q.Credential == "" || t.credential != "" && secret.Token(q.Credential) == "" {
+		q.Credential = t.credential
 	}
-	id := b.names.Identify(&w)
+	id := b.names.Identify(r, &q)
 	c.Caller = id.Caller
 	return id
 }
@@ -196,7 +201,7 @@ func traitsOf(r *record.Record, t *target, leaked bool, refusal string) (traits 
 	if leaked {
 		traits |= model.SecretLogged
 	}
-	if t.query != "" && t.smallPage() {
+	if t.smallPage {
 		traits |= model.SmallPage
 	}
 	if r.AccessLog {

@@ -52,8 +52,14 @@ func (b *builder) readCost(c *model.Call, r *record.Record, reply *provider.Repl
 }
 
 func mayStateCost(body string) bool {
-	return strings.Contains(body, "okens") || strings.Contains(body, "okenCount") || strings.Contains(body, "oken_count") ||
-		strings.Contains(body, "rateLimit") || strings.Contains(body, "QueryCost")
+	return strings.Contains(body, "ken") && (strings.Contains(body, "okens") || strings.Contains(body, "okenCount") || strings.Contains(body, "oken_count")) ||
+		containsFrom(body, "rateLimit", 4) || strings.Contains(body, "QueryCost")
+}
+
+// containsFrom is strings.Contains, but first looks for the word from its rarest byte on. A search stops at each byte that
+// is the word's first.
+func containsFrom(text, word string, rarest int) bool {
+	return strings.Contains(text, word[rarest:]) && strings.Contains(text, word)
 }
 
 // keepCost gives a call a cost of which anything is known. bad names a figure that was left out of it.

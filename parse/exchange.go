@@ -55,6 +55,7 @@ type exchanges struct {
 	current *exchange   // what the next header belongs to
 	dump    dump
 	unsent  int
+	spare   *exchange // one that nothing holds any more, or nil
 }
 
 func (a *Assembler) mention(f *fragment) {
@@ -208,8 +209,7 @@ func (a *Assembler) answer(x *exchange, f *fragment) {
 	x.mention.Text, x.mention.Whole = strings.Clone(f.Text), false
 	x.rec.Drop(record.Duration)
 	if len(a.open) == maxOpen {
-		a.send(a.open[0])
-		a.open = slices.Delete(a.open, 0, 1)
+		a.closeOldest()
 	}
 	a.open = append(a.open, x)
 	a.unsent++
@@ -233,14 +233,27 @@ func (a *Assembler) answered(f *fragment, request uint64) *exchange {
 			return x
 		}
 	}
-	return new(exchange)
+	x := a.spare
+	if x == nil {
+		return new(exchange)
+	}
+	a.spare, *x = nil, exchange{}
+	return x
 }
 
 // retire sends the responses that are too far behind for any line to add to.
 func (a *Assembler) retire(line int64) {
 	for len(a.open) > 0 && (line-a.open[0].lastLine > maxDistance || line < a.open[0].line) {
-		a.send(a.open[0])
-		a.open = slices.Delete(a.open, 0, 1)
+		a.closeOldest()
+	}
+}
+
+func (a *Assembler) closeOldest() {
+	x := a.open[0]
+	a.send(x)
+	a.open[0], a.open = nil, a.open[1:]
+	if x != a.current {
+		a.spare = x
 	}
 }
 

@@ -61,6 +61,11 @@ func (o *order) put(c *model.Call, doubt stamp.Doubt) {
 	}
 }
 
+// goesOn says whether put would only accept a call whose time leaves nothing open.
+func (o *order) goesOn(c *model.Call) bool {
+	return o.forwards && !o.releasing && len(o.pending) == 0 && c.Time != 0 && c.Time >= o.previous.Add(-jump) && c.Time <= o.previous.Add(jump)
+}
+
 // seenEnough says whether later calls could no longer change how the held ones are read. c is the latest.
 func (o *order) seenEnough(c *model.Call, doubt stamp.Doubt) bool {
 	first := o.first.doubt

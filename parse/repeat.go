@@ -70,7 +70,11 @@ func (x *exchange) startsLike(f *fragment) bool {
 // repeated finds the latest response that the fragment can be one more mention of.
 func (a *Assembler) repeated(f *fragment, status model.Status, request uint64) *exchange {
 	at := cmp.Or(f.own, f.inherited)
-	for i, x := range slices.Backward(a.open) {
+	for i := len(a.open) - 1; i >= 0; i-- {
+		x := a.open[i]
+		if at.At != 0 && x.loggedBy[0] == f.Statement { // as nearly all are, in a busy log
+			continue
+		}
 		inTime := func() bool {
 			return x.near(at) || f.Block && x.mention.Block && x == a.current || f.AfterBody && at.At.Sub(x.at().At).Abs() <= answerWithin
 		}
@@ -156,12 +160,16 @@ func (w *wholeCalls) repeats(c *model.Call, statement uint32) bool {
 			}
 		}
 	}
-	slot := &w.ring[w.next]
+	w.remember(c, statement)
+	return false
+}
+
+func (w *wholeCalls) remember(c *model.Call, statement uint32) {
+	slot := &w.ring[w.next%uint8(len(w.ring))]
 	slot.at, slot.line, slot.request, slot.id, slot.status = c.Time, c.Line, c.Request, c.ID, c.Status
 	slot.loggedBy = statements{}
 	slot.loggedBy[0] = statement
 	w.next = (w.next + 1) % uint8(len(w.ring))
-	return false
 }
 
 // statements lists the log statements that have mentioned one response.

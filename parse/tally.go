@@ -53,14 +53,20 @@ func (t *tally) badValue(line int64, reason string) {
 
 func (t *tally) count(c *model.Call, r *record.Record, format string, unitless bool) {
 	t.countFormat(format, 1)
-	t.chosen = t.chosen || r.Has(record.Chosen)
-	t.namedJob = t.namedJob || r.Has(record.Job)
+	if r.Has(record.Chosen) {
+		t.chosen = true
+	}
+	if r.Has(record.Job) {
+		t.namedJob = true
+	}
 	t.countFields(c, r.Has(record.Key) || r.Has(record.Credential) || r.Has(record.User) || r.Has(record.Chosen),
 		r.Has(record.Job) || r.Has(record.Container) || r.Has(record.Agent), unitless)
 }
 
 func (t *tally) countFields(c *model.Call, key, job, unitless bool) {
-	t.sampled = t.sampled || c.Traits.Has(model.Sampled)
+	if c.Traits.Has(model.Sampled) {
+		t.sampled = true
+	}
 	f := &t.fields
 	f[0] += one(c.Time != 0)
 	f[1] += one(c.Time != 0 && !c.Traits.Has(model.CoarseTime))

@@ -7,12 +7,14 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"ratetop/parse/internal/record"
+	"ratetop/parse/internal/secret"
 )
 
 // A target is a request's URL in its parts, as they were logged.
 type target struct {
 	scheme, userinfo, host, path, query string
 	credential                          string // found in one of them
+	smallPage                           bool   // the query asks for 2 to 20 items
 }
 
 func targetOf(r *record.Record) (t target) {
@@ -88,17 +90,25 @@ func (t *target) hash() uint64 {
 	return h
 }
 
-// smallPage says whether the query asks for 2 to 20 items. One item is a look-up, not a page.
-func (t *target) smallPage() bool {
+// readQuery finds the credential and the page size among the query's parameters.
+func (t *target) readQuery() {
 	for query := t.query; query != ""; {
-		var pair string
-		pair, query, _ = strings.Cut(query, "&")
-		name, size, _ := strings.Cut(pair, "=")
-		if len(size) == 1 && size >= "2" && size <= "9" || len(size) == 2 && size >= "10" && size <= "20" {
-			switch name {
-			case "limit", "per_page", "page_size", "pageSize", "perPage", "size", "maxResults", "maxPerPage", "display":
-				return true
-			}
+		var name, value string
+		name, value, query = secret.NextParameter(query)
+		if len(value) <= 2 {
+			t.smallPage = t.smallPage || isSmallPage(name, value)
+		} else if t.credential == "" {
+			t.credential = secret.InParameter(name, value)
+		}
+	}
+}
+
+// isSmallPage leaves out a size of one, which is a look-up and not a page.
+func isSmallPage(name, size string) bool {
+	if len(size) == 1 && size[0]-'2' <= 7 || len(size) == 2 && size >= "10" && size <= "20" {
+		switch name {
+		case "limit", "per_page", "page_size", "pageSize", "perPage", "size", "maxResults", "maxPerPage", "display":
+			return true
 		}
 	}
 	return false

@@ -35,6 +35,10 @@ type callNote struct {
 	doubt     stamp.Doubt
 }
 
+func (n *callNote) saysNothing() bool {
+	return n.unitless < 0 && n.statement == 0 && n.try == settled && !n.steady && n.doubt == stamp.Doubt{}
+}
+
 // A fragment is a mention that is not a call by itself.
 type fragment struct {
 	format.Mention
@@ -150,13 +154,25 @@ func (w *Worker) take(r *record.Record, m *format.Mention) {
 	at, atStart := w.timeOf(r)
 	if m.Whole && at.At != 0 && !at.Dateless {
 		n := len(b.calls)
-		b.calls, b.notes = slices.Grow(b.calls, 1)[:n+1], slices.Grow(b.notes, 1)[:n+1]
+		if n == cap(b.calls) || n == cap(b.notes) {
+			b.calls, b.notes = slices.Grow(b.calls, 1), slices.Grow(b.notes, 1)
+		}
+		b.calls = b.calls[:n+1]
+		b.notes = b.notes[:n+1]
 		b.calls[n].Line = w.line
 		w.build(&b.calls[n], &b.notes[n], r, m, at, atStart)
 		return
 	}
-	b.selfThrottled = b.selfThrottled || strings.Contains(m.Text, "due to client-side throttling")
-	f := fragment{Mention: *m, line: w.line, after: len(b.calls), own: at}
+	w.takeFragment(r, m, at)
+}
+
+func (w *Worker) takeFragment(r *record.Record, m *format.Mention, at stamp.Stamp) {
+	b := w.block
+	b.selfThrottled = b.selfThrottled || containsFrom(m.Text, "due to client-side throttling", 13)
+	n := len(b.fragments)
+	b.fragments = slices.Grow(b.fragments, 1)[:n+1] // what lies past its length is empty
+	f := &b.fragments[n]
+	f.Mention, f.line, f.after, f.own = *m, w.line, len(b.calls), at
 	f.rec.Copy(r)
 	if at.At == 0 {
 		f.inherited = w.previousStamp()
@@ -164,7 +180,6 @@ func (w *Worker) take(r *record.Record, m *format.Mention) {
 			f.heading = format.LoggerStatement(w.heading)
 		}
 	}
-	b.fragments = append(b.fragments, f)
 }
 
 // previousStamp finds the timestamp of the nearest earlier line that has one. No line is searched twice.
@@ -191,6 +206,11 @@ func (b *builder) timeOf(r *record.Record) (at stamp.Stamp, atStart bool) {
 	clock := &b.clock
 	if r.UTC {
 		clock = &b.utc
+	}
+	if !r.Has(record.Day) && !r.Has(record.Start) { // nearly every line
+		if at, ok := clock.Recall(r.Get(record.Time)); ok && (at.Zoned || !r.Has(record.OuterTime)) {
+			return at, false
+		}
 	}
 	switch text := r.Get(record.Time); {
 	case r.Has(record.Day) && len(text) < 19:

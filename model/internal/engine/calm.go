@@ -76,16 +76,35 @@ func (q *calm) takes(c *Facts) bool {
 
 // countInto counts the listed calls against one of the calm limits.
 func (q *calm) countInto(l *Limit) {
-	for i := range q.listed {
-		at := q.list.at[i]
-		used := l.countAccepted(at, 1, time.Duration(q.list.lasts[i]))
+	if q.listed == 0 {
+		return
+	}
+	var room [len(q.list.at)]float64
+	times, use := q.list.at[:q.listed], room[:q.listed]
+	for i := range use {
+		use[i] = 1
+		if l.Unit == call.InSeconds {
+			use[i] = float64(q.list.lasts[i]) / 1e9
+		}
+	}
+	limiter.AddEach(l.limiter, times, use)
+	l.countedAt = max(l.countedAt, times[len(times)-1])
+	for i, used := range use {
 		if used > l.peak {
 			l.peak = used
 		}
-		if l.trendDue(at) {
-			l.followTrend(used, at)
+		if l.trendDue(times[i]) {
+			l.followTrend(used, times[i])
 		}
 	}
+}
+
+// others returns limits without the calm ones at their end.
+func (q *calm) others(limits []*Limit) []*Limit {
+	if first := bits.TrailingZeros8(q.limits); len(limits) <= 8 && uint(q.limits)+1<<first == 1<<len(limits) && first < len(limits) {
+		return limits[:first]
+	}
+	return limits
 }
 
 // endCalm brings the key's calm limits up to date, and makes them its own.

@@ -203,14 +203,9 @@ func (e *Engine) releaseBatch() {
 	for i := range batch {
 		batch[i], uncounted[i] = e.queue.pop(forever)
 	}
-	var sum uint64
-	for _, w := range batch {
-		sum += uint64(w.call.Time) + uint64(len(w.call.Limits)) + uint64(w.call.Status) + uint64(w.row.ok) + w.row.failed + uint64(w.row.rhythm.repeats)
-	}
-	e.prefetched += sum
 	for i, w := range batch {
-		if i%coldBatchSize == 0 && e.cold() {
-			e.prefetchWaiting(batch[i:][:coldBatchSize])
+		if i%prefetchSize == 0 {
+			e.prefetchWaiting(batch[i:][:prefetchSize])
 		}
 		e.release(w, uncounted[i])
 	}

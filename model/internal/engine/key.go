@@ -158,7 +158,12 @@ func (k *Key) takeReadings(c *call.Call, from *Endpoint, counted bool) {
 	}
 	for i := range c.Limits {
 		stated := &c.Limits[i]
-		l := k.statedLimit(&stated.Limit, model)
+		var l *Limit
+		if k.models == nil && len(k.Limits) > 0 && k.Limits[0].Name == stated.Name {
+			l = k.Limits[0]
+		} else {
+			l = k.statedLimit(&stated.Limit, model)
+		}
 		if l != nil && !l.short && k.calm.limits != 0 && l.readings == &noReadings {
 			k.endCalm()
 			l = k.statedLimit(&stated.Limit, model)

@@ -1,8 +1,6 @@
 package engine
 
 import (
-	"time"
-
 	"ratetop/model/internal/call"
 	"ratetop/model/internal/snapshot"
 )
@@ -21,7 +19,7 @@ func (k *Key) measure(c *Facts, inOrder bool, near, calmBelow float64) {
 	listed := uint64(k.calm.limits)
 	stated, fullest := listed != 0, 0.0
 	var blame blameRank
-	for i, l := range k.Limits {
+	for i, l := range k.calm.others(k.Limits) {
 		if listed>>uint(i)&1 != 0 {
 			continue
 		}
@@ -31,13 +29,17 @@ func (k *Key) measure(c *Facts, inOrder bool, near, calmBelow float64) {
 		}
 		var used float64
 		capacity, basis, hasReading := l.Capacity, snapshot.Estimated, false
-		if inOrder && l.onlyCounts(c) {
-			used = l.countAccepted(c.At, c.Calls, c.Call.Duration)
+		switch {
+		case inOrder && l.onlyReads(c):
+			used, capacity = l.followBucket(c)
+			basis, hasReading = snapshot.Reported, true
+		case inOrder && l.onlyCounts(c):
+			used = l.countAccepted(c)
 			if fill := used / capacity; fill < calmBelow && listed == 0 && l.spending == nil && k.models == nil {
 				l.Fill = float32(fill)
 				k.calm.add(i, l, calmBelow)
 			}
-		} else {
+		default:
 			used, capacity, basis, hasReading = l.follow(c, inOrder)
 		}
 		fill := 0.0
@@ -97,14 +99,37 @@ func (l *Limit) onlyCounts(c *Facts) bool {
 }
 
 // countAccepted is the short way of follow, and returns the use.
-func (l *Limit) countAccepted(at call.Instant, calls int64, busy time.Duration) float64 {
-	l.Cost = float64(calls)
+func (l *Limit) countAccepted(c *Facts) float64 {
+	l.Cost = float64(c.Calls)
 	if l.Unit == call.InSeconds {
-		l.Cost = busy.Seconds()
+		l.Cost = float64(c.Call.Duration) / 1e9
 	}
-	l.countedAt = max(l.countedAt, at)
-	l.limiter.Add(at, l.Cost, busy)
-	return l.limiter.Used(at)
+	l.countedAt = max(l.countedAt, c.At)
+	l.limiter.Add(c.At, l.Cost, c.At.Sub(c.Start))
+	return l.limiter.Used(c.At)
+}
+
+// onlyReads says whether all that there is to do is followBucket: the call states this bucket alone, as did the one before.
+func (l *Limit) onlyReads(c *Facts) bool {
+	r := l.readings
+	return r.ceiling.rises != nil && l.bucket && len(c.Call.Limits) == 1 && l.countedAt <= r.ordered.Arrived &&
+		l.Window > 0 && l.Unit == call.InCalls && c.Call.Limits[0].Name == l.Name
+}
+
+// followBucket is the short way of follow.
+func (l *Limit) followBucket(c *Facts) (used, capacity float64) {
+	r := l.readings
+	var own reading
+	l.convert(&own, &c.Call.Limits[0], c.Call, c.Row.Endpoint)
+	l.Cost = float64(c.Calls)
+	if before := l.limiter.Aged(r.ordered.Reading, c.Start); before > c.FillBefore*r.ordered.Capacity {
+		c.FillBefore = before / r.ordered.Capacity
+	}
+	l.keep(&r.ordered, &own)
+	l.limiter.Anchor(r.ordered.Reading)
+	r.ceiling.add(l, c)
+	r.ceiling.compare(l, c, &own)
+	return own.Used, own.Capacity
 }
 
 // follow moves the limit on by a call, and returns its use as the call states it or else as it stands.

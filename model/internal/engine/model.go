@@ -46,7 +46,7 @@ func (k *Key) Limit(id string) *Limit { return k.limitOf(SplitLimitID(id)) }
 
 func (k *Key) limitOf(name, model string) *Limit {
 	for _, l := range k.Limits {
-		if l.Name == name && (l.spending == nil && model == "" || l.Model() == model) {
+		if l.Name == name && l.Model() == model {
 			return l
 		}
 	}
@@ -55,10 +55,7 @@ func (k *Key) limitOf(name, model string) *Limit {
 
 // statedLimit returns the limit that a reply on a model's call states, or nil.
 func (k *Key) statedLimit(stated *call.Limit, model string) *Limit {
-	if model != "" {
-		model = modelFor(stated, model)
-	}
-	return k.limitOf(stated.Name, model)
+	return k.limitOf(stated.Name, modelFor(stated, model))
 }
 
 // modelFor returns the model that a stated limit is of. LLM APIs state tokens, and buckets of requests; any other limit on such a

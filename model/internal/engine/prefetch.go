@@ -2,7 +2,7 @@ package engine
 
 // With more keys than coldFrom, their state does not stay in the processor's cache. It is then read ahead, one level
 // of pointers to a loop, so that the waits for memory overlap. The sums mean nothing.
-const coldFrom, coldBatchSize = 2000, 64
+const coldFrom, prefetchSize = 2000, 32
 
 func (e *Engine) cold() bool { return len(e.keyList) > coldFrom }
 
@@ -31,6 +31,10 @@ func (e *Engine) prefetchPlaces(places []place) {
 // prefetchWaiting reads what working out the facts of some calls needs.
 func (e *Engine) prefetchWaiting(batch []*waiting) {
 	sum := 0
+	for _, w := range batch {
+		row := w.row
+		sum += int(w.call.Time) + len(w.call.Limits) + int(w.call.Status) + int(row.ok) + int(row.busy) + int(row.failed) + int(row.rhythm.firstTryAt)
+	}
 	for _, w := range batch {
 		k, j := w.row.Key, w.row.Job
 		sum += len(k.Limits) + int(k.last) + int(k.Previous.At) + int(k.Refusals) + int(k.Origin) + int(j.Index) + len(j.env) + int(j.lookups)

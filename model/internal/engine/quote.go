@@ -20,16 +20,25 @@ type Quote struct {
 // Quote returns the call as evidence. All who ask get the same one, so it must not be changed.
 func (c *Facts) Quote() *Quote {
 	if c.quote == nil {
-		logged := c.Call
-		c.quote = &Quote{
-			Source: logged.Source, Line: logged.Line, Time: logged.Time, Job: c.Job, JobGuessed: c.JobGuessed,
-			HeadersLogged: logged.Traits.Has(call.HeadersLogged) || len(logged.Limits) > 0,
-		}
-		if !c.brief {
-			c.quote.whole = cloneCall(logged)
-		}
+		c.quote = new(Quote)
+		c.QuoteInto(c.quote)
 	}
 	return c.quote
+}
+
+// QuoteInto writes the call over a quote that nothing else holds.
+func (c *Facts) QuoteInto(q *Quote) {
+	logged := c.Call
+	q.Source, q.Line, q.Time, q.Job, q.JobGuessed = logged.Source, logged.Line, logged.Time, c.Job, c.JobGuessed
+	q.HeadersLogged = logged.Traits.Has(call.HeadersLogged) || len(logged.Limits) > 0
+	switch {
+	case c.brief:
+	case q.whole == nil:
+		q.whole = cloneCall(logged)
+	default:
+		*q.whole = *logged
+		q.whole.Limits = slices.Clone(logged.Limits)
+	}
 }
 
 func (q *Quote) call() call.Call {

@@ -26,6 +26,7 @@ type registry struct {
 	overrides        []call.Override
 	knowledge        *call.Knowledge
 	refusesOtherwise bool    // some limit refuses with 503 or 403
+	summed           bool    // see sumRows
 	calmBelow        float64 // 0 when no quota is to be calm
 
 	interned  [2]interned // by Origin
@@ -119,7 +120,7 @@ func (r *registry) overflowEndpoint(origin call.Origin) *Endpoint {
 func (r *registry) rowAt(j *Job, p *Endpoint) *Row {
 	row := j.row(p)
 	if row == nil {
-		row = &Row{Key: j.Key, Job: j, Endpoint: p, rhythm: rhythm{loop: &noLoop}, overflow: p.Name == snapshot.Overflow || j.Name == snapshot.Overflow}
+		row = &Row{Key: j.Key, Job: j, Endpoint: p, overflow: p.Name == snapshot.Overflow || j.Name == snapshot.Overflow}
 		j.addRow(row)
 		r.rows++
 	}
@@ -211,6 +212,7 @@ func (r *registry) jobOf(k *Key, name string, urgent bool) *Job {
 		j = k.newJob()
 		j.Name, j.Number, j.Index, j.Key = name, len(k.Jobs)-1, r.nextIndex(), k
 		j.overKeys, j.salt = r.overKeys(name), uint64(r.jobsMade)*golden
+		j.alone = !r.summed && k.Origin == call.FromLog
 		r.jobsMade++
 	}
 	return j

@@ -26,6 +26,7 @@ func (e *Engine) makeRoom() {
 		return
 	}
 	e.searchedAt = now
+	e.sumRows()
 	var stale []*Key
 	for _, k := range e.keyList {
 		if !k.overflow && k.QuietAt(now) && !k.awaitsRetry() {

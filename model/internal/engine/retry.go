@@ -67,7 +67,7 @@ func (open *openFailures) follow(c *Facts, since call.Instant) {
 		open.sweepAt = c.At.Add(retryWithin / 8)
 	}
 	row := c.Row
-	if row.wait != nil {
+	if c.Start < row.waitsUntil {
 		c.noteWait()
 	}
 	if traceable(c.Call) && !row.overflow {

@@ -16,18 +16,11 @@ type rhythm struct {
 	repeats int8
 	pace    float32 // seconds from a success to its repeat
 
-	*loop // noLoop on a row that has had no write
-}
-
-// loop is kept for writes only.
-type loop struct {
+	// For writes only.
 	gap        float32      // seconds before the latest call
 	loopSince  call.Instant // each call since then went on from the one before
 	firstTryAt call.Instant // the latest start of a call that was no retry
 }
-
-// noLoop is never written to.
-var noLoop loop
 
 // A count of repeats shows a habit from minRepeats on, either way, and stops at maxRepeats so that habits can change.
 const minRepeats, maxRepeats = 3, 8
@@ -60,9 +53,6 @@ func (r *rhythm) follow(c *Facts, request uint64) {
 		r.repeats = max(r.repeats-1, -maxRepeats)
 	}
 	if write {
-		if r.loop == &noLoop {
-			r.loop = new(loop)
-		}
 		if !r.goesOn(c) {
 			r.loopSince = c.At
 		}

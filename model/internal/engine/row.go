@@ -4,7 +4,6 @@ import (
 	"math/bits"
 	"slices"
 	"strings"
-	"time"
 
 	"ratetop/model/internal/call"
 	"ratetop/model/internal/sketch"
@@ -26,6 +25,7 @@ type Job struct {
 
 	lookups uint8 // by its name
 	counted bool  // it has a call within Since and Until
+	alone   bool  // its calls are counted in its rows alone so far: see sumRows
 
 	// Its rows by their endpoints, so that finding one does not wait for it to come from memory. See fewRows.
 	fewEndpoints [fewRows]uint16
@@ -61,11 +61,12 @@ type Row struct {
 
 	overflow    bool // it stands in for rows past a cap
 	hasReadings bool
-	shownAt     uint16 // its place from 1 among the endpoints of the key's view, or 0 once it has changed
-	denied      int32  // 401s and true 403s in a row
-	failing     int32  // failures that await a retry
-	failed      uint64 // a bit for each of their requests, so that most calls need not look for theirs
-	wait        *Wait  // a list, with one for each model that was given any
+	shownAt     uint16       // its place from 1 among the endpoints of the key's view, or 0 once it has changed
+	denied      int32        // 401s and true 403s in a row
+	failing     int32        // failures that await a retry
+	failed      uint64       // a bit for each of their requests, so that most calls need not look for theirs
+	wait        *Wait        // a list, with one for each model that was given any
+	waitsUntil  call.Instant // the latest end that any of them has had
 	rhythm      rhythm
 }
 
@@ -75,7 +76,10 @@ func (row *Row) countsChanged() { row.shownAt, row.Key.Counted, row.Key.recount 
 func (row *Row) counters(room *[4]*counter) []*counter {
 	row.countsChanged()
 	*room = [...]*counter{&row.counter, &row.Endpoint.counter, row.Job.overall(call.FromLog), row.Job.sum}
-	if row.Job.sum == nil {
+	switch {
+	case row.Job.alone:
+		return room[:1]
+	case row.Job.sum == nil:
 		return room[:3]
 	}
 	return room[:]
@@ -83,40 +87,44 @@ func (row *Row) counters(room *[4]*counter) []*counter {
 
 // add counts a logged call.
 func (row *Row) add(c *call.Call) {
-	if c.Status == 200 && c.Class == call.OK && c.Cost == nil && c.Wait < 0 && row.Job.sum == nil {
-		row.addPlain(c.Duration)
+	timed := c.Duration >= 0 && c.Class != call.NoResponse
+	plain := c.Status == 200 && c.Class == call.OK && c.Cost == nil && c.Wait < 0
+	if timed {
+		row.latency.List(sketch.BinOf(c.Duration))
+		row.busy += c.Duration
+	}
+	if j := row.Job; plain && j.alone && j.counted { // nearly every call of a report
+		row.ok++
 		return
 	}
-	counters := row.counters(new([4]*counter))
-	if c.Duration >= 0 && c.Class != call.NoResponse {
-		bin := sketch.BinOf(c.Duration)
-		row.latency.List(bin)
-		row.busy += c.Duration
-		for _, to := range counters[1:] {
-			to.latency.Count(bin)
+	for i, to := range row.counters(new([4]*counter)) {
+		if timed && i > 0 {
+			to.latency.Count(sketch.BinOf(c.Duration))
 			to.busy += c.Duration
 		}
-	}
-	for _, to := range counters {
-		to.addOutcome(c)
+		if plain {
+			to.ok++
+		} else {
+			to.addOutcome(c)
+		}
 	}
 }
 
-// addPlain is the short way of add, for a 200 that says nothing more.
-func (row *Row) addPlain(d time.Duration) {
-	row.countsChanged()
-	endpoint, job := &row.Endpoint.counter, row.Job.overall(call.FromLog)
-	row.ok++
-	endpoint.ok++
-	job.ok++
-	if d >= 0 {
-		row.busy += d
-		endpoint.busy += d
-		job.busy += d
-		bin := sketch.BinOf(d)
-		row.latency.List(bin)
-		endpoint.latency.Count(bin)
-		job.latency.Count(bin)
+// sumRows adds the rows to their endpoints and to their jobs over all keys, which count each call from then on. A
+// report needs those sums only once.
+func (r *registry) sumRows() {
+	if r.summed || len(r.keyList) == 0 {
+		return
+	}
+	r.summed = true
+	for _, k := range r.keyList {
+		for _, j := range k.Jobs {
+			for i := 0; j.alone && i < len(j.Rows); i++ {
+				j.Rows[i].Endpoint.merge(&j.Rows[i].counter)
+				j.overKeys.counters[call.FromLog].merge(&j.Rows[i].counter)
+			}
+			j.alone = false
+		}
 	}
 }
 

@@ -15,6 +15,7 @@ import (
 func (e *Engine) Snapshot(now call.Instant) *snapshot.Snapshot {
 	now = cmp.Or(now, e.last)
 	e.countWaiting()
+	e.sumRows()
 	if e.queue.len() == 0 {
 		e.failures.sweep(now.Add(slowRetry - 2*time.Second))
 	}

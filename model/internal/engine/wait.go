@@ -68,5 +68,6 @@ func (c *Facts) extendWait() {
 	}
 	if until := c.At.Add(c.Call.Wait - waitSlack(c.Call.Traits)); until > w.until {
 		w.until, w.Length = until, c.Call.Wait
+		c.Row.waitsUntil = max(c.Row.waitsUntil, until)
 	}
 }

@@ -93,3 +93,15 @@ func (t Trend) fullBefore(reset call.Instant, window time.Duration) bool {
 
 // rounding is the error of summed floats, which must not decide whether a call fits.
 const rounding = 1e-9
+
+// AddEach counts calls in time order, and puts the use after each in the place of its cost.
+func AddEach(l Limiter, at []call.Instant, costs []float64) {
+	if w, ok := l.(*sliding); ok && w.anchor == nil {
+		w.addEach(at, costs)
+		return
+	}
+	for i := range at {
+		l.Add(at[i], costs[i], 0)
+		costs[i] = l.Used(at[i])
+	}
+}

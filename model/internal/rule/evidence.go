@@ -9,13 +9,10 @@ import (
 const maxEvidence = 4
 
 // evidence is the calls that an episode quotes.
-type evidence [maxEvidence]*engine.Quote
-
-func (e *evidence) kept() (n int) {
-	for n < len(e) && e[n] != nil {
-		n++
-	}
-	return n
+type evidence struct {
+	quotes   [maxEvidence]*engine.Quote
+	kept     uint8
+	ownsLast bool // nothing else holds it, so the next may be written over it
 }
 
 // list returns the calls as they are now. e may be nil.
@@ -23,21 +20,26 @@ func (e *evidence) list() []*engine.Quote {
 	if e == nil {
 		return nil
 	}
-	return slices.Clone(e[:e.kept()])
+	e.ownsLast = false
+	return slices.Clone(e.quotes[:e.kept])
 }
 
 // add quotes one more call, if there is room.
 func (e *evidence) add(c *engine.Quote) {
-	if n := e.kept(); n < maxEvidence {
-		e[n] = c
+	if e.kept < maxEvidence {
+		e.quotes[e.kept], e.ownsLast = c, false
+		e.kept++
 	}
 }
 
 // follow keeps the first calls, with room for another job's first, and the latest.
 func (e *evidence) follow(c *engine.Facts, firstOfJob bool) {
-	n := e.kept()
-	if n == maxEvidence || n == maxEvidence-1 && !firstOfJob {
-		n--
+	if e.kept < maxEvidence-1 || e.kept < maxEvidence && firstOfJob {
+		e.add(c.Quote())
+		return
 	}
-	e[n] = c.Quote()
+	if !e.ownsLast {
+		e.quotes[e.kept-1], e.ownsLast = new(engine.Quote), true
+	}
+	c.QuoteInto(e.quotes[e.kept-1])
 }

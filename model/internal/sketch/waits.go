@@ -28,11 +28,14 @@ func (w *Waits) Add(d time.Duration, n int64) {
 		w.Min = d
 	}
 	w.Count, w.Min, w.Max = w.Count+n, min(w.Min, d), max(w.Max, d)
-	step := time.Duration(1)
-	for d/step >= 1000 {
-		step *= 10
+	if d%time.Second != 0 || d >= 1000*time.Second {
+		step := time.Duration(1)
+		for d/step >= 1000 {
+			step *= 10
+		}
+		d = d.Round(step)
 	}
-	w.insert(value{d.Round(step), n})
+	w.insert(value{d, n})
 }
 
 func (w *Waits) insert(v value) {

@@ -10,6 +10,9 @@ import (
 
 // combined reads the common and combined formats, and what nginx, ingress-nginx and Traefik put after them.
 func (s *Scanner) combined(line string) bool {
+	if s.usualFields(line) {
+		return s.served(line)
+	}
 	_, ok := s.commonFields(line)
 	return ok && (!s.rec.Has(record.Status) || s.served(line))
 }
@@ -86,6 +89,58 @@ func (s *Scanner) commonFields(line string) (tail string, ok bool) {
 		s.accessTail(tail)
 	}
 	return tail, true
+}
+
+// usualFields is the short way of commonFields, for a sound line of the combined format that has no backslash. It leaves
+// the record alone when it reports false.
+func (s *Scanner) usualFields(line string) bool {
+	const stamp = len("25/Dec/2026:15:25:45 +0000")
+	text, n := s.pad(line), len(line)
+	when := strings.IndexByte(line, '[') + 1
+	request := when + stamp + 3
+	if when < 7 || request >= n || !isDigit(line[when]) || line[request-3:request] != `] "` ||
+		strings.IndexByte(line[when:], ']') != stamp {
+		return false
+	}
+	client := text.find(space, 0, when)
+	if client+4 >= when-1 || line[client:client+3] != " - " || text.find(space, client+3, when) != when-2 {
+		return false
+	}
+	method, status := text.find(space, request, n), text.find(quote, request, n)+2
+	target := status - len(` HTTP/1.1" `)
+	if status+4 >= n || method >= target || line[method+1] != '/' || line[status-1] != ' ' || line[status+3] != ' ' ||
+		text.find(space, method+1, n) != target {
+		return false
+	}
+	referer := text.find(space, status+4, n) + 2
+	if referer >= n || line[referer-1] != '"' {
+		return false
+	}
+	agent := text.find(quote, referer, n) + 3
+	if agent >= n || line[agent-1] != '"' {
+		return false
+	}
+	end := text.find(quote, agent, n)
+	if end == n || !isMethod(line[request:method]) || s.Has(line, '\\') {
+		return false
+	}
+	if code := line[status : status+3]; code != "200" {
+		if _, ok := record.StatusOf(code); !ok {
+			return false
+		}
+	}
+	r := &s.rec
+	r.Put(record.Client, line[:client])
+	r.Put(record.User, line[client+3:when-2])
+	r.Put(record.Time, line[when:request-3])
+	r.Put(record.Status, line[status:status+3])
+	r.Put(record.Method, line[request:method])
+	r.Put(record.URL, line[method+1:target])
+	r.Put(record.Agent, line[agent:end])
+	if end+2 < n {
+		s.accessTail(line[end+2:])
+	}
+	return true
 }
 
 func (s *Scanner) accessTail(tail string) {

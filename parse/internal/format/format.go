@@ -111,6 +111,7 @@ type Scanner struct {
 	depth   int    // of wrapped messages
 	block   string
 	inBlock [128]presence
+	padded  []byte // see pad
 	partial []byte // the pieces of a line that a container runtime split
 
 	paths  paths

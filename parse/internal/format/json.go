@@ -34,7 +34,7 @@ func (s *Scanner) json(line string) bool {
 		}
 		line = trimmed
 	}
-	if !s.Has(line, '\\') && s.shapes.read(line, s.block, &s.rec) {
+	if !s.Has(line, '\\') && s.readShaped(line) {
 		s.structured(line)
 		return true
 	}

@@ -29,13 +29,23 @@ func (s *Scanner) ReadPairs(rec *record.Record, text string, inBody bool) {
 	s.collect(text, rec, s.paths.child(s.paths.root, under))
 }
 
-func isNameByte(b byte) bool {
-	return isLetter(b) || isDigit(b) || b == '_' || b == '-' || b == '.' || b >= 0x80
-}
+func isNameByte(b byte) bool { return nameBytes[b] }
+
+var nameBytes = func() (is [256]bool) {
+	for i := range is {
+		b := byte(i)
+		is[i] = isLetter(b) || isDigit(b) || b == '_' || b == '-' || b == '.' || b >= 0x80
+	}
+	return is
+}()
 
 func isQuote(b byte) bool { return b == '"' || b == '\'' }
 
 func (s *Scanner) collect(text string, rec *record.Record, under *path) (h pairStyle) {
+	// A pair has = or : after its name, or else quotes around it.
+	if strings.IndexByte(text, '=') < 0 && strings.IndexByte(text, ':') < 0 && strings.IndexByte(text, '"') < 0 && strings.IndexByte(text, '\'') < 0 {
+		return h
+	}
 	for i := 0; i < len(text); {
 		start := i
 		for i < len(text) && isNameByte(text[i]) {
@@ -48,10 +58,10 @@ func (s *Scanner) collect(text string, rec *record.Record, under *path) (h pairS
 			}
 			continue
 		}
-		if start > 0 && strings.IndexByte("?&/", text[start-1]) >= 0 { // within a URL
+		name, quoted := text[start:i], start > 0 && isQuote(text[start-1])
+		if i < len(text) && text[i] == ' ' || start > 0 && strings.IndexByte("?&/", text[start-1]) >= 0 { // the latter is within a URL
 			continue
 		}
-		name, quoted := text[start:i], start > 0 && isQuote(text[start-1])
 		at, separator := valueAfter(text, i, quoted)
 		if separator == 0 {
 			continue

@@ -16,37 +16,36 @@ type shapes struct {
 	root   shape
 	count  int
 	misses int
-	values [maxValues]span // of the latest line
-	padded []byte          // a copy of it, where nothing follows it in memory
 }
-
-type span struct{ start, end int32 }
 
 // A shape is the text up to the next value, or to the end of the line.
 type shape struct {
 	words, masks [2]uint64 // the first 16 bytes of text
 	length       int
 	next, other  *shape // what can follow it, and what can stand in its place
-	quoted, last bool
-	place        uint8 // of its value in the line
+	before       valueKind
+	usual        bool        // the text is no longer than words, and a quotedValue follows
+	value        record.Span // in the latest line that came this way
 	rest         []wordAt
 	text         string
 
-	// With last: what the line's values say.
-	fields        []field
+	// At the line's end: what its values say.
+	layout        record.Layout
 	headersLogged bool
 }
+
+// valueKind is what follows a shape's text.
+type valueKind uint8
+
+const (
+	quotedValue valueKind = iota
+	unquotedValue
+	lineEnd
+)
 
 type wordAt struct {
 	offset int
 	word   uint64
-}
-
-// A field is a value that says something.
-type field struct {
-	role  *record.Role
-	place uint8
-	plain bool
 }
 
 const (
@@ -54,89 +53,98 @@ const (
 	maxShapeLine, maxValues = 4096, 256
 	// relearnAfter lets a full trie give way when the log has changed.
 	relearnAfter = 20_000
-	// overrun is how far past a line's end follow may read.
-	overrun = 16
 )
 
-// read fills the record from a line of a known shape, which has no backslash. It leaves the record alone when it reports
-// false. block is any text, which the line is likely to be a part of.
-func (t *shapes) read(line, block string, rec *record.Record) bool {
+// readShaped fills the record from a line of a known shape, which has no backslash. It leaves the record alone when it
+// reports false.
+func (s *Scanner) readShaped(line string) bool {
+	t := &s.shapes
 	if t.root.next == nil || len(line) > 4*maxShapeLine {
 		return false
 	}
-	text := unsafe.StringData(line)
-	offset := uintptr(unsafe.Pointer(text)) - uintptr(unsafe.Pointer(unsafe.StringData(block)))
-	if offset > uintptr(len(block)) || len(block)-int(offset) < len(line)+overrun {
-		t.padded = append(append(t.padded[:0], line...), make([]byte, overrun)...)
-		text = unsafe.SliceData(t.padded)
-	}
-	end := t.follow(text, len(line))
+	end := t.follow(s.pad(line), len(line))
 	if end == nil {
 		return false
 	}
-	for _, f := range end.fields {
-		value := line[t.values[f.place].start:t.values[f.place].end]
-		if !f.plain || !rec.SetPlain(f.role, value) {
-			rec.Set(f.role, value)
-		}
+	s.rec.SetAll(&end.layout, line)
+	if end.headersLogged {
+		s.rec.HeadersLogged = true
 	}
-	rec.HeadersLogged = rec.HeadersLogged || end.headersLogged
 	return true
 }
 
-// follow goes down the trie, notes where the values are, and returns the last shape or nil. It compares and searches
-// eight bytes at a time, without calls: the texts and values are so short that a call would cost more than the work.
-func (t *shapes) follow(line *byte, length int) *shape {
-	const ones = 0x0101010101010101
-	at := 0
-	for s := t.root.next; s != nil; {
+// follow goes down the trie, notes where the values are, and returns the last shape or nil.
+func (t *shapes) follow(line paddedLine, length int) *shape {
+	for at, s := 0, t.root.next; ; {
+		if s, at = s.followUsual(line, at, length); s == nil || at >= length {
+			return nil
+		}
 		start := at + s.length
-		differs := (word(line, at)^s.words[0])&s.masks[0] | (word(line, at+8)^s.words[1])&s.masks[1]
-		if differs != 0 || start > length || s.length > 16 && !s.goesOn(line, at) {
+		end := start
+		switch {
+		case start > length || !s.goesOn(line, at):
+		case s.before == lineEnd:
+			if start == length {
+				return s
+			}
+		case s.before == quotedValue:
+			end = line.find(quote, start, length)
+			s.value, at, s = record.Span{Start: uint(start), End: uint(end)}, end, s.next
+			continue
+		default:
+			for end < length && isDigit(line.byte(end)) {
+				end++
+			}
+			if end == start || line.byte(end) == '.' {
+				end = start + bareLength(unsafe.String((*byte)(line.start), length)[start:])
+			}
+		}
+		if end == start {
+			s = s.other
+		} else {
+			s.value, at, s = record.Span{Start: uint(start), End: uint(end)}, end, s.next
+		}
+	}
+}
+
+// followUsual goes on to the first shape whose words match but that is not usual, or to the line's end. This loop takes
+// most of the time, so it is written out: even a call that is inlined costs an instruction.
+func (s *shape) followUsual(line paddedLine, at, length int) (*shape, int) {
+	quotes, ones, highs := quote.repeated, quote.ones, quote.highs
+	for s != nil && at < length {
+		if (line.word(at)^s.words[0])&s.masks[0]|(line.word(at+8)^s.words[1])&s.masks[1] != 0 {
 			s = s.other
 			continue
 		}
-		end := start
-		switch {
-		case s.quoted:
-			for ; end < length; end += 8 {
-				w := word(line, end) ^ '"'*ones
-				if quotes := (w - ones) &^ w & (0x80 * ones); quotes != 0 { // a high bit for each, from the first on
-					end += bits.TrailingZeros64(quotes) >> 3
-					break
-				}
+		if !s.usual {
+			break
+		}
+		at += s.length
+		s.value.Start = uint(at)
+		for {
+			w := line.word(at) ^ quotes
+			if w = (w - ones) &^ w & highs; w != 0 {
+				at += bits.TrailingZeros64(w) >> 3
+				break
 			}
-			if end >= length {
-				return nil
-			}
-		case s.last && start == length:
-			return s
-		default:
-			end += bareLength(unsafe.String(line, length)[start:])
-			if end == start || s.last {
-				s = s.other
-				continue
+			if at += 8; at >= length {
+				break
 			}
 		}
-		t.values[s.place] = span{int32(start), int32(end)}
-		at, s = end, s.next
+		s.value.End = uint(at)
+		s = s.next
 	}
-	return nil
+	return s, at
 }
 
 // goesOn compares the text past its first 16 bytes.
-func (s *shape) goesOn(line *byte, at int) bool {
+func (s *shape) goesOn(line paddedLine, at int) bool {
 	for _, w := range s.rest {
-		if word(line, at+w.offset) != w.word {
+		if line.word(at+w.offset) != w.word {
 			return false
 		}
 	}
 	return true
-}
-
-// word reads the eight bytes at i, which the caller knows to be there.
-func word(text *byte, i int) uint64 {
-	return binary.LittleEndian.Uint64((*[8]byte)(unsafe.Add(unsafe.Pointer(text), i))[:])
 }
 
 // bareLength measures a plain decimal number, true, false or null.
@@ -168,29 +176,33 @@ func (t *shapes) learn(line string, roles []*record.Role, headersLogged bool) {
 		*t = shapes{}
 	}
 	at := &t.root
-	var fields []field
-	for i, role := range roles {
+	var layout record.Layout
+	for _, role := range roles {
 		start, end, quoted := nextScalar(line)
 		if end < 0 {
 			return
 		}
 		headersLogged = headersLogged || role.InHeaders
-		if role.Field != record.None || role.Chosen {
-			fields = append(fields, field{role, uint8(i), role.Plain()})
+		next := shape{text: line[:start], before: unquotedValue}
+		if quoted {
+			next.before = quotedValue
 		}
-		at = t.branch(at, shape{text: line[:start], place: uint8(i), quoted: quoted})
+		at = t.branch(at, next)
 		if at == nil {
 			return
 		}
+		if role.Field != record.None || role.Chosen {
+			layout.Add(role, &at.value)
+		}
 		line = line[end:]
 	}
-	t.branch(at, shape{text: line, last: true, fields: fields, headersLogged: headersLogged})
+	t.branch(at, shape{text: line, before: lineEnd, layout: layout, headersLogged: headersLogged})
 }
 
 func (t *shapes) branch(at *shape, next shape) *shape {
 	link, branches := &at.next, 0
 	for ; *link != nil; link, branches = &(*link).other, branches+1 {
-		if s := *link; s.text == next.text && s.last == next.last && s.quoted == next.quoted {
+		if s := *link; s.text == next.text && s.before == next.before {
 			return s
 		}
 	}
@@ -203,9 +215,10 @@ func (t *shapes) branch(at *shape, next shape) *shape {
 		next.masks[i/8] |= 0xff << (i % 8 * 8)
 	}
 	next.length = len(next.text)
+	next.usual = next.length <= 16 && next.before == quotedValue
 	for i := 16; i < next.length; i += 8 {
 		offset := min(i, next.length-8)
-		next.rest = append(next.rest, wordAt{offset, word(unsafe.StringData(next.text), offset)})
+		next.rest = append(next.rest, wordAt{offset, binary.LittleEndian.Uint64([]byte(next.text[offset : offset+8]))})
 	}
 	t.count++
 	*link = &next

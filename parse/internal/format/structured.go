@@ -141,17 +141,20 @@ func proseStatement(line string) uint32 {
 		line = line[:i]
 	}
 	var statement, words uint32
-	for i := range len(line) {
-		b := line[i]
-		if b <= ' ' {
+	for i := 0; i < len(line); i++ {
+		if line[i] <= ' ' {
 			continue
 		}
-		first, last := i == 0 || line[i-1] <= ' ', i+1 == len(line) || line[i+1] <= ' '
-		if first {
-			words++
+		start := i
+		for i < len(line) && line[i] > ' ' {
+			i++
 		}
-		if first && isQuote(b) || last && (b == ':' || b == ',' || b == ')' || b == ']' || isQuote(b)) {
-			statement = (statement ^ words<<8 ^ uint32(b)) * 16777619
+		words++
+		if first := line[start]; isQuote(first) && i-start > 1 {
+			statement = (statement ^ words<<8 ^ uint32(first)) * 16777619
+		}
+		if last := line[i-1]; last == ':' || last == ',' || last == ')' || last == ']' || isQuote(last) {
+			statement = (statement ^ words<<8 ^ uint32(last)) * 16777619
 		}
 	}
 	return (statement^words)*16777619<<1 | 1

@@ -2,11 +2,12 @@ package names
 
 import (
 	"bytes"
-	"encoding/binary"
-	"math/bits"
 	"math/rand/v2"
 	"unique"
 	"unsafe"
+
+	"ratetop/parse/internal/provider"
+	"ratetop/parse/internal/record"
 )
 
 // A Cache names calls without allocating, once it has seen their like. One goroutine uses it.
@@ -15,103 +16,143 @@ type Cache struct {
 	empty     hash
 	callers   table[Identity]
 	endpoints table[unique.Handle[string]] // by their names
-	blanked   table[unique.Handle[string]] // by their method and path, without the numbers in it
+	templates table[*template]             // by their method and outline
 	scratch   []byte
+	short     [8]byte
+
+	forcedJob, fallbackJob string
+	forced                 hash   // with forcedJob
+	fallback               uint64 // stands for fallbackJob
 }
 
 // NewCache returns an empty cache.
 func NewCache(n *Namer) *Cache {
-	return &Cache{
+	c := &Cache{
 		namer: n, empty: hash{rand.Uint64(), rand.Uint64() | 1},
-		callers: newTable[Identity](), endpoints: newTable[unique.Handle[string]](), blanked: newTable[unique.Handle[string]](),
+		callers: newTable[Identity](), endpoints: newTable[unique.Handle[string]](), templates: newTable[*template](),
 	}
+	c.SetJobs("", "")
+	return c
 }
 
-// Identify is Namer.Identify.
-func (c *Cache) Identify(w *Who) Identity {
-	h := c.empty.with(w.Key).with(w.Credential).with(w.Chosen).with(w.User).with(w.Host).with(w.Env).with(w.ForcedJob).with(w.Job)
-	if w.Job == "" {
-		h = h.with(w.Container).with(w.Agent).with(w.Logger).with(w.FallbackJob)
-	}
-	if w.Profile != nil {
-		h = h.with(w.Profile.Name)
-	}
-	if w.Host != "" {
-		h.sum += uint64(c.namer.Providers.Telling(w.Path)) * h.seed
-	}
-	if (w.Key != "" || w.User != "") && c.namer.KeyBy != "ip" {
-		if found := c.identify(h, w); !found.nameless {
-			return *found
+// SetJobs gives the ForcedJob and the FallbackJob of the lines that follow.
+func (c *Cache) SetJobs(forced, fallback string) {
+	c.forcedJob, c.fallbackJob = forced, fallback
+	c.forced, c.fallback = c.empty.with(forced), c.empty.with(fallback).sum
+}
+
+// A Request is what the parts of a line's URL and its credentials add to its fields.
+type Request struct{ Host, Path, Credential string }
+
+// Identify is Namer.Identify for a line. The result holds until the next.
+func (c *Cache) Identify(r *record.Record, q *Request) *Identity {
+	h := c.forced.with(q.Host).with(q.Credential).withField(r, record.Key).withField(r, record.User).
+		withField(r, record.Chosen).withField(r, record.Env).withField(r, record.Job)
+	if !r.Has(record.Job) {
+		h.sum += c.fallback
+		h = h.withField(r, record.Agent).withField(r, record.Logger)
+		if namesContainer(r) {
+			h = h.withField(r, record.Container)
 		}
 	}
-	return *c.identify(h.with(WithoutPort(w.Client)).with(w.FallbackKey), w)
+	if p := impliedProfile(r); p != nil {
+		h = h.with(p.Name)
+	}
+	if q.Host != "" {
+		h.sum += uint64(c.namer.Providers.Telling(q.Path)) * h.seed
+	}
+	if (r.Has(record.Key) || r.Has(record.User)) && c.namer.KeyBy != "ip" {
+		if found := c.identify(h, r, q); !found.nameless {
+			return found
+		}
+	}
+	return c.identify(h.with(WithoutPort(r.Get(record.Client))), r, q)
 }
 
-func (c *Cache) identify(h hash, w *Who) *Identity {
+// withField adds a field if the line has it.
+func (h hash) withField(r *record.Record, f record.Field) hash {
+	if r.Has(f) {
+		return h.withValue(r, f)
+	}
+	return h
+}
+
+func (h hash) withValue(r *record.Record, f record.Field) hash {
+	h.sum += uint64(f) << 8 * h.seed
+	return h.with(r.Get(f))
+}
+
+// namesContainer says whether the line's container is the caller's. In an access log with agents, it is the server's.
+func namesContainer(r *record.Record) bool { return !r.AccessLog || !r.Has(record.Agent) }
+
+func impliedProfile(r *record.Record) (p *provider.Profile) {
+	for i := range r.Headers {
+		if implied := r.Headers[i].Profile; implied != nil {
+			p = implied
+		}
+	}
+	return p
+}
+
+func (c *Cache) identify(h hash, r *record.Record, q *Request) *Identity {
 	if found := c.callers.find(h); found != nil {
 		return found
 	}
-	return c.callers.add(h, c.namer.Identify(w))
+	return c.name(h, r, q)
+}
+
+func (c *Cache) name(h hash, r *record.Record, q *Request) *Identity {
+	w := c.who(r, q)
+	return c.callers.add(h, c.namer.Identify(&w))
+}
+
+func (c *Cache) who(r *record.Record, q *Request) Who {
+	w := Who{
+		Chosen: r.Get(record.Chosen), Key: r.Get(record.Key), Credential: q.Credential, User: r.Get(record.User), Client: r.Get(record.Client),
+		Host: q.Host, Path: q.Path, ForcedJob: c.forcedJob, Job: r.Get(record.Job), Agent: r.Get(record.Agent), Logger: r.Get(record.Logger),
+		FallbackJob: c.fallbackJob, Env: r.Get(record.Env), Profile: impliedProfile(r),
+	}
+	if namesContainer(r) {
+		w.Container = r.Get(record.Container)
+	}
+	return w
 }
 
 // Endpoint is Namer.Endpoint for a path with no query. It also reports whether the path may hold a token.
 func (c *Cache) Endpoint(method, path string) (name unique.Handle[string], mayHoldToken bool) {
 	path = path[:min(len(path), 4*maxName)]
-	// Most ids are numbers, and a path with those blanked out can be looked up without judging each segment.
-	blanked, numbers := blank(c.empty.with(method), path)
-	if found := c.blanked.find(blanked); found != nil {
-		return *found, false
+	words := wordsOf(path, &c.short)
+	outline := c.empty.with(method)
+	outline.sum += uint64(len(path)) << 8 * outline.seed
+	outline = outline.withOutline(words)
+	alike := 0
+	first := c.templates.find(outline)
+	if first != nil {
+		for t := *first; t != nil; t, alike = t.other, alike+1 {
+			if t.fits(words) {
+				return t.name, false
+			}
+		}
 	}
+	name, mayHoldToken = c.endpoint(method, path)
+	if mayHoldToken || len(c.namer.Patterns) > 0 || alike == maxAlike || countNumbers(words[:len(path)]) != bytes.Count(c.scratch, []byte("{id}")) {
+		return name, mayHoldToken
+	}
+	if t := newTemplate(words, len(path), name); first == nil {
+		c.templates.add(outline, t)
+	} else {
+		t.other, *first = *first, t
+	}
+	return name, false
+}
+
+// endpoint judges each segment, and leaves the name in scratch.
+func (c *Cache) endpoint(method, path string) (name unique.Handle[string], mayHoldToken bool) {
 	c.scratch, mayHoldToken = c.namer.appendEndpoint(c.scratch[:0], method, path)
 	h := c.empty.with(unsafe.String(unsafe.SliceData(c.scratch), len(c.scratch)))
 	found := c.endpoints.find(h)
 	if found == nil {
 		found = c.endpoints.add(h, intern(c.scratch))
 	}
-	if !mayHoldToken && len(c.namer.Patterns) == 0 && bytes.Count(c.scratch, []byte("{id}")) == numbers {
-		c.blanked.add(blanked, *found)
-	}
 	return *found, mayHoldToken
-}
-
-// blank adds a path to a hash without its segments of two or more digits, and counts those.
-func blank(h hash, path string) (_ hash, numbers int) {
-	added := 0
-	for i := nextNumber(path, 0); i < len(path); i = nextNumber(path, i) {
-		start := i
-		for i < len(path) && path[i]-'0' <= 9 {
-			i++
-		}
-		if i-start >= 2 && (i == len(path) || path[i] == '/') {
-			h = h.with(path[added:start])
-			added = i
-			numbers++
-		}
-	}
-	return h.with(path[added:]), numbers
-}
-
-// nextNumber returns the place of the first digit that follows a slash from i on, or the length of s. It looks at
-// eight places at a time.
-func nextNumber(s string, i int) int {
-	const ones, lows = 0x0101010101010101, 0x7f7f7f7f7f7f7f7f
-	b := unsafe.Slice(unsafe.StringData(s), len(s))
-	if len(b) < 9 {
-		for ; i+1 < len(b); i++ {
-			if b[i] == '/' && b[i+1]-'0' <= 9 {
-				return i + 1
-			}
-		}
-		return len(s)
-	}
-	for ; i+1 < len(b); i += 8 {
-		from := min(i, len(b)-9)
-		slashes, digits := binary.LittleEndian.Uint64(b[from:])^'/'*ones, binary.LittleEndian.Uint64(b[from+1:])^'0'*ones
-		// A byte's high bit ends up set where it is no slash, or the next is no digit.
-		others := (slashes&lows + lows) | slashes | (digits&lows + (0x80-10)*ones) | digits
-		if found := ^others & (0x80 * ones) >> (8 * uint(i-from)); found != 0 {
-			return i + bits.TrailingZeros64(found)>>3 + 1
-		}
-	}
-	return len(s)
 }

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"ratetop/parse/internal/record"
+
 	"ratetop/parse/internal/provider"
 )
 
@@ -39,17 +41,20 @@ func TestTheCacheNamesWhatTheNamerNames(t *testing.T) {
 	for range 20_000 {
 		var path strings.Builder
 		for range rng.IntN(5) {
-			path.WriteString("/" + pick("api", "v2", "admin", "shops", "2", "7", "42", "123", "customers", "repos", "kim", "count", "a12", "2026-07", "", "{id}"))
+			path.WriteString("/" + pick("api", "v2", "admin", "shops", "2", "7", "42", "123", "customers", "repos", "kim", "count", "a12", "a13", "v1", "4:", ":2", "2026-07", "", "{id}"))
 		}
 		method := pick("GET", "put", "")
 		if got, _ := c.Endpoint(method, path.String()); got != n.Endpoint(method, path.String()) {
 			t.Fatalf("%s %s: %s", method, &path, got.Value())
 		}
-		w := Who{
-			Key: pick("", "a", "***"), Credential: pick("", "Basic abcdefgh", "Bearer ***"), User: pick("", "u", "***"), Client: pick("", "192.0.2.1:1", "192.0.2.2"),
-			Host: pick("", "m.cafe24api.com"), Path: path.String(), Job: pick("", "j"), Agent: pick("", "s/1"), Container: pick("", "c-1"), FallbackJob: "app",
+		r := record.Record{AccessLog: rng.IntN(2) == 0}
+		for _, f := range []record.Field{record.Chosen, record.Key, record.User, record.Job, record.Agent, record.Logger, record.Container, record.Env} {
+			r.Put(f, pick("", "", "", "a", "***"))
 		}
-		if got := c.Identify(&w); got != n.Identify(&w) {
+		r.Put(record.Client, pick("", "192.0.2.1:1", "192.0.2.2"))
+		c.SetJobs(pick("", "", "a"), pick("a", "app"))
+		q := Request{Host: pick("", "m.cafe24api.com"), Path: path.String(), Credential: pick("", "Basic abcdefgh", "Bearer ***")}
+		if got, w := c.Identify(&r, &q), c.who(&r, &q); *got != n.Identify(&w) {
 			t.Fatalf("%+v: %+v", w, got.Caller.Value())
 		}
 	}

@@ -15,7 +15,12 @@ type Reader struct {
 	text  string
 	words []word
 	marks mark
+
+	// The latest text, if it was short and reported nothing. Most logs give all their failures one such message.
+	silent []byte
 }
+
+const maxSilent = 40
 
 // A Refusal is how a text says that a call was over a limit.
 type Refusal uint8
@@ -43,6 +48,19 @@ type Reading struct {
 
 // Read decides what a text reports.
 func (r *Reader) Read(text string) Reading {
+	if text == string(r.silent) && text != "" {
+		r.text = text
+		return Reading{}
+	}
+	found := r.read(text)
+	r.silent = r.silent[:0]
+	if len(text) <= maxSilent && found == (Reading{}) {
+		r.silent = append(r.silent, text...)
+	}
+	return found
+}
+
+func (r *Reader) read(text string) Reading {
 	r.split(text[:min(len(text), maxText)])
 	found := Reading{
 		Method:   r.has(method),
@@ -59,7 +77,7 @@ func (r *Reader) Read(text string) Reading {
 		found.Refusal = r.refusal()
 	}
 	for i := range r.words {
-		if foreign || !r.couldBeStatus(i) {
+		if w := &r.words[i]; w.marks != number || w.end-w.start != 3 || foreign || !r.couldBeStatus(i) {
 			continue
 		}
 		found.Number = true

@@ -1,6 +1,8 @@
 package prose
 
 import (
+	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -16,6 +18,38 @@ func TestEveryPhraseIsFoundInAnySpelling(t *testing.T) {
 					t.Errorf("%q gives %+v", spelling, r.words)
 				}
 			}
+		}
+	}
+}
+
+func TestPlainWordsSplitAsAnyOthers(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 2))
+	words := strings.Fields("too many requests rate limit exceeded status code 429 ms https://x/a a.b shop retryAfter: /x 한도")
+	var plain, capitals Reader
+	for range 2000 {
+		var text, upper string // the second has words in capitals, which never go the short way
+		for range rng.IntN(8) {
+			word := words[rng.IntN(len(words))]
+			text += " " + word
+			if strings.Trim(word, "abcdefghijklmnopqrstuvwxyz.") == "" {
+				word = strings.ToUpper(word)
+			}
+			upper += " " + word
+		}
+		plain.split(text)
+		capitals.split(upper)
+		if !slices.Equal(plain.words, capitals.words) || plain.marks != capitals.marks {
+			t.Fatalf("%q: %+v, want %+v", text, plain.words, capitals.words)
+		}
+	}
+}
+
+func TestASilentTextIsRecalledOnlyUntilAnother(t *testing.T) {
+	var r Reader
+	for _, text := range []string{"will retry", "will retry", "got HTTP 429, giving up", "will retry", "", "done", "done"} {
+		var fresh Reader
+		if got, want := r.Read(text), fresh.Read(text); got != want || r.Sequel() != fresh.Sequel() {
+			t.Errorf("%q: %+v, want %+v", text, got, want)
 		}
 	}
 }

@@ -64,7 +64,12 @@ func endOfDigits(text string, i int) int {
 // split fills r.words, and r.marks with all that they have.
 func (r *Reader) split(text string) {
 	r.text, r.words, r.marks = text, r.words[:0], 0
-	for start, end := nextWord(text, 0); start < end; start, end = nextWord(text, end) {
+	for at := 0; ; {
+		at = r.splitPlain(at)
+		start, end := nextWord(text, at)
+		if start == end {
+			return
+		}
 		w := word{start: start, end: end}
 		switch {
 		case isDigit(text[start]):
@@ -76,29 +81,58 @@ func (r *Reader) split(text string) {
 		default:
 			lookUp(text, &w)
 		}
-		end = w.end
+		at = w.end
 		r.marks |= w.marks
 		r.words = append(r.words, w)
 	}
 }
 
+// splitPlain is the short way of split for words in lower case that follow a space or a point, and start no
+// link. It returns the place from which it has taken no more.
+func (r *Reader) splitPlain(at int) int {
+	text := r.text
+	for uint(at) < uint(len(text)) && (text[at] == ' ' || text[at] == '.') {
+		end, hash := at+1, uint64(hashSeed)
+		for ; uint(end) < uint(len(text)) && text[end]-'a' < 26; end++ {
+			hash = (hash ^ uint64(text[end])) * hashPrime
+		}
+		if end == at+1 || end < len(text) && text[end] == ':' {
+			break
+		}
+		e, w := slotOf(hash), word{start: at + 1, end: end}
+		if e.goesOn {
+			lookUpFrom(text, &w, hash, e)
+		} else {
+			w.marks, w.value = e.marks, e.value
+		}
+		at = w.end
+		r.marks |= w.marks
+		r.words = append(r.words, w)
+	}
+	return at
+}
+
 // lookUp grows a word into the longest phrase that starts with it.
 func lookUp(text string, w *word) {
-	hash := uint64(hashSeed)
-	for start, end := w.start, w.end; ; {
-		hash = extend(hash, text[start:end])
-		e := slotOf(hash)
+	hash := extend(hashSeed, text[w.start:w.end])
+	lookUpFrom(text, w, hash, slotOf(hash))
+}
+
+// lookUpFrom is lookUp for a word whose hash and entry are known.
+func lookUpFrom(text string, w *word, hash uint64, e *entry) {
+	for end := w.end; ; e = slotOf(hash) {
 		if e.whole {
 			w.end, w.marks, w.value = end, e.marks, e.value
 		}
-		if !e.goesOn {
+		if !e.goesOn || end == len(text) {
 			return
 		}
 		last := end
-		start, end = nextWord(text, last)
-		if start == end || start > last+1 || start > last && strings.IndexByte(" _-.'/", text[last]) < 0 {
+		var start int
+		if start, end = nextWord(text, last); start == end || start > last+1 || start > last && text[last] != ' ' && strings.IndexByte("_-.'/", text[last]) < 0 {
 			return
 		}
+		hash = extend(hash, text[start:end])
 	}
 }
 
@@ -133,7 +167,8 @@ func (r *Reader) rest(i int) string { return r.text[r.at(i).end:] }
 
 // gapIsOnly says whether nothing but these characters lies before a word.
 func (r *Reader) gapIsOnly(i int, characters string) bool {
-	return strings.Trim(r.gap(i), characters) == ""
+	gap := r.gap(i)
+	return gap == "" || gap == " " && characters[0] == ' ' || strings.Trim(gap, characters) == ""
 }
 
 // find returns the first word in a range that has a mark, or -1.

@@ -51,18 +51,28 @@ func (in *Interpreter) Interpret(c *model.Call, reply *Reply) {
 	if len(reply.Headers) == 0 {
 		return
 	}
-	h := reply.Headers[0]
-	digits, usual := strings.CutSuffix(h.Value, "/40")
-	used, ok := Number(digits)
-	switch {
-	case !ok || !usual || len(digits) > 2 || h.Kind != callLimit || reply.Profile != Cafe24:
+	h := &reply.Headers[0]
+	switch used, ok := usualFill(h.Value); {
+	case !ok || h.Kind != callLimit || reply.Profile != Cafe24:
 		in.interpret(c, reply)
-	case in.fills[int(used)] == nil:
+	case in.fills[used] == nil:
 		in.interpret(c, reply)
-		in.fills[int(used)] = slices.Clone(c.Limits)
+		in.fills[used] = slices.Clone(c.Limits)
 	default:
-		c.Limits = in.fills[int(used)]
+		c.Limits = in.fills[used]
 	}
+}
+
+// usualFill reads one or two digits before "/40".
+func usualFill(value string) (used byte, ok bool) {
+	tens := byte(0)
+	if len(value) == 5 {
+		tens, value = value[0]-'0', value[1:]
+	}
+	if len(value) != 4 || value[1:] != "/40" || tens > 9 || value[0]-'0' > 9 {
+		return 0, false
+	}
+	return 10*tens + value[0] - '0', true
 }
 
 func (in *Interpreter) interpret(c *model.Call, reply *Reply) {
@@ -165,6 +175,9 @@ func (in *Interpreter) marker(status model.Status, reply *Reply) *Marker {
 	for _, list := range [...][]Marker{own, in.Set.distinct} {
 		for i := range list {
 			m := &list[i]
+			if len(m.Text) > len(lower) {
+				continue
+			}
 			// A 429 is a throttle already, and a 401 or a 500 that quotes one is none.
 			applies := m.Status == status || m.Status == 0 && (status == 400 || status == 403 || status == 503 || status == 509 ||
 				status == 4 || status == 429 && m.Cause != "" || !m.Distinct && status >= 400)

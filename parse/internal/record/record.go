@@ -103,6 +103,8 @@ type Record struct {
 
 const maxListed = 64
 
+const dateLength = 19 // of 2026-12-25T15:04:05
+
 // Reset empties the record.
 func (r *Record) Reset() {
 	r.ranks, r.Headers, r.Secrets = [fields]uint8{}, r.Headers[:0], r.Secrets[:0]
@@ -184,7 +186,7 @@ func (r *Record) Set(role *Role, value string) {
 			return
 		}
 	case Time:
-		if len(value) < 19 && isSpan(value) { // HAR, and many a hand-made log
+		if len(value) < dateLength && isSpan(value) { // HAR, and many a hand-made log
 			f, rank, unit = Duration, outer+1, 0
 		}
 	case Start:
@@ -201,7 +203,7 @@ func (r *Record) Set(role *Role, value string) {
 		if value[0]-'0' > 9 && value[0] != 'P' {
 			return
 		}
-		if len(value) >= 19 && (value[2] == '/' || value[4] == '-') { // API Gateway's requestTime is a date
+		if len(value) >= dateLength && (value[2] == '/' || value[4] == '-') { // API Gateway's requestTime is a date
 			f, rank = Start, outer+1
 		}
 	default:
@@ -214,26 +216,6 @@ func (r *Record) Set(role *Role, value string) {
 	}
 }
 
-// Plain says whether SetPlain does all that Set would with a value of this role.
-func (role *Role) Plain() bool {
-	switch role.Field {
-	case None, Header, Secret, HeaderText, Credential, Status, Code, Time, Start, Day, Tokens, Duration:
-		return false
-	default:
-		return !role.InHeaders && !role.Chosen
-	}
-}
-
-// SetPlain is the short way of Set for a role that is Plain. It reports false for a value that Set must look at.
-func (r *Record) SetPlain(role *Role, value string) bool {
-	f := role.Field
-	if value == "" || mayBeAbsent[value[0]] || r.ranks[f] != 0 {
-		return false
-	}
-	r.ranks[f], r.values[f] = role.Rank, value
-	return true
-}
-
 func (r *Record) list(role *Role, value string) {
 	switch {
 	case role.Field == HeaderText:
@@ -243,7 +225,7 @@ func (r *Record) list(role *Role, value string) {
 			r.Secrets = append(r.Secrets, value)
 		}
 	case len(r.Headers) < maxListed:
-		if h := (provider.Header{Kind: role.Header, Value: value}); !slices.Contains(r.Headers, h) {
+		if h := (provider.Header{Kind: role.Header, Value: value}); len(r.Headers) == 0 || !slices.Contains(r.Headers, h) {
 			r.Headers = append(r.Headers, h)
 		}
 	}

@@ -82,7 +82,8 @@ func FuzzRedact(f *testing.F) {
 		if got := Redact(before+" Authorization: Bearer "+token+" "+after, token); strings.Contains(got, token) {
 			t.Error(got)
 		}
-		if got := InQuery(before) + InPath(after); len(got) > len(before)+len(after) {
+		name, value, _ := NextParameter(before)
+		if got := InParameter(name, value) + InPath(after); len(got) > len(before)+len(after) {
 			t.Error(got)
 		}
 	})

@@ -5,27 +5,38 @@ import (
 	"strings"
 )
 
-// InQuery returns the credential among a query's parameters, or "". Signatures and cursors are no credentials: they
+// NextParameter cuts the first parameter off a query.
+func NextParameter(query string) (name, value, rest string) {
+	i := 0
+	for i < len(query) && query[i] != '=' && query[i] != '&' {
+		i++
+	}
+	name, rest = query[:i], query[min(i+1, len(query)):]
+	if i == len(query) || query[i] == '&' {
+		return name, "", rest
+	}
+	if end := strings.IndexByte(rest, '&'); end >= 0 {
+		return name, rest[:end], rest[end+1:]
+	}
+	return name, rest, ""
+}
+
+// InParameter returns the credential that a query's parameter is, or "". Signatures and cursors are no credentials: they
 // change with every call.
-func InQuery(query string) string {
-	for query != "" {
-		var pair string
-		pair, query, _ = strings.Cut(query, "&")
-		name, value, _ := strings.Cut(pair, "=")
-		if len(value) < 6 || len(name) < 3 {
-			continue
-		}
-		if last := name[len(name)-1] | 0x20; last != 'y' && last != 'n' && last != 't' {
-			continue
-		}
-		switch strings.ToLower(name) {
-		case "access_token", "accesstoken", "api_key", "apikey", "api-key", "api_token", "auth_token", "private_token",
-			"servicekey", "subscription-key", "client_secret", "authkey", "auth_key", "access_key":
+func InParameter(name, value string) string {
+	if len(value) < 6 || len(name) < 3 {
+		return ""
+	}
+	if last := name[len(name)-1] | 0x20; last != 'y' && last != 'n' && last != 't' {
+		return ""
+	}
+	switch strings.ToLower(name) {
+	case "access_token", "accesstoken", "api_key", "apikey", "api-key", "api_token", "auth_token", "private_token",
+		"servicekey", "subscription-key", "client_secret", "authkey", "auth_key", "access_key":
+		return Token(value)
+	case "token", "key":
+		if Likely(value) {
 			return Token(value)
-		case "token", "key":
-			if Likely(value) {
-				return Token(value)
-			}
 		}
 	}
 	return ""

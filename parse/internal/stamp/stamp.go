@@ -52,7 +52,7 @@ const maxDate = 22
 
 // Parse reads a field that holds only a time: a date in any usual spelling, or a Unix time in s, ms, µs or ns.
 func (r *Reader) Parse(s string) Stamp {
-	if st, ok := r.last.recall(s); ok {
+	if st, ok := r.Recall(s); ok {
 		return st
 	}
 	if st, ok := r.common(s); ok {
