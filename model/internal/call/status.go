@@ -6,6 +6,9 @@ import "strconv"
 type Status uint16
 
 func (s Status) String() string {
+	if s == 200 { // without allocating
+		return "200"
+	}
 	if s >= 1 && s <= 5 {
 		return strconv.Itoa(int(s)) + "xx"
 	}

@@ -24,10 +24,20 @@ type calm struct {
 	list *calmCalls
 }
 
+// calmCalls holds each call as the nanoseconds since the first, and below those its duration in microseconds.
 type calmCalls struct {
-	at    [16]call.Instant
-	lasts [16]uint32 // in nanoseconds
+	first call.Instant
+	calls [16]uint64
 }
+
+const (
+	durationBits = 24
+	maxCalmSpan  = time.Duration(1)<<(64-durationBits) - 1
+	maxCalmCall  = (1<<durationBits - 1) * time.Microsecond
+)
+
+// secondsOf is what a call takes of a limit on call time.
+func secondsOf(d time.Duration) float64 { return float64(d/time.Microsecond) / 1e6 }
 
 // calmBelow is the fill up to which a quota is far from full. It leaves room for the rounding of Limit.Fill.
 func calmBelow(near float64) float64 { return 0.99 * min(pressedFrom, forecastFrom, near) }
@@ -61,13 +71,20 @@ func (q *calm) takes(c *Facts) bool {
 	if !q.timed {
 		lasts = 0
 	}
-	if c.Call.Class != call.OK || c.Calls != 1 || !c.Counted || q.calls == 0 || lasts < 0 || lasts > min(q.busy, math.MaxUint32) || int(q.listed) == len(q.list.at) {
+	if c.Call.Class != call.OK || c.Calls != 1 || !c.Counted || q.calls == 0 || lasts < 0 || lasts > min(q.busy, maxCalmCall) {
 		return false
 	}
 	if q.list == nil {
 		q.list = new(calmCalls)
 	}
-	q.list.at[q.listed], q.list.lasts[q.listed] = c.At, uint32(lasts)
+	list := q.list
+	if q.listed == 0 {
+		list.first = c.At
+	}
+	if int(q.listed) >= len(list.calls) || c.At.Sub(list.first) > maxCalmSpan {
+		return false
+	}
+	list.calls[q.listed] = uint64(c.At.Sub(list.first))<<durationBits | uint64(lasts/time.Microsecond)
 	q.listed++
 	q.calls--
 	q.busy -= lasts
@@ -79,12 +96,13 @@ func (q *calm) countInto(l *Limit) {
 	if q.listed == 0 {
 		return
 	}
-	var room [len(q.list.at)]float64
-	times, use := q.list.at[:q.listed], room[:q.listed]
-	for i := range use {
-		use[i] = 1
+	var timesRoom [len(q.list.calls)]call.Instant
+	var useRoom [len(q.list.calls)]float64
+	times, use := timesRoom[:q.listed], useRoom[:q.listed]
+	for i, listed := range q.list.calls[:q.listed] {
+		times[i], use[i] = q.list.first+call.Instant(listed>>durationBits), 1
 		if l.Unit == call.InSeconds {
-			use[i] = float64(q.list.lasts[i]) / 1e9
+			use[i] = secondsOf(time.Duration(listed&(1<<durationBits-1)) * time.Microsecond)
 		}
 	}
 	limiter.AddEach(l.limiter, times, use)

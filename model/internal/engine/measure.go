@@ -102,7 +102,7 @@ func (l *Limit) onlyCounts(c *Facts) bool {
 func (l *Limit) countAccepted(c *Facts) float64 {
 	l.Cost = float64(c.Calls)
 	if l.Unit == call.InSeconds {
-		l.Cost = float64(c.Call.Duration) / 1e9
+		l.Cost = secondsOf(c.Call.Duration)
 	}
 	l.countedAt = max(l.countedAt, c.At)
 	l.limiter.Add(c.At, l.Cost, c.At.Sub(c.Start))

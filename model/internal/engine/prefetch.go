@@ -37,14 +37,14 @@ func (e *Engine) prefetchWaiting(batch []*waiting) {
 	}
 	for _, w := range batch {
 		k, j := w.row.Key, w.row.Job
-		sum += len(k.Limits) + int(k.last) + int(k.Previous.At) + int(k.Refusals) + int(k.Origin) + int(j.Index) + len(j.env) + int(j.lookups)
+		sum += len(k.Limits) + int(k.last) + int(k.Previous.At) + int(k.Refusals) + int(k.Origin) + int(j.Index) + len(j.env) + int(j.fewEndpoints[0])
 	}
 	for _, w := range batch {
 		k := w.row.Key
 		sum += int(k.host.calls)
 		if m := k.memory; m != nil {
 			sum += int(m.limit.countedAt) + int(m.limit.trend.newer.at) + int(m.readings.ordered.At) + int(m.readings.ceiling.slowest) +
-				int(m.calm.at[0]) + int(m.calm.at[8]) + int(m.calm.lasts[8])
+				int(m.calm.first) + int(m.calm.calls[7]) + int(m.calm.calls[15])
 		}
 	}
 	e.prefetched += uint64(sum)

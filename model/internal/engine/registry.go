@@ -12,12 +12,12 @@ import (
 // Caps on what input can make. Past one, calls join an Overflow row, so totals stay exact. Throttled calls may pass
 // each cap by a tenth, so that new trouble still shows by name.
 const (
-	MaxKeys       = 150_000
-	MaxEndpoints  = 10_000
-	maxJobsPerKey = 200
-	maxRows       = 150_000
-	maxInterned   = 200_000
-	maxNames      = 200_000 // of jobs, hosts and providers, which outlast their keys
+	MaxKeys                  = 150_000
+	MaxEndpoints             = 10_000
+	maxJobsPerKey            = 200
+	maxRows                  = 150_000
+	fewInterned, maxInterned = 8192, 200_000
+	maxNames                 = 200_000 // of jobs, hosts and providers, which outlast their keys
 )
 
 // registry finds and makes the rows that a call belongs to. Its lists keep the order of first sight, so that nothing
@@ -53,6 +53,26 @@ type registry struct {
 type interned struct {
 	jobs      byHandle[call.Caller, Job]
 	endpoints byHandle[string, Endpoint]
+	most      int // callers, before it starts afresh
+	cameBack  int // callers of jobs that it had let go
+}
+
+// hold adds a caller. That costs more than its job does, so room for many is made only if they come back: a fleet's keys
+// do, and rotating tokens do not.
+func (known *interned) hold(caller unique.Handle[call.Caller], j *Job) {
+	if len(j.Rows) > 0 {
+		known.cameBack++
+	}
+	if used := known.jobs.used; used >= max(known.most, fewInterned) {
+		if known.cameBack > used/64 && used < maxInterned {
+			known.most = maxInterned
+		} else {
+			known.jobs.clear()
+			known.most = 0
+		}
+		known.cameBack = 0
+	}
+	known.jobs.put(caller, j)
 }
 
 type endpointID struct {
@@ -85,17 +105,12 @@ func (r *registry) placeOf(caller unique.Handle[call.Caller], name unique.Handle
 	if j == nil {
 		who := caller.Value()
 		j = r.jobOf(r.keyOf(&who, origin, urgent), who.Job, urgent)
-		if j.lookups == 0 {
+		if len(j.Rows) == 0 {
 			j.env, j.guessed = who.Env, who.JobGuessed
 		}
 		j.mixed = j.mixed || j.env != who.Env || j.guessed != who.JobGuessed
-		if known.jobs.used >= maxInterned {
-			known.jobs.clear()
-		}
-		// Holding a caller costs more than its job does, so one that comes only once or twice is let go.
-		j.lookups = min(j.lookups+1, 3)
-		if j.lookups == 3 && j.Name != snapshot.Overflow {
-			known.jobs.put(caller, j)
+		if j.Name != snapshot.Overflow {
+			known.hold(caller, j)
 		}
 	}
 	if p == nil {

@@ -23,9 +23,8 @@ type Job struct {
 	env            string
 	guessed, mixed bool
 
-	lookups uint8 // by its name
-	counted bool  // it has a call within Since and Until
-	alone   bool  // its calls are counted in its rows alone so far: see sumRows
+	counted bool // it has a call within Since and Until
+	alone   bool // its calls are counted in its rows alone so far: see sumRows
 
 	// Its rows by their endpoints, so that finding one does not wait for it to come from memory. See fewRows.
 	fewEndpoints [fewRows]uint16

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"encoding/binary"
 	"iter"
 	"slices"
 	"strings"
@@ -76,7 +77,9 @@ func (e *Engine) list(s *snapshot.Snapshot, now call.Instant) {
 		if !k.Counted {
 			continue
 		}
-		rank := keyRank{key: k}
+		var name [8]byte
+		copy(name[:], k.Name)
+		rank := keyRank{key: k, name: binary.BigEndian.Uint64(name[:])}
 		if brief {
 			rank.glance(e, now)
 		} else {
@@ -159,6 +162,7 @@ func (e *Engine) jobRows() (jobs []snapshot.Job) {
 // A keyRank is what decides a key's place.
 type keyRank struct {
 	key               *Key
+	name              uint64 // its first eight bytes, which spare most comparisons a wait for memory
 	state             snapshot.State
 	resumeAt          call.Instant
 	throttled, failed int64
@@ -168,7 +172,7 @@ type keyRank struct {
 // glance finds the key's place without making its view.
 func (r *keyRank) glance(e *Engine, now call.Instant) {
 	m := e.passing.reuse()
-	v := m.keys.hold(snapshot.Key{Limits: r.key.gauges(now, m)})
+	v := m.keys.hold(snapshot.Key{Limits: r.key.gauges(now, m, r.key.calm.others(r.key.Limits))}) // a calm quota sets no state
 	r.key.setState(v, now, e.opts.NearLimit)
 	r.state, r.resumeAt = v.State, call.InstantOf(v.ResumeAt)
 	for _, j := range r.key.Jobs {
@@ -185,7 +189,7 @@ func compareKeys(x, y keyRank) int {
 	if x.state != y.state {
 		return cmp.Compare(x.state, y.state)
 	}
-	if c := cmp.Or(cmp.Compare(y.resumeAt, x.resumeAt), cmp.Compare(y.throttled, x.throttled)); c != 0 {
+	if c := cmp.Or(cmp.Compare(y.resumeAt, x.resumeAt), cmp.Compare(y.throttled, x.throttled), cmp.Compare(x.name, y.name)); c != 0 {
 		return c
 	}
 	a, b := x.key, y.key

@@ -66,7 +66,7 @@ func (e *Engine) figures(k *Key, now call.Instant, m *viewMemory) *snapshot.Key 
 	} else {
 		e.sums.addUp(k, v, m)
 	}
-	v.Limits = k.gauges(now, m)
+	v.Limits = k.gauges(now, m, k.Limits)
 	v.Safe, v.Learning = k.safePace(v), k.learning(v.Throttled)
 	v.ThrottledBy = k.throttledBy(v.Throttled)
 	k.setState(v, now, e.opts.NearLimit)
@@ -76,9 +76,10 @@ func (e *Engine) figures(k *Key, now call.Instant, m *viewMemory) *snapshot.Key 
 	return v
 }
 
-func (k *Key) gauges(now call.Instant, m *viewMemory) []snapshot.Gauge {
-	gauges := m.gauges.take(len(k.Limits))
-	for i := range k.Limits {
+// gauges is for the key's limits, or its first few.
+func (k *Key) gauges(now call.Instant, m *viewMemory, limits []*Limit) []snapshot.Gauge {
+	gauges := m.gauges.take(len(limits))
+	for i := range limits {
 		l := k.upToDate(i, &m.limit)
 		// A limit that every model has a copy of is shown only if some calls name none.
 		if s := l.spending; s == nil || !s.perModel || s.model != "" || s.costed+s.uncosted > 0 || l.peak >= 0 {

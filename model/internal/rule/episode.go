@@ -112,8 +112,8 @@ func (e *episode[N]) against(severity snapshot.Severity, test func(*part[N]) boo
 		}
 	}
 	innocent := func(c *engine.Quote) bool { return v.jobIndex(c.Job.Name) < 0 }
-	if theirs := slices.DeleteFunc(slices.Clone(v.evidence), innocent); len(theirs) > 0 {
-		v.evidence = theirs
+	if slices.ContainsFunc(v.evidence, func(c *engine.Quote) bool { return !innocent(c) }) {
+		v.evidence = slices.DeleteFunc(v.evidence, innocent)
 	}
 	return v
 }
@@ -177,7 +177,13 @@ func (v *verdict[N]) plus(later verdict[N]) verdict[N] {
 
 // jobNames lists the jobs, the worst first.
 func (v *verdict[N]) jobNames() (list message.Names) {
-	for _, j := range slices.SortedStableFunc(slices.Values(v.jobs), func(a, b jobCount) int { return cmp.Compare(b.count, a.count) }) {
+	jobs, worstFirst := v.jobs, func(a, b jobCount) int { return cmp.Compare(b.count, a.count) }
+	if !slices.IsSortedFunc(jobs, worstFirst) {
+		jobs = slices.Clone(jobs)
+		slices.SortStableFunc(jobs, worstFirst)
+	}
+	list = slices.Grow(list, len(jobs))
+	for _, j := range jobs {
 		list = append(list, j.name)
 	}
 	return list

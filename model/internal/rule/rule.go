@@ -108,19 +108,28 @@ const manyKeys, keysPerLook = 10_000, 4096
 
 // makeRoom drops the episodes that do not fire and have had no call since its last look, 10 s or more ago.
 func (r *rule[N]) makeRoom(now call.Instant) {
-	if len(r.episodes) <= manyKeys || r.begun < keysPerLook || now.Sub(r.lookedAt) < 10*time.Second {
+	if r.episodes.size() <= manyKeys || r.begun < keysPerLook || now.Sub(r.lookedAt) < 10*time.Second {
 		return
 	}
-	for i, e := range r.episodes {
+	for i := range r.episodes.size() {
+		e := r.open(i)
 		if e == nil || e.past != nil || e.fires || e.latest >= r.lookedAt {
 			continue
 		}
 		e.fires = r.judge(e).count > 0
 		if !e.fires {
-			r.episodes[i] = nil
+			r.episodes.clear(i)
 		}
 	}
 	r.begun, r.lookedAt = 0, now
+}
+
+// open returns the open episode of a key or a provider, or nil.
+func (r *rule[N]) open(number int) *episode[N] {
+	if slot := r.episodes.find(number); slot != nil {
+		return *slot
+	}
+	return nil
 }
 
 // episode returns the open episode that a call belongs to.
@@ -128,7 +137,7 @@ func (r *rule[N]) episode(c *engine.Facts) *episode[N] { return r.episodeOf(c.Ke
 
 // latest returns the key's open episode, however long ago it began, for what a call settles about earlier ones.
 func (r *rule[N]) latest(c *engine.Facts) *episode[N] {
-	if e := *r.episodes.at(c.Key.Number); e != nil {
+	if e := r.open(c.Key.Number); e != nil {
 		return e
 	}
 	return new(episode[N])
@@ -148,10 +157,11 @@ func (r *rule[N]) forget(k *engine.Key) {
 
 // finding writes the rule's finding into f, and reports whether it has one.
 func (r *rule[N]) finding(f *engine.Finding, of *subject) bool {
-	if r.ofProvider != (of.key == nil) || of.number >= len(r.episodes) || r.episodes[of.number] == nil {
+	open := r.open(of.number)
+	if open == nil || r.ofProvider != (of.key == nil) {
 		return false
 	}
-	open, v := r.episodes[of.number], &r.told
+	v := &r.told
 	*v = open.past.plus(r.judge(open))
 	if v.count == 0 {
 		return false
@@ -171,9 +181,10 @@ func (r *rule[N]) finding(f *engine.Finding, of *subject) bool {
 		f.Harm = v.count + v.lost
 	}
 	f.Finding = snapshot.Finding{
-		Rule: r.Name, Severity: v.severity, Jobs: v.jobNames(), Keys: slices.Sorted(slices.Values(v.keys)), Count: v.count,
+		Rule: r.Name, Severity: v.severity, Jobs: v.jobNames(), Keys: slices.Clone(v.keys), Count: v.count,
 		First: v.first.Time(), Last: v.last.Time(),
 	}
+	slices.Sort(f.Keys)
 	f.Message.Summary, f.Message.Advice = summary, advice
 	if r.ofSource {
 		f.Once = r.Name + " " + v.evidence[0].Source

@@ -56,20 +56,25 @@ func sharedKey() checker {
 		tell: func(v *verdict[sharing], of subject) (summary, advice message.Text) {
 			// What counts is not how often the jobs took turns, but their shares of the limit that they compete for.
 			limit := of.view.Tightest()
-			rows := slices.DeleteFunc(slices.Clone(of.view.Jobs), func(row snapshot.Row) bool { return v.jobIndex(row.Name) < 0 })
+			rows := make([]*snapshot.Row, 0, len(v.jobs))
+			for i := range of.view.Jobs {
+				if row := &of.view.Jobs[i]; v.jobIndex(row.Name) >= 0 {
+					rows = append(rows, row)
+				}
+			}
 			if len(rows) < 2 {
 				return summary, advice
 			}
 			if limit != nil && limit.Unit == call.InCalls && limit.Spent == nil {
 				limit = nil
 			}
-			slices.SortStableFunc(rows, func(a, b snapshot.Row) int { return cmp.Compare(of.view.Share(&b, limit), of.view.Share(&a, limit)) })
-			v.jobs, v.count = nil, 0
-			var shares message.List
+			slices.SortStableFunc(rows, func(a, b *snapshot.Row) int { return cmp.Compare(of.view.Share(b, limit), of.view.Share(a, limit)) })
+			v.jobs, v.count = make([]jobCount, 0, len(rows)), 0
+			shares := make(message.List, 0, len(rows))
 			for i := range rows {
 				v.jobs = append(v.jobs, jobCount{rows[i].Name, int64(len(rows) - i)})
 				v.count += rows[i].Calls
-				shares = append(shares, message.New("%s %s", message.Name(rows[i].Name), message.Percent(of.view.Share(&rows[i], limit))))
+				shares = append(shares, message.New("%s %s", message.Name(rows[i].Name), message.Percent(of.view.Share(rows[i], limit))))
 			}
 			advice = message.New("Give each job its own key, or make them share one limiter.")
 			if of.key.Kind <= call.ByAddress {

@@ -1,27 +1,37 @@
 package rule
 
-import (
-	"slices"
+import "ratetop/model/internal/engine"
 
-	"ratetop/model/internal/engine"
-)
+// A table holds a value for each key, job or provider, by its number. It grows by pages, which leaves no garbage.
+type table[T any] struct{ pages []*[pageSize]T }
 
-// A table holds a value for each key, job or provider, by its Number.
-type table[T any] []T
+const pageSize = 256
 
 func (t *table[T]) at(number int) *T {
-	if number >= len(*t) {
-		t.reach(number)
+	if value := t.find(number); value != nil {
+		return value
 	}
-	return &(*t)[number]
+	return t.add(number)
 }
 
-func (t *table[T]) reach(number int) {
-	if number >= cap(*t) {
-		*t = slices.Grow(*t, number+1+number/2-len(*t))
+// find returns nil for a value that is sure to be the zero one.
+func (t *table[T]) find(number int) *T {
+	if page := uint(number) / pageSize; page < uint(len(t.pages)) && t.pages[page] != nil {
+		return &t.pages[page][uint(number)%pageSize]
 	}
-	*t = (*t)[:number+1]
+	return nil
 }
+
+func (t *table[T]) add(number int) *T {
+	if missing := number/pageSize + 1 - len(t.pages); missing > 0 {
+		t.pages = append(t.pages, make([]*[pageSize]T, missing)...)
+	}
+	t.pages[number/pageSize] = new([pageSize]T)
+	return t.find(number)
+}
+
+// size is one more than the highest number that has room.
+func (t *table[T]) size() int { return len(t.pages) * pageSize }
 
 // A keyTable is one by key or by job. A key that has made way is forgotten, since its numbers are given out again.
 type keyTable interface{ forget(k *engine.Key) }
@@ -29,8 +39,9 @@ type keyTable interface{ forget(k *engine.Key) }
 func (t *table[T]) forget(k *engine.Key) { t.clear(k.Number) }
 
 func (t *table[T]) clear(number int) {
-	if number < len(*t) {
-		clear((*t)[number : number+1])
+	if value := t.find(number); value != nil {
+		var zero T
+		*value = zero
 	}
 }
 
