@@ -9,45 +9,40 @@ import (
 	"sync/atomic"
 )
 
-// The collector runs when there should be so much garbage, or as a share of the live heap between these percentages. Live
-// input is allowed more, since each collection delays the screen.
+// The collector runs after so much is allocated, or as a share of the live heap between these percentages. Live input is
+// allowed more, since each collection delays the screen.
 const (
-	usualGarbage, liveGarbage     = 22 << 20, 128 << 20
-	leastGCPercent, mostGCPercent = 10, 100
+	leastGrowth, mostGrowth, liveGrowth = 22 << 20, 56 << 20, 128 << 20
+	leastGCPercent, mostGCPercent       = 10, 100
 )
 
-// mostGrowth bounds what is allocated between two collections while little of it turns out to be garbage.
-const mostGrowth = 96 << 20
+// usualGarbage is what a collection is meant to find.
+const usualGarbage = 14 << 20
 
 var followsLiveInput atomic.Bool
 
 // boundGarbage keeps a large heap from taking twice its size, unless GOGC says how to collect.
 var boundGarbage = sync.OnceFunc(func() {
 	if os.Getenv("GOGC") == "" {
-		tuneAfterEachCollection(heap{})
+		tuneAfterEachCollection()
 	}
 })
 
-// A heap is its bytes as a collection left them.
-type heap struct{ live, everAllocated float64 }
-
-func tuneAfterEachCollection(before heap) {
-	runtime.AddCleanup(new([32]byte), func(before heap) {
+func tuneAfterEachCollection() {
+	runtime.AddCleanup(new([32]byte), func(struct{}) {
 		samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/heap/allocs:bytes"}}
 		metrics.Read(samples)
-		now := heap{float64(samples[0].Value.Uint64()), float64(samples[1].Value.Uint64())}
-		debug.SetGCPercent(gcPercent(before, now, followsLiveInput.Load()))
-		tuneAfterEachCollection(now)
-	}, before)
+		debug.SetGCPercent(gcPercent(float64(samples[0].Value.Uint64()+1), float64(samples[1].Value.Uint64()+1), followsLiveInput.Load()))
+		tuneAfterEachCollection()
+	}, struct{}{})
 }
 
-// gcPercent expects the same share of what is allocated to be garbage as since the collection before. Collecting a heap
-// that only grows, as it does while new keys come, frees nothing.
-func gcPercent(before, now heap, live bool) int {
-	growth := float64(liveGarbage)
-	if !live {
-		garbageShare := 1 - (now.live-before.live)/(now.everAllocated-before.everAllocated+1)
-		growth = usualGarbage / min(max(garbageShare, float64(usualGarbage)/mostGrowth), 1)
+// gcPercent expects the same share of what is allocated to become garbage as so far. Collecting a heap that only grows,
+// as it does while new keys come, frees nothing.
+func gcPercent(liveBytes, everAllocated float64, liveInput bool) int {
+	growth := float64(liveGrowth)
+	if !liveInput {
+		growth = min(max(usualGarbage/max(1-liveBytes/everAllocated, 0.01), leastGrowth), mostGrowth)
 	}
-	return int(min(max(100*growth/(now.live+1), leastGCPercent), mostGCPercent))
+	return int(min(max(100*growth/liveBytes, leastGCPercent), mostGCPercent))
 }

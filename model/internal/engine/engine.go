@@ -9,6 +9,7 @@ import (
 
 	"ratetop/model/internal/call"
 	"ratetop/model/internal/limiter"
+	"ratetop/model/internal/snapshot"
 )
 
 // Options tune an Engine.
@@ -38,19 +39,21 @@ type Engine struct {
 	facts    Facts
 	sums     sums
 	passing  viewMemory // of a view that is not kept
+	judged   judged
 
-	first, last call.Instant // of the counted calls
-	began       call.Instant // the first moment that the input covers
-	ordered     call.Instant // time of the latest call to leave the queue
-	searchedAt  call.Instant // for keys that can make room
-	added       int
-	late        int64
-	accepted    bool // some call was
-	recent      recentCalls
-	rates       [2]limiter.Limiter // the calls of the last rateSpan, by Origin
-	reclassed   []call.Call
-	released    [batchSize]*waiting
-	prefetched  uint64 // means nothing: it keeps loads that only fill the cache from being optimised away
+	first, last    call.Instant // of the counted calls
+	began          call.Instant // the first moment that the input covers
+	ordered        call.Instant // time of the latest call to leave the queue
+	searchedAt     call.Instant // for keys that can make room
+	added          int
+	late           int64
+	accepted       bool // some call was
+	recent         recentCalls
+	rates          [2]limiter.Limiter // the calls of the last rateSpan, by Origin
+	reclassed      []call.Call
+	released       [batchSize]*waiting
+	prefetchedJobs [prefetchSize]*Job
+	prefetched     int // means nothing: it keeps loads that only fill the cache from being optimised away
 }
 
 const (
@@ -66,6 +69,7 @@ func New(opts Options) *Engine {
 		opts: opts, facts: Facts{brief: opts.Brief}, began: opts.Watched, failures: openFailures{first: map[uint64]*Failure{}, keepLost: opts.KeepLost}, registry: newRegistry(opts.Overrides, opts.Knowledge),
 		rates: [2]limiter.Limiter{limiter.Sum(rateSpan), limiter.Sum(rateSpan)},
 	}
+	e.judged.view = func() *snapshot.Key { return e.figures(e.judged.key, e.judged.now, &e.passing) }
 	if !opts.History && !opts.EveryFill {
 		e.calmBelow = calmBelow(opts.NearLimit)
 	}
@@ -91,6 +95,9 @@ func (e *Engine) Add(calls []call.Call) {
 			batch = e.classed(batch, places)
 		}
 		for i := range places {
+			if i%prefetchSize == 0 && e.cold() {
+				e.prefetchKeys(places[i:min(i+prefetchSize, len(places))])
+			}
 			if places[i].row != nil {
 				e.enqueue(&batch[i], &places[i])
 			}
@@ -113,7 +120,7 @@ func (e *Engine) findPlaces(batch []call.Call, places []place) {
 		p.job, p.endpoint = known.jobs.get(c.Caller), known.endpoints.get(c.Endpoint)
 	}
 	if e.cold() {
-		e.prefetchPlaces(places)
+		e.prefetchJobs(places)
 	}
 	for i := range places {
 		p := &places[i]

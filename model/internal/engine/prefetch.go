@@ -1,51 +1,95 @@
 package engine
 
-// With more keys than coldFrom, their state does not stay in the processor's cache. It is then read ahead, one level
-// of pointers to a loop, so that the waits for memory overlap. The sums mean nothing.
+// What the next few calls need is read ahead, one level of pointers to a loop, so that the waits for memory overlap. With
+// more keys than coldFrom, that goes for the keys' state too, which then does not stay in the processor's cache. The sums
+// mean nothing.
 const coldFrom, prefetchSize = 2000, 32
+
+// A Prefetcher is an Observer that reads ahead what it holds on some jobs and their keys. It returns any sum of that.
+type Prefetcher interface{ Prefetch(jobs []*Job) int }
 
 func (e *Engine) cold() bool { return len(e.keyList) > coldFrom }
 
-// prefetchPlaces reads what finding a call's row and its arrival need. A job may be nil.
-func (e *Engine) prefetchPlaces(places []place) {
-	var known [batchSize]*Job
-	jobs, sum := known[:0], 0
+// prefetchJobs reads what finding the calls' rows needs. A job may be nil.
+func (e *Engine) prefetchJobs(places []place) {
+	sum := 0
 	for i := range places {
 		if j := places[i].job; j != nil {
-			jobs = append(jobs, j)
+			sum += len(j.table) + int(j.fewEndpoints[0])
 		}
 	}
-	for _, j := range jobs {
-		sum += int(j.Index) + len(j.table) + int(j.fewEndpoints[0])
-	}
-	for _, j := range jobs {
-		k := j.Key
-		sum += len(k.Limits) + int(k.last)
-		if m := k.memory; m != nil {
-			sum += int(m.limit.countedAt) + int(m.limit.peak) + int(m.readings.arrived.At) + int(m.readings.arrived.ResetAt)
-		}
-	}
-	e.prefetched += uint64(sum)
+	e.prefetched += sum
 }
 
-// prefetchWaiting reads what working out the facts of some calls needs.
+// prefetchKeys reads what the calls' arrival needs.
+func (e *Engine) prefetchKeys(places []place) {
+	var room [prefetchSize]*Key
+	keys, sum := room[:0], 0
+	for i := range places {
+		if places[i].row != nil {
+			keys = append(keys, places[i].job.Key)
+		}
+	}
+	for _, k := range keys {
+		sum += len(k.Limits) + k.Number + int(k.Kind)
+		if m := k.memory; m != nil {
+			sum += int(m.limit.Fill) + int(m.limit.Cost) + int(m.limit.peak) + int(m.readings.arrived.Used) + int(m.readings.arrived.ResetAt)
+		}
+	}
+	e.prefetched += sum
+}
+
+// prefetchWaiting reads what counting some calls and working out their facts need.
 func (e *Engine) prefetchWaiting(batch []*waiting) {
 	sum := 0
 	for _, w := range batch {
 		row := w.row
 		sum += int(w.call.Time) + len(w.call.Limits) + int(w.call.Status) + int(row.ok) + int(row.busy) + int(row.failed) + int(row.rhythm.firstTryAt)
 	}
-	for _, w := range batch {
+	jobs := e.prefetchedJobs[:len(batch)]
+	for i, w := range batch {
 		k, j := w.row.Key, w.row.Job
-		sum += len(k.Limits) + int(k.last) + int(k.Previous.At) + int(k.Refusals) + int(k.Origin) + int(j.Index) + len(j.env) + int(j.fewEndpoints[0])
+		sum += len(k.Limits) + int(k.last) + int(k.Previous.At) + int(k.Refusals) + int(k.Origin) + int(j.Index) + int(j.fewEndpoints[0])
+		jobs[i] = j
 	}
-	for _, w := range batch {
-		k := w.row.Key
-		sum += int(k.host.calls)
-		if m := k.memory; m != nil {
-			sum += int(m.limit.countedAt) + int(m.limit.trend.newer.at) + int(m.readings.ordered.At) + int(m.readings.ceiling.slowest) +
+	for _, j := range jobs {
+		sum += int(j.Key.host.calls)
+		if m := j.Key.memory; m != nil {
+			sum += int(m.limit.Fill) + int(m.limit.Cost) + int(m.limit.trend.newer.at) + int(m.readings.ordered.At) + int(m.readings.ceiling.slowest) +
 				int(m.calm.first) + int(m.calm.calls[7]) + int(m.calm.calls[15])
 		}
 	}
-	e.prefetched += uint64(sum)
+	for i := 0; i < len(e.opts.Observers) && e.cold(); i++ {
+		if p, ok := e.opts.Observers[i].(Prefetcher); ok {
+			sum += p.Prefetch(jobs)
+		}
+	}
+	e.prefetched += sum
+}
+
+// prefetchViews reads what the views of some keys need.
+func (e *Engine) prefetchViews(keys []keyRank) {
+	sum := 0
+	for _, r := range keys {
+		sum += len(r.key.Limits) + int(r.key.last) + len(r.key.Jobs) + int(r.key.Origin)
+	}
+	for _, r := range keys {
+		for _, j := range r.key.Jobs {
+			sum += len(j.Rows) + len(j.Name)
+		}
+		if m := r.key.memory; m != nil {
+			sum += int(m.limit.peak) + int(m.readings.arrived.At) + int(m.calm.first)
+		}
+		if r.key.Name != "" {
+			sum += int(r.key.Name[0])
+		}
+	}
+	for _, r := range keys {
+		for _, j := range r.key.Jobs {
+			for _, row := range j.Rows[:min(len(j.Rows), fewRows)] {
+				sum += int(row.ok) + int(row.shownAt)
+			}
+		}
+	}
+	e.prefetched += sum
 }

@@ -117,7 +117,10 @@ func (e *Engine) list(s *snapshot.Snapshot, now call.Instant) {
 func (e *Engine) passingKeys(keys []keyRank, now call.Instant) iter.Seq[*snapshot.Key] {
 	return func(yield func(*snapshot.Key) bool) {
 		var m viewMemory
-		for _, r := range keys {
+		for i, r := range keys {
+			if i%prefetchSize == 0 {
+				e.prefetchViews(keys[i:min(i+prefetchSize, len(keys))])
+			}
 			v := e.figures(r.key, now, m.reuse())
 			v.Shared = r.subject != nil && r.subject.shared
 			if !yield(v) {

@@ -46,11 +46,19 @@ func (v *keyView) atRest() bool {
 	return v.key.State == snapshot.Stale && !v.key.Shared && !slices.ContainsFunc(v.key.Limits, func(g snapshot.Gauge) bool { return g.Used > 0 })
 }
 
+// judged is the key whose passing findings are being made. A closure for each key would be garbage.
+type judged struct {
+	key  *Key
+	now  call.Instant
+	view func() *snapshot.Key
+}
+
 // passingFindings returns a key's findings in memory that the next key's take over.
 func (e *Engine) passingFindings(k *Key, now call.Instant) []Finding {
 	m := e.passing.reuse()
 	if e.opts.Judge != nil {
-		m.findings = e.opts.Judge.Key(m.findings, k, func() *snapshot.Key { return e.figures(k, now, m) })
+		e.judged.key, e.judged.now = k, now
+		m.findings = e.opts.Judge.Key(m.findings, k, e.judged.view)
 	}
 	return m.findings
 }

@@ -171,6 +171,16 @@ func (l *Learner) makeRoom(now call.Instant) bool {
 	return len(l.keys) < maxKeys
 }
 
+// Prefetch implements engine.Prefetcher.
+func (l *Learner) Prefetch(jobs []*engine.Job) (sum int) {
+	for _, j := range jobs {
+		if j.Key.Number < len(l.history.latest) {
+			sum += int(l.history.latest[j.Key.Number])
+		}
+	}
+	return sum
+}
+
 // Forget implements engine.Observer.
 func (l *Learner) Forget(k *engine.Key) {
 	if s := l.keys[k.KeyID]; s != nil {

@@ -57,6 +57,10 @@ func (easy *easyFetches) forget(k *engine.Key) {
 	easy.small.forget(k)
 }
 
+func (easy *easyFetches) prefetch(jobs []*engine.Job) int {
+	return easy.keys.prefetch(jobs) + easy.small.prefetch(jobs)
+}
+
 // takes counts a call, unless it is for an episode. The first under pressure begins that, with the counts so far.
 func (easy *easyFetches) takes(r *rule[fetches], c *engine.Facts) bool {
 	k := easy.keys.at(c.Key.Number)

@@ -88,6 +88,14 @@ func (s *Set) See(c *engine.Facts) {
 	}
 }
 
+// Prefetch implements engine.Prefetcher.
+func (s *Set) Prefetch(jobs []*engine.Job) (sum int) {
+	for _, r := range s.rules {
+		sum += r.prefetch(jobs)
+	}
+	return sum
+}
+
 // Forget implements engine.Observer.
 func (s *Set) Forget(k *engine.Key) {
 	for _, r := range s.rules {

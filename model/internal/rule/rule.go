@@ -23,6 +23,7 @@ type checker interface {
 	check(c *engine.Facts)
 	finding(f *engine.Finding, of *subject) bool
 	forget(k *engine.Key)
+	prefetch(jobs []*engine.Job) int
 }
 
 // A rule keeps notes of type N, for an episode as a whole or for each job's part in it.
@@ -153,6 +154,14 @@ func (r *rule[N]) forget(k *engine.Key) {
 	if r.remembers != nil {
 		r.remembers.forget(k)
 	}
+}
+
+// prefetch is worth its time only for the rules that see most calls.
+func (r *rule[N]) prefetch(jobs []*engine.Job) int {
+	if r.remembers == nil || r.on&(engine.OnCall|engine.OnWrite) == 0 {
+		return 0
+	}
+	return r.remembers.prefetch(jobs)
 }
 
 // finding writes the rule's finding into f, and reports whether it has one.

@@ -1,6 +1,10 @@
 package rule
 
-import "ratetop/model/internal/engine"
+import (
+	"unsafe"
+
+	"ratetop/model/internal/engine"
+)
 
 // A table holds a value for each key, job or provider, by its number. It grows by pages, which leaves no garbage.
 type table[T any] struct{ pages []*[pageSize]T }
@@ -34,7 +38,24 @@ func (t *table[T]) add(number int) *T {
 func (t *table[T]) size() int { return len(t.pages) * pageSize }
 
 // A keyTable is one by key or by job. A key that has made way is forgotten, since its numbers are given out again.
-type keyTable interface{ forget(k *engine.Key) }
+type keyTable interface {
+	forget(k *engine.Key)
+	prefetch(jobs []*engine.Job) int // see engine.Prefetcher
+}
+
+func (t *table[T]) prefetch(jobs []*engine.Job) (sum int) {
+	for _, j := range jobs {
+		sum += t.firstByte(j.Key.Number)
+	}
+	return sum
+}
+
+func (t *table[T]) firstByte(number int) int {
+	if value := t.find(number); value != nil {
+		return int(*(*byte)(unsafe.Pointer(value)))
+	}
+	return 0
+}
 
 func (t *table[T]) forget(k *engine.Key) { t.clear(k.Number) }
 
@@ -54,4 +75,11 @@ func (t *jobTable[T]) forget(k *engine.Key) {
 	for _, j := range k.Jobs {
 		t.jobs.clear(int(j.Index))
 	}
+}
+
+func (t *jobTable[T]) prefetch(jobs []*engine.Job) (sum int) {
+	for _, j := range jobs {
+		sum += t.jobs.firstByte(int(j.Index))
+	}
+	return sum
 }
