@@ -9,15 +9,15 @@ import (
 	"sync/atomic"
 )
 
-// The collector runs after so much is allocated, or as a share of the live heap between these percentages. Live input is
-// allowed more, since each collection delays the screen.
+// The collector runs when there is so much garbage, or as a share of the live heap between these percentages. Live
+// input is allowed more, since each collection delays the screen.
 const (
-	leastGrowth, mostGrowth, liveGrowth = 22 << 20, 56 << 20, 128 << 20
-	leastGCPercent, mostGCPercent       = 10, 100
+	usualGarbage, liveGarbage     = 22 << 20, 128 << 20
+	leastGCPercent, mostGCPercent = 10, 100
 )
 
-// usualGarbage is what a collection is meant to find.
-const usualGarbage = 14 << 20
+// Collecting a heap that only grows, as it does while new keys come, frees nothing. So between these sizes it is left alone.
+const growingFrom, growingTo = 32 << 20, 232 << 20
 
 var followsLiveInput atomic.Bool
 
@@ -32,17 +32,20 @@ func tuneAfterEachCollection() {
 	runtime.AddCleanup(new([32]byte), func(struct{}) {
 		samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/heap/allocs:bytes"}}
 		metrics.Read(samples)
-		debug.SetGCPercent(gcPercent(float64(samples[0].Value.Uint64()+1), float64(samples[1].Value.Uint64()+1), followsLiveInput.Load()))
+		debug.SetGCPercent(gcPercent(samples[0].Value.Uint64()+1, samples[1].Value.Uint64(), followsLiveInput.Load()))
 		tuneAfterEachCollection()
 	}, struct{}{})
 }
 
-// gcPercent expects the same share of what is allocated to become garbage as so far. Collecting a heap that only grows,
-// as it does while new keys come, frees nothing.
-func gcPercent(liveBytes, everAllocated float64, liveInput bool) int {
-	growth := float64(liveGrowth)
-	if !liveInput {
-		growth = min(max(usualGarbage/max(1-liveBytes/everAllocated, 0.01), leastGrowth), mostGrowth)
+func gcPercent(liveBytes, everAllocated uint64, liveInput bool) int {
+	garbage, garbageSoFar := uint64(usualGarbage), everAllocated-min(liveBytes, everAllocated)
+	switch {
+	case liveInput:
+		garbage = liveGarbage
+	case liveBytes >= growingFrom && liveBytes < growingTo/2 && garbageSoFar < liveBytes/2:
+		return int(100 * (growingTo - liveBytes) / liveBytes)
+	case garbageSoFar < liveBytes/2:
+		garbage = min(usualGarbage*everAllocated/(garbageSoFar+1), 5*usualGarbage)
 	}
-	return int(min(max(100*growth/liveBytes, leastGCPercent), mostGCPercent))
+	return int(min(max(100*garbage/liveBytes, leastGCPercent), mostGCPercent))
 }

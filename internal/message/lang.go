@@ -71,6 +71,10 @@ var korean = sync.OnceValue(func() (c catalogue) {
 // Say fills in a template as fmt.Sprintf does, and puts it and each Arg into the language. With no arguments, a % is
 // only a character. What the catalogue lacks stays English.
 func (l Lang) Say(template Template, args ...any) string {
+	return say(l, template, args)
+}
+
+func say[A any](l Lang, template Template, args []A) string {
 	format := string(template)
 	if l == Korean {
 		if translated, ok := korean().Messages[template]; ok {
@@ -80,12 +84,15 @@ func (l Lang) Say(template Template, args ...any) string {
 	if len(args) == 0 {
 		return format
 	}
-	words := make([]any, len(args))
-	for i, arg := range args {
-		words[i] = arg
-		if a, ok := arg.(Arg); ok {
-			words[i] = l.Of(a)
+	words := make([]any, 0, 8)
+	for _, arg := range args {
+		word := any(arg)
+		if _, asItIs := word.(Name); !asItIs {
+			if a, ok := word.(Arg); ok {
+				word = l.Of(a)
+			}
 		}
+		words = append(words, word)
 	}
 	return fmt.Sprintf(format, words...)
 }
@@ -96,17 +103,13 @@ func (l Lang) Of(arg Arg) string {
 	case Template:
 		return l.Say(a)
 	case Text:
-		args := make([]any, len(a.Args))
-		for i := range a.Args {
-			args[i] = a.Args[i]
-		}
-		return l.Say(a.Template, args...)
+		return say(l, a.Template, a.Args)
 	case Names:
 		return l.List(a)
 	case List:
 		words := make([]string, len(a))
 		for i, t := range a {
-			words[i] = l.Of(t)
+			words[i] = say(l, t.Template, t.Args)
 		}
 		return l.List(words)
 	case Counted:

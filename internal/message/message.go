@@ -32,7 +32,7 @@ type Text struct {
 func New(template Template, args ...Arg) Text { return Text{template, args} }
 
 // String is the text in English.
-func (t Text) String() string { return English.Of(t) }
+func (t Text) String() string { return say(English, t.Template, t.Args) }
 
 // An Arg is a Text, a Template or one of the types below. Its String is English.
 type Arg interface{ String() string }

@@ -9,19 +9,18 @@ import (
 	"ratetop/model/internal/limiter"
 )
 
-// A quota is calm while it is far from full and no reply states it: an accepted call can then change nothing but its
-// use and its peak. Such calls are only listed, and counted when the list is full, another kind of call comes, or the key
-// is shown. Until then a new key has no quotas of its own, but its definitions' unused ones.
+// A quota is calm while it is far from full and no reply states it: a call can then change nothing but its use and
+// its peak. Such calls are only listed, and counted when the list is full, a call comes that could do more, or the key is
+// shown. Until then a new key has no quotas of its own, but its definitions' unused ones.
 type calm struct {
 	limits uint8 // a bit for each calm one among the key's first Limits
 	listed uint8
 	timed  bool // one of them counts seconds
+	choosy bool // one of them does not count refusals
 
 	// What still fits before one of them is no longer far from full.
 	calls int32
 	busy  time.Duration
-
-	list *calmCalls
 }
 
 // calmCalls holds each call as the nanoseconds since the first, and below those its duration in microseconds.
@@ -42,21 +41,22 @@ func secondsOf(d time.Duration) float64 { return float64(d/time.Microsecond) / 1
 // calmBelow is the fill up to which a quota is far from full. It leaves room for the rounding of Limit.Fill.
 func calmBelow(near float64) float64 { return 0.99 * min(pressedFrom, forecastFrom, near) }
 
-// mayBeCalm says whether the limit is a quota that accepted calls alone can be counted against.
+// mayBeCalm says whether the limit is a quota that only the calls tell of.
 func (d *definition) mayBeCalm() bool {
 	return d.countable && !d.short && (d.Unit == call.InCalls || d.Unit == call.InSeconds) && d.RefusesWith == 0
 }
 
-// add makes a limit calm, if it has room below a fill, and reports whether it has.
-func (q *calm) add(place int, l *Limit, below float64) bool {
-	room := min((below-max(float64(l.Fill), 0))*l.Capacity, 1e9)
-	if room < 1 || place >= 8 {
+// makeCalm makes a limit calm, if it has room below a fill, and reports whether it has.
+func (k *Key) makeCalm(place int, l *Limit, below float64) bool {
+	q, room := &k.calm, min((below-max(float64(l.Fill), 0))*l.Capacity, 1e9)
+	if room < 1 || place >= 8 || k.memory == nil {
 		return false
 	}
 	if q.limits == 0 {
-		q.timed, q.calls, q.busy = false, math.MaxInt32, math.MaxInt64
+		q.timed, q.choosy, q.calls, q.busy = false, false, math.MaxInt32, math.MaxInt64
 	}
 	q.limits |= 1 << place
+	q.choosy = q.choosy || !l.countsRefused
 	if l.Unit == call.InSeconds {
 		q.timed, q.busy = true, min(q.busy, call.Seconds(room))
 	} else {
@@ -66,18 +66,14 @@ func (q *calm) add(place int, l *Limit, below float64) bool {
 }
 
 // takes lists a call in time order, and reports whether it could.
-func (q *calm) takes(c *Facts) bool {
+func (q *calm) takes(c *Facts, list *calmCalls) bool {
 	lasts := c.Call.Duration
 	if !q.timed {
 		lasts = 0
 	}
-	if c.Call.Class != call.OK || c.Calls != 1 || !c.Counted || q.calls == 0 || lasts < 0 || lasts > min(q.busy, maxCalmCall) {
+	if c.Call.Class != call.OK && (q.choosy || !c.countsAsAccepted()) || c.Calls != 1 || !c.Counted || q.calls == 0 || lasts < 0 || lasts > min(q.busy, maxCalmCall) {
 		return false
 	}
-	if q.list == nil {
-		q.list = new(calmCalls)
-	}
-	list := q.list
 	if q.listed == 0 {
 		list.first = c.At
 	}
@@ -92,15 +88,15 @@ func (q *calm) takes(c *Facts) bool {
 }
 
 // countInto counts the listed calls against one of the calm limits.
-func (q *calm) countInto(l *Limit) {
+func (q *calm) countInto(l *Limit, list *calmCalls) {
 	if q.listed == 0 {
 		return
 	}
-	var timesRoom [len(q.list.calls)]call.Instant
-	var useRoom [len(q.list.calls)]float64
+	var timesRoom [len(list.calls)]call.Instant
+	var useRoom [len(list.calls)]float64
 	times, use := timesRoom[:q.listed], useRoom[:q.listed]
-	for i, listed := range q.list.calls[:q.listed] {
-		times[i], use[i] = q.list.first+call.Instant(listed>>durationBits), 1
+	for i, listed := range list.calls[:q.listed] {
+		times[i], use[i] = list.first+call.Instant(listed>>durationBits), 1
 		if l.Unit == call.InSeconds {
 			use[i] = secondsOf(time.Duration(listed&(1<<durationBits-1)) * time.Microsecond)
 		}
@@ -132,7 +128,7 @@ func (k *Key) endCalm() {
 		if d := (*l).definition; *l == d.unused {
 			*l = newLimit(d)
 		}
-		k.calm.countInto(*l)
+		k.calm.countInto(*l, &k.memory.calm)
 	}
 	k.calm.limits, k.calm.listed = 0, 0
 }
@@ -150,6 +146,6 @@ func (k *Key) upToDate(place int, spare *Limit) *Limit {
 	reused := limiter.Renew(spare.limiter, l.Limit)
 	*spare = *l
 	spare.limiter = reused
-	k.calm.countInto(spare)
+	k.calm.countInto(spare, &k.memory.calm)
 	return spare
 }

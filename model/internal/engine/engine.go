@@ -39,6 +39,7 @@ type Engine struct {
 	facts    Facts
 	sums     sums
 	passing  viewMemory // of a view that is not kept
+	settings map[Setting]*Setting
 	judged   judged
 
 	first, last    call.Instant // of the counted calls

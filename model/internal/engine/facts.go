@@ -96,10 +96,30 @@ func (c *Facts) Blur() time.Duration {
 
 // A PreviousCall is the call that came before on the same key.
 type PreviousCall struct {
-	Job         *Job // nil for a key's first call
-	At          call.Instant
+	Job *Job // nil for a key's first call
+	At  call.Instant
+	*Setting
+}
+
+// A Setting is where a call was made and logged. Calls share it, so it is never written to.
+type Setting struct {
 	Source, Env string
 	JobGuessed  bool
+}
+
+// maxSettings caps those that are kept to be shared.
+const maxSettings = 10_000
+
+func (e *Engine) shared(s Setting) *Setting {
+	known := e.settings[s]
+	if known == nil {
+		if e.settings == nil || len(e.settings) == maxSettings {
+			e.settings = map[Setting]*Setting{}
+		}
+		known = new(s)
+		e.settings[s] = known
+	}
+	return known
 }
 
 // analyse works out the facts of a call, and shows them to the observers.
@@ -108,9 +128,9 @@ func (e *Engine) analyse(logged *call.Call, row *Row, calls int64) {
 	c.Number++
 	c.Call, c.Calls, c.At, c.Start = logged, calls, logged.Time, logged.Start()
 	c.Key, c.Job, c.Row = k, row.Job, row
-	env := row.Job.env
+	env := ""
 	c.JobGuessed, c.Model = row.Job.guessed, ""
-	if row.Job.mixed {
+	if row.Job.varies {
 		env, c.JobGuessed = logged.Caller.Value().Env, logged.Caller.Value().JobGuessed
 	}
 	if k.models != nil {
@@ -167,7 +187,10 @@ func (e *Engine) analyse(logged *call.Call, row *Row, calls int64) {
 	}
 	if calls > 0 {
 		p := &k.Previous
-		p.Job, p.At, p.Source, p.Env, p.JobGuessed = c.Job, c.At, logged.Source, env, c.JobGuessed
+		p.Job, p.At = c.Job, c.At
+		if s := p.Setting; s == nil || s.Source != logged.Source || s.Env != env || s.JobGuessed != c.JobGuessed {
+			p.Setting = e.shared(Setting{logged.Source, env, c.JobGuessed})
+		}
 	}
 }
 
@@ -179,7 +202,7 @@ func (c *Facts) followCaller(env string) {
 	if before.Job != c.Job && before.Job != nil {
 		c.Events |= OnOtherJob
 	}
-	if before.Env != env && before.Job != nil {
+	if before.Job != nil && before.Env != env {
 		c.Events |= OnOtherEnv
 	}
 }

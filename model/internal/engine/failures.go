@@ -46,7 +46,7 @@ func (open *openFailures) hold(f *Failure) {
 		if hash == 0 {
 			continue
 		}
-		id := hash ^ f.Row.Job.salt
+		id := hash ^ f.Row.Job.salt()
 		first := open.first[id]
 		if first == nil {
 			open.first[id] = f
@@ -83,7 +83,7 @@ func (open *openFailures) close(f *Failure) {
 }
 
 func (open *openFailures) unlink(f *Failure, hash uint64) {
-	id, next := hash^f.Row.Job.salt, *f.link(hash)
+	id, next := hash^f.Row.Job.salt(), *f.link(hash)
 	*f.link(hash) = nil
 	switch before := open.first[id]; {
 	case before != f:

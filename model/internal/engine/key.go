@@ -119,7 +119,7 @@ func (k *Key) setLimits(overrides []call.Override, calmBelow float64) {
 			l := k.Limit(def.Name)
 			l.redefine(d)
 			l.Learned = nil
-		} else if isNew && d.unused != nil && k.calm.add(len(k.Limits), d.unused, calmBelow) {
+		} else if isNew && d.unused != nil && k.makeCalm(len(k.Limits), d.unused, calmBelow) {
 			k.Limits = append(k.Limits, d.unused)
 		} else {
 			k.Limits = append(k.Limits, k.newLimit(d))

@@ -13,7 +13,7 @@ func (k *Key) measure(c *Facts, inOrder bool, near, calmBelow float64) {
 	}
 	k.host.calls += c.Calls
 	refused := c.Call.Class == call.Throttled
-	if k.calm.limits != 0 && (!inOrder || !k.calm.takes(c)) {
+	if k.calm.limits != 0 && (!inOrder || !k.calm.takes(c, &k.memory.calm)) {
 		k.endCalm()
 	}
 	listed := uint64(k.calm.limits)
@@ -37,7 +37,7 @@ func (k *Key) measure(c *Facts, inOrder bool, near, calmBelow float64) {
 			used = l.countAccepted(c)
 			if fill := used / capacity; fill < calmBelow && listed == 0 && l.spending == nil && k.models == nil {
 				l.Fill = float32(fill)
-				k.calm.add(i, l, calmBelow)
+				k.makeCalm(i, l, calmBelow)
 			}
 		default:
 			used, capacity, basis, hasReading = l.follow(c, inOrder)
@@ -94,9 +94,12 @@ func (k *Key) measure(c *Facts, inOrder bool, near, calmBelow float64) {
 
 // onlyCounts says whether all that there is to do is countAccepted: the limit is a long window that no reply states.
 func (l *Limit) onlyCounts(c *Facts) bool {
-	return l.readings == &noReadings && l.mayBeCalm() && l.Learned == nil && c.Call.Class == call.OK &&
-		(l.Unit == call.InCalls || c.Call.Duration >= 0)
+	return l.readings == &noReadings && l.mayBeCalm() && l.Learned == nil &&
+		(c.Call.Class == call.OK || l.countsRefused && c.countsAsAccepted()) && (l.Unit == call.InCalls || c.Call.Duration >= 0)
 }
+
+// countsAsAccepted says whether a failure is no different from an accepted call to a quota that counts refusals too.
+func (c *Facts) countsAsAccepted() bool { return c.Key.Accepted && c.Call.Cause == "" }
 
 // countAccepted is the short way of follow, and returns the use.
 func (l *Limit) countAccepted(c *Facts) float64 {

@@ -28,7 +28,7 @@ func newKey(limited bool) *Key {
 			limitMemory
 		})
 		m = &both.keyMemory
-		m.key.memory, m.key.Limits, m.key.calm.list = &both.limitMemory, both.list[:0], &both.calm
+		m.key.memory, m.key.Limits = &both.limitMemory, both.list[:0]
 	} else {
 		m = new(keyMemory)
 	}

@@ -15,7 +15,7 @@ func (e *Engine) prefetchJobs(places []place) {
 	sum := 0
 	for i := range places {
 		if j := places[i].job; j != nil {
-			sum += len(j.table) + int(j.fewEndpoints[0])
+			sum += int(j.Index) + int(j.fewEndpoints[0]) + len(j.Name)
 		}
 	}
 	e.prefetched += sum
@@ -75,7 +75,7 @@ func (e *Engine) prefetchViews(keys []keyRank) {
 	}
 	for _, r := range keys {
 		for _, j := range r.key.Jobs {
-			sum += len(j.Rows) + len(j.Name)
+			sum += len(j.rows()) + len(j.Name)
 		}
 		if m := r.key.memory; m != nil {
 			sum += int(m.limit.peak) + int(m.readings.arrived.At) + int(m.calm.first)
@@ -86,7 +86,7 @@ func (e *Engine) prefetchViews(keys []keyRank) {
 	}
 	for _, r := range keys {
 		for _, j := range r.key.Jobs {
-			for _, row := range j.Rows[:min(len(j.Rows), fewRows)] {
+			for _, row := range j.rows()[:min(len(j.rows()), fewRows)] {
 				sum += int(row.ok) + int(row.shownAt)
 			}
 		}

@@ -38,10 +38,10 @@ type registry struct {
 	hosts     map[uint64]*host
 	overflows [2]*Endpoint // by Origin
 
-	rows, jobsMade int
-	spareNumbers   []int   // of keys that have made way
-	spareIndexes   []int32 // of their jobs
-	indexes        int32
+	rows         int
+	spareNumbers []int   // of keys that have made way
+	spareIndexes []int32 // of their jobs
+	indexes      int32
 
 	keyList      []*Key
 	endpointList []*Endpoint
@@ -60,7 +60,7 @@ type interned struct {
 // hold adds a caller. That costs more than its job does, so room for many is made only if they come back: a fleet's keys
 // do, and rotating tokens do not.
 func (known *interned) hold(caller unique.Handle[call.Caller], j *Job) {
-	if len(j.Rows) > 0 {
+	if j.fewUsed > 0 {
 		known.cameBack++
 	}
 	if used := known.jobs.used; used >= max(known.most, fewInterned) {
@@ -105,10 +105,10 @@ func (r *registry) placeOf(caller unique.Handle[call.Caller], name unique.Handle
 	if j == nil {
 		who := caller.Value()
 		j = r.jobOf(r.keyOf(&who, origin, urgent), who.Job, urgent)
-		if len(j.Rows) == 0 {
-			j.env, j.guessed = who.Env, who.JobGuessed
+		if j.fewUsed == 0 {
+			j.guessed = who.JobGuessed
 		}
-		j.mixed = j.mixed || j.env != who.Env || j.guessed != who.JobGuessed
+		j.varies = j.varies || who.Env != "" || j.guessed != who.JobGuessed
 		if j.Name != snapshot.Overflow {
 			known.hold(caller, j)
 		}
@@ -225,10 +225,9 @@ func (r *registry) jobOf(k *Key, name string, urgent bool) *Job {
 	}
 	if j == nil {
 		j = k.newJob()
-		j.Name, j.Number, j.Index, j.Key = name, len(k.Jobs)-1, r.nextIndex(), k
-		j.overKeys, j.salt = r.overKeys(name), uint64(r.jobsMade)*golden
+		j.Name, j.Number, j.Index, j.Key = name, int16(len(k.Jobs)-1), r.nextIndex(), k
+		j.overKeys = r.overKeys(name)
 		j.alone = !r.summed && k.Origin == call.FromLog
-		r.jobsMade++
 	}
 	return j
 }

@@ -50,10 +50,10 @@ func (e *Engine) retire(k *Key) {
 	heir := e.overflowKey(k.Origin)
 	into := e.rowAt(e.jobOf(heir, snapshot.Overflow, false), e.overflowEndpoint(k.Origin))
 	for _, j := range k.Jobs {
-		for _, row := range j.Rows {
+		for _, row := range j.rows() {
 			into.merge(&row.counter)
 		}
-		e.rows -= len(j.Rows)
+		e.rows -= len(j.rows())
 		e.spareIndexes = append(e.spareIndexes, j.Index)
 	}
 	if k.Counted {

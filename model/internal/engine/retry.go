@@ -110,7 +110,7 @@ func (open *openFailures) match(c *Facts, request uint64) (found *Failure, tie T
 			continue
 		}
 		candidates := 0
-		for f := open.first[hash^c.Job.salt]; f != nil; f = *f.link(hash) {
+		for f := open.first[hash^c.Job.salt()]; f != nil; f = *f.link(hash) {
 			if start > f.expires() || f.At > start {
 				continue
 			}

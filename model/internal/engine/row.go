@@ -1,55 +1,12 @@
 package engine
 
 import (
-	"math/bits"
 	"slices"
 	"strings"
 
 	"ratetop/model/internal/call"
 	"ratetop/model/internal/sketch"
 )
-
-// A Job is one job's use of one key.
-type Job struct {
-	Key      *Key
-	overKeys *jobOverKeys
-	sum      *counter // of its rows, from the time that many are added up for a second snapshot; else nil
-	Index    int32    // a small number that no other job of any key has
-	failing  int32    // failures that await a retry
-	lastEnd  call.Instant
-	denied   int64 // 401s and true 403s in a row
-
-	// What its callers say, unless they are mixed.
-	env            string
-	guessed, mixed bool
-
-	counted bool // it has a call within Since and Until
-	alone   bool // its calls are counted in its rows alone so far: see sumRows
-
-	// Its rows by their endpoints, so that finding one does not wait for it to come from memory. See fewRows.
-	fewEndpoints [fewRows]uint16
-	few          [fewRows]*Row
-	table        []rowSlot
-	Rows         []*Row
-
-	Name   string
-	Number int    // its place among the key's jobs
-	salt   uint64 // tells its requests from the same ones of other jobs
-}
-
-type rowSlot struct {
-	endpoint *Endpoint
-	row      *Row
-}
-
-// overall returns the job's counter over all its keys, for a call that counts.
-func (j *Job) overall(origin call.Origin) *counter {
-	if !j.counted {
-		j.counted = true
-		j.overKeys.keys[origin]++
-	}
-	return &j.overKeys.counters[origin]
-}
 
 // A Row is one job's use of one endpoint on one key: the only place where a call is counted, apart from its endpoint.
 type Row struct {
@@ -74,13 +31,14 @@ func (row *Row) countsChanged() { row.shownAt, row.Key.Counted, row.Key.recount 
 // counters lists all that count a logged call of the row, its own first, for a change to them.
 func (row *Row) counters(room *[4]*counter) []*counter {
 	row.countsChanged()
-	*room = [...]*counter{&row.counter, &row.Endpoint.counter, row.Job.overall(call.FromLog), row.Job.sum}
+	*room = [4]*counter{&row.counter, &row.Endpoint.counter, row.Job.overall(call.FromLog)}
 	switch {
 	case row.Job.alone:
 		return room[:1]
-	case row.Job.sum == nil:
+	case row.Job.many == nil || row.Job.many.sum == nil:
 		return room[:3]
 	}
+	room[3] = row.Job.many.sum
 	return room[:]
 }
 
@@ -118,9 +76,11 @@ func (r *registry) sumRows() {
 	r.summed = true
 	for _, k := range r.keyList {
 		for _, j := range k.Jobs {
-			for i := 0; j.alone && i < len(j.Rows); i++ {
-				j.Rows[i].Endpoint.merge(&j.Rows[i].counter)
-				j.overKeys.counters[call.FromLog].merge(&j.Rows[i].counter)
+			for _, row := range j.rows() {
+				if j.alone {
+					row.Endpoint.merge(&row.counter)
+					j.overKeys.counters[call.FromLog].merge(&row.counter)
+				}
 			}
 			j.alone = false
 		}
@@ -162,47 +122,4 @@ func (c *Facts) Request() uint64 {
 func (c *Facts) SmallFetch() bool {
 	p := c.Row.Endpoint
 	return p.fetchesOne || p.fetch && c.Call.Traits.Has(call.SmallPage)
-}
-
-// fewRows is as many as are searched one by one. A job with more has a table, which is a map without the hashing:
-// endpoints are numbered.
-const fewRows = 4
-
-func (j *Job) addRow(row *Row) {
-	if j.Rows == nil {
-		j.Rows = j.few[:0]
-	}
-	j.Rows = append(j.Rows, row)
-	switch n := len(j.Rows); {
-	case n <= fewRows:
-		j.fewEndpoints[n-1] = uint16(row.Endpoint.number + 1)
-	case 4*n <= 3*len(j.table):
-		*j.slot(row.Endpoint) = rowSlot{row.Endpoint, row}
-	default:
-		j.table = make([]rowSlot, 1<<bits.Len(uint(n+n/3)))
-		for _, row := range j.Rows {
-			*j.slot(row.Endpoint) = rowSlot{row.Endpoint, row}
-		}
-	}
-}
-
-func (j *Job) slot(p *Endpoint) *rowSlot {
-	for i := p.number; ; i++ {
-		if s := &j.table[i&(len(j.table)-1)]; s.endpoint == p || s.endpoint == nil {
-			return s
-		}
-	}
-}
-
-// row returns nil if the job has not called the endpoint.
-func (j *Job) row(p *Endpoint) *Row {
-	if j.table != nil {
-		return j.slot(p).row
-	}
-	for i, number := range &j.fewEndpoints {
-		if int(number) == p.number+1 {
-			return j.few[i]
-		}
-	}
-	return nil
 }

@@ -179,7 +179,7 @@ func (r *keyRank) glance(e *Engine, now call.Instant) {
 	r.key.setState(v, now, e.opts.NearLimit)
 	r.state, r.resumeAt = v.State, call.InstantOf(v.ResumeAt)
 	for _, j := range r.key.Jobs {
-		for _, row := range j.Rows {
+		for _, row := range j.rows() {
 			throttled, failed := row.failures()
 			r.throttled += throttled
 			r.failed += failed

@@ -61,12 +61,12 @@ func (l *Limit) spend(c *Facts, cost, fill float64) {
 		s.costed++
 		s.largest = max(s.largest, cost)
 		if tallied {
-			s.byJob = addAt(s.byJob, c.Job.Number, cost)
+			s.byJob = addAt(s.byJob, int(c.Job.Number), cost)
 		}
 		if fill < pressedFrom {
 			s.lately = s.lately[:0]
 		}
-		s.lately = addAt(s.lately, c.Job.Number, cost)
+		s.lately = addAt(s.lately, int(c.Job.Number), cost)
 	case l.spending != nil:
 		l.spending.lately = l.spending.lately[:0]
 	}

@@ -46,21 +46,22 @@ func (s *sums) addUp(k *Key, v *snapshot.Key, m *viewMemory) {
 
 // ofJob returns the sum of a job's rows. A job that is busy under a live view keeps it from then on.
 func (s *sums) ofJob(j *Job) *counter {
-	if k := j.Key; j.sum == nil && len(j.Rows) > fewRows && k.view != nil && k.Origin == call.FromLog && !k.overflow {
-		j.sum = new(counter)
-		j.sum.merge(s.of(j.Rows))
+	k, m := j.Key, j.many
+	if m != nil && m.sum == nil && k.view != nil && k.Origin == call.FromLog && !k.overflow {
+		m.sum = new(counter)
+		m.sum.merge(s.of(m.list))
 	}
-	if j.sum != nil {
-		return j.sum
+	if m != nil && m.sum != nil {
+		return m.sum
 	}
-	return s.of(j.Rows)
+	return s.of(j.rows())
 }
 
 // byEndpoint takes over from the key's previous view the endpoints that have not changed.
 func (s *sums) byEndpoint(k *Key, m *viewMemory) []snapshot.Row {
 	s.rows, s.endpoints, s.order = s.rows[:0], s.endpoints[:0], s.order[:0]
 	for _, j := range k.Jobs {
-		s.rows = append(s.rows, j.Rows...)
+		s.rows = append(s.rows, j.rows()...)
 	}
 	rows := slices.DeleteFunc(s.rows, func(row *Row) bool { return row.shownAt == 0 && row.empty() })
 	if len(k.Jobs) > 1 {

@@ -119,10 +119,23 @@ const maxName = 200
 
 // Tidy makes a name safe to show.
 func Tidy(s string) string {
+	if isWord(s) && !secret.Prefixed(s) {
+		return s
+	}
 	if secret.Prefixed(s) || strings.ContainsAny(s, "=:/ \"'%\\>") && !isHostPort(s) && !isPlainPath(s) {
 		s = secret.Redact(s[:min(len(s), 4*maxName)])
 	}
 	return strings.TrimSpace(human.Clean(s[:min(len(s), maxName)]))
+}
+
+// isWord says whether a name is short and has only letters, digits, points and dashes, as most have.
+func isWord(s string) bool {
+	for _, b := range []byte(s) {
+		if byteKinds[b]&(digit|lower|upper) == 0 && b != '.' && b != '-' && b != '_' {
+			return false
+		}
+	}
+	return len(s) <= maxName
 }
 
 func isHostPort(s string) bool {
