@@ -29,6 +29,8 @@ type Key struct {
 	Sampled  bool // some calls may have been left out
 	Sized    bool // replies state a limit that a fit may complete
 	stale    bool // its scrape fails
+	troubled bool // an accepted call would still change its failures
+	in503s   bool // its latest call in time order was one
 	recount  bool // its rows have changed since view was made
 	rejudge  bool // its limits have, or what the rules know of it
 
@@ -146,7 +148,7 @@ func (k *Key) arrive(c *call.Call, from *Endpoint, counted bool) {
 	if len(c.Limits) > 0 {
 		k.takeReadings(c, from, counted)
 	}
-	if k.failures != nil || c.Class != call.OK {
+	if k.troubled || c.Class != call.OK {
 		k.noteOutcome(c, 1)
 	}
 }

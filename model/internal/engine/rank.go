@@ -15,6 +15,7 @@ import (
 type ranking struct {
 	now        time.Time
 	findingsOf func(*subject) []Finding
+	passing    bool // those are made anew each time
 
 	next     subject
 	subjects []*subject
@@ -132,7 +133,9 @@ func (r *ranking) all(yield func(*snapshot.Finding) bool) {
 	for _, s := range r.subjects {
 		findings := r.findingsOf(s)
 		for _, m := range s.members {
-			findings[m.index].Evidence = f.Evidence[:0]
+			if r.passing {
+				findings[m.index].Evidence = f.Evidence[:0]
+			}
 			f = findings[m.index].told(r.now)
 			if !yield(&f) {
 				return

@@ -33,14 +33,14 @@ func (c *Facts) followRun(anyAccepted bool) {
 		c.Row.denied++
 		c.Run.Denied = added(max(c.Job.denied, int64(c.Row.denied)))
 	case call.Unavailable:
-		k.failures.unavailable += c.Calls
+		k.failures.unavailable, k.in503s = k.failures.unavailable+c.Calls, true
 		k.Provider.unavailable += c.Calls
 		c.Run.Unavailable = added(k.failures.unavailable)
 		c.Run.ProviderUnavailable = added(max(k.failures.unavailable, k.Provider.unavailable))
 	case call.OK, call.Throttled, call.OtherClass:
 		c.Job.denied, c.Row.denied, k.Provider.unavailable = 0, 0, 0
-		if k.failures != nil {
-			k.failures.unavailable = 0
+		if k.in503s {
+			k.failures.unavailable, k.in503s = 0, false
 		}
 	case call.NoResponse:
 	}

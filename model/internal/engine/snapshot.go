@@ -63,11 +63,12 @@ const maxListed = 100
 // list fills in the keys, the findings and their groups.
 func (e *Engine) list(s *snapshot.Snapshot, now call.Instant) {
 	brief := e.opts.Brief && len(e.keyList) > maxListed && slices.ContainsFunc(e.keyList, func(k *Key) bool { return k.Counted })
-	found := ranking{now: s.Now, findingsOf: func(of *subject) []Finding {
+	passing := brief && e.cold() // a few keys' views are sooner kept than made again
+	found := ranking{now: s.Now, passing: passing, findingsOf: func(of *subject) []Finding {
 		switch {
 		case of.key == nil:
 			return e.opts.Judge.Provider(of.provider)
-		case brief:
+		case passing:
 			return e.passingFindings(of.key, now)
 		}
 		return e.keptView(of.key, now).findings
@@ -121,8 +122,13 @@ func (e *Engine) passingKeys(keys []keyRank, now call.Instant) iter.Seq[*snapsho
 			if i%prefetchSize == 0 {
 				e.prefetchViews(keys[i:min(i+prefetchSize, len(keys))])
 			}
-			v := e.figures(r.key, now, m.reuse())
-			v.Shared = r.subject != nil && r.subject.shared
+			var v *snapshot.Key
+			if e.cold() {
+				v = e.figures(r.key, now, m.reuse())
+				v.Shared = r.subject != nil && r.subject.shared
+			} else {
+				v = e.keptView(r.key, now).key
+			}
 			if !yield(v) {
 				return
 			}

@@ -94,6 +94,7 @@ func (k *Key) noteOutcome(c *call.Call, calls int64) {
 		f.failedAt, f.failedUntil = max(f.failedAt, c.Time), waitEnds
 	case call.OtherClass, call.NoResponse:
 	}
+	k.troubled = f.acceptedSince < recoveryRun || f.run > 0 || f.unanswered > 0
 }
 
 func (k *Key) setState(v *snapshot.Key, now call.Instant, near float64) {

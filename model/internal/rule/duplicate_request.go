@@ -23,7 +23,10 @@ func (d duplicates) plus(later duplicates) duplicates {
 }
 
 // writes is a key's successful writes of the last 2 s, oldest first.
-type writes []write
+type writes struct {
+	list   []write
+	latest call.Instant
+}
 
 type write struct {
 	request, idempotency uint64
@@ -37,8 +40,11 @@ func (recent *writes) add(w write, c *engine.Facts) int {
 	if c.Call.Traits.Has(call.CoarseTime) {
 		within = time.Second
 	}
-	kept := (*recent)[:0]
-	for _, old := range *recent {
+	kept := recent.list[:0]
+	if c.Start.Sub(recent.latest) > within { // without waiting for them to come from memory
+		recent.list = kept
+	}
+	for _, old := range recent.list {
 		switch {
 		case c.Start.Sub(old.at) > within:
 		case w.request != 0 && w.request == old.request, w.idempotency != 0 && w.idempotency == old.idempotency:
@@ -47,10 +53,10 @@ func (recent *writes) add(w write, c *engine.Facts) int {
 			kept = append(kept, old)
 		}
 	}
-	*recent = kept
-	if len(*recent) < maxWrites {
-		*recent = append(*recent, w)
+	if len(kept) < maxWrites {
+		kept = append(kept, w)
 	}
+	recent.list, recent.latest = kept, w.at
 	return w.repeats
 }
 

@@ -16,7 +16,7 @@ const (
 	// BlockSize is large enough for the engine to meet each key several times while it is in the cache.
 	BlockSize = 256 << 10
 	// Blocks are smaller when those of many logs would add up to more than readAhead.
-	minBlockSize, readAhead = 8 << 10, 8 << 20
+	minBlockSize, readAhead = 8 << 10, 4 << 20
 	// Runs of fewer calls than minRun are gathered, up to maxGathered.
 	minRun, maxGathered = 64, 256
 	// Disorder is how far out of order a log's lines may be and still be found by their time.
@@ -52,7 +52,7 @@ func (p *Pipeline) Reread(ctx context.Context, logs []*Log, q *model.Query, take
 // merge reads logs in parallel, each to its present end or past until if that is not zero, and passes on their calls
 // by time and then by log. Between blocks it passes on none, so that progress shows through text that has no calls.
 func (p *Pipeline) merge(pl *pool, logs []*Log, until model.Instant, emit func([]model.Call)) {
-	depth := max(1, min(4*p.Workers, 64/max(len(logs), 1)))
+	depth := max(1, min(12*p.Workers, 64/max(len(logs), 1)))
 	size := cmp.Or(p.BlockSize, min(max(readAhead/(depth+2)/max(len(logs), 1), minBlockSize), BlockSize))
 	var queue []*cursor
 	for i, l := range logs {

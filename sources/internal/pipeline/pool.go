@@ -34,7 +34,7 @@ func (b queuedBlock) parseWith(w *parse.Worker) {
 const maxWorkers = 8
 
 func (p *Pipeline) newPool(ctx context.Context) *pool {
-	pl := &pool{queue: make(chan queuedBlock, 4*p.Workers), spare: p.Parser.NewWorker()}
+	pl := &pool{queue: make(chan queuedBlock, 12*p.Workers), spare: p.Parser.NewWorker()}
 	pl.ctx, pl.stop = context.WithCancelCause(ctx)
 	for range max(p.Workers-1, 1) {
 		pl.spawn(func() {
