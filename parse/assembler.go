@@ -49,7 +49,8 @@ func (a *Assembler) Assemble(b *Block) []model.Call {
 	if a.followed {
 		a.order.arrived = model.InstantOf(b.Arrived)
 	}
-	calls, fragments := b.calls, b.fragments
+	calls, notes, fragments := b.calls, b.notes, b.fragments
+	plainNote := callNote{unitless: -1}
 	if len(fragments) == 0 && a.unsent == 0 && a.order.forwards && len(a.order.pending) == 0 && a.order.held.count == 0 {
 		// No call can be added to the block's own, so they are passed on where they are.
 		a.order.out, b.calls = calls[:0], a.order.out
@@ -58,8 +59,10 @@ func (a *Assembler) Assemble(b *Block) []model.Call {
 		for ; len(fragments) > 0 && fragments[0].after == i; fragments = fragments[1:] {
 			a.mention(&fragments[0])
 		}
-		c, note := &calls[i], &b.notes[i]
-		if len(a.open) == 0 && c.Status >= 200 && c.Status < 400 && c.Class != model.NoResponse && note.saysNothing() && a.order.goesOn(c) { // nearly every call
+		c, note := &calls[i], &plainNote
+		if len(notes) > 0 && notes[0].call == i {
+			note, notes = &notes[0].callNote, notes[1:]
+		} else if len(a.open) == 0 && a.order.goesOn(c) { // nearly every call
 			a.whole.remember(c, 0)
 			a.calls++
 			a.order.accept(c)

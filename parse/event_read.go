@@ -85,5 +85,6 @@ func (w *Worker) takeEvent(text string) {
 	}
 	b.countFormat("events", 1)
 	b.countFields(&c, who.Kind > model.ByAddress, !who.JobGuessed, false)
-	b.calls, b.notes = append(b.calls, c), append(b.notes, callNote{unitless: -1})
+	b.calls = append(b.calls, c)
+	b.noteLastCall(&callNote{unitless: -1})
 }

@@ -16,7 +16,7 @@ import (
 // parsed is what a Worker makes of a block.
 type parsed struct {
 	calls       []model.Call // those that one line gave whole
-	notes       []callNote   // of each of them
+	notes       []placedNote // of some of them
 	fragments   []fragment
 	lastStamp   stamp.Stamp // the block's last, for lines of the next block that have none
 	lastHeading uint32
@@ -35,8 +35,18 @@ type callNote struct {
 	doubt     stamp.Doubt
 }
 
-func (n *callNote) saysNothing() bool {
-	return n.unitless < 0 && n.statement == 0 && n.try == settled && !n.steady && n.doubt == stamp.Doubt{}
+type placedNote struct {
+	callNote
+	call int
+}
+
+// noteLastCall keeps a note, unless the call is a success that the Assembler has only to put in order.
+func (p *parsed) noteLastCall(n *callNote) {
+	last := len(p.calls) - 1
+	if c := &p.calls[last]; c.Status < 200 || c.Status >= 400 || c.Class == model.NoResponse ||
+		n.unitless >= 0 || n.statement != 0 || n.try != settled || n.steady || n.doubt != (stamp.Doubt{}) {
+		p.notes = append(p.notes, placedNote{*n, last})
+	}
 }
 
 // A fragment is a mention that is not a call by itself.
@@ -83,7 +93,6 @@ func (w *Worker) Parse(b *Block) {
 		b.calls = nil
 	}
 	clear(b.calls[:cap(b.calls)]) // at once, which is quicker than one by one
-	clear(b.notes)
 	b.parsed = parsed{calls: b.calls[:0], notes: b.notes[:0], fragments: b.fragments[:0]}
 	w.block, w.line, w.searched, w.inherited = b, b.Line, 0, stamp.Stamp{}
 	w.heading = ""
@@ -154,13 +163,14 @@ func (w *Worker) take(r *record.Record, m *format.Mention) {
 	at, atStart := w.timeOf(r)
 	if m.Whole && at.At != 0 && !at.Dateless {
 		n := len(b.calls)
-		if n == cap(b.calls) || n == cap(b.notes) {
-			b.calls, b.notes = slices.Grow(b.calls, 1), slices.Grow(b.notes, 1)
+		if n == cap(b.calls) {
+			b.calls = slices.Grow(b.calls, 1)
 		}
 		b.calls = b.calls[:n+1]
-		b.notes = b.notes[:n+1]
-		b.calls[n].Line = w.line
-		w.build(&b.calls[n], &b.notes[n], r, m, at, atStart)
+		c, note := &b.calls[n], callNote{}
+		c.Line = w.line
+		w.build(c, &note, r, m, at, atStart)
+		b.noteLastCall(&note)
 		return
 	}
 	w.takeFragment(r, m, at)

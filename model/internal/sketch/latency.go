@@ -68,6 +68,9 @@ func (l *Latency) take(list []uint16) {
 		l.binned = new(binned)
 	}
 	if len(l.bins) == 0 && len(l.pending)+len(list) <= maxPending {
+		if need := len(l.pending) + len(list); need > cap(l.pending) && need > 2*len(l.listed) {
+			l.pending = slices.Grow(l.pending, min(4*need, maxPending)-len(l.pending))
+		}
 		l.pending = append(l.pending, list...)
 		return
 	}

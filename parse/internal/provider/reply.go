@@ -27,11 +27,12 @@ type Reply struct {
 
 // An Interpreter reads replies. One goroutine uses it.
 type Interpreter struct {
-	Set    *Set
-	reader reader
-	lower  []byte
-	json   fastjson.Parser
-	fills  [100][]model.Reading // what X-Api-Call-Limit: N/40 says
+	Set        *Set
+	reader     reader
+	lower      []byte
+	json       fastjson.Parser
+	lastSearch markerSearch
+	fills      [100][]model.Reading // what X-Api-Call-Limit: N/40 says
 }
 
 // slabSize is how many readings are allocated at once.
@@ -159,7 +160,26 @@ func (in *Interpreter) classify(c *model.Call, reply *Reply) {
 	}
 }
 
+// A markerSearch is what a short text was found to hold. Most logs give all their failures one such message.
+type markerSearch struct {
+	text    []byte
+	status  model.Status
+	profile *Profile
+	found   *Marker
+}
+
 func (in *Interpreter) marker(status model.Status, reply *Reply) *Marker {
+	last := &in.lastSearch
+	if len(reply.Text) > 64 {
+		return in.findMarker(status, reply)
+	}
+	if last.status != status || last.profile != reply.Profile || string(last.text) != reply.Text {
+		*last = markerSearch{append(last.text[:0], reply.Text...), status, reply.Profile, in.findMarker(status, reply)}
+	}
+	return last.found
+}
+
+func (in *Interpreter) findMarker(status model.Status, reply *Reply) *Marker {
 	in.lower = in.lower[:0]
 	for _, b := range []byte(reply.Text[:min(len(reply.Text), maxText)]) {
 		if b-'A' < 26 {
@@ -175,9 +195,6 @@ func (in *Interpreter) marker(status model.Status, reply *Reply) *Marker {
 	for _, list := range [...][]Marker{own, in.Set.distinct} {
 		for i := range list {
 			m := &list[i]
-			if len(m.Text) > len(lower) {
-				continue
-			}
 			// A 429 is a throttle already, and a 401 or a 500 that quotes one is none.
 			applies := m.Status == status || m.Status == 0 && (status == 400 || status == 403 || status == 503 || status == 509 ||
 				status == 4 || status == 429 && m.Cause != "" || !m.Distinct && status >= 400)

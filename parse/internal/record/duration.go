@@ -22,6 +22,9 @@ const maxDuration = 24 * time.Hour
 // Span returns the Duration field, if its unit is known.
 func (r *Record) Span() (time.Duration, bool) {
 	value := r.Get(Duration)
+	if n, ok := smallNumber(value); ok && r.Unit != 0 && r.Unit <= time.Second { // nearly every one
+		return n * r.Unit, true
+	}
 	if n, ok := provider.Number(value); ok {
 		unit := cmp.Or(r.Unit, r.startUnit)
 		n *= float64(unit)
@@ -36,4 +39,15 @@ func (r *Record) Span() (time.Duration, bool) {
 	}
 	d, err := provider.ParseSpan(value)
 	return d, err == nil && d >= 0 && d <= maxDuration
+}
+
+// smallNumber reads one to four digits.
+func smallNumber(s string) (n time.Duration, ok bool) {
+	for i := range min(len(s), 4) {
+		if s[i]-'0' > 9 {
+			return 0, false
+		}
+		n = 10*n + time.Duration(s[i]-'0')
+	}
+	return n, s != "" && len(s) <= 4
 }

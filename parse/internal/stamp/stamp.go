@@ -145,9 +145,15 @@ func epoch(s string) (Stamp, bool) {
 // spokenOf matches the text before a clock that a message speaks of, which is not the time of its line.
 var spokenOf = regexp.MustCompile(`(?i)[?&]\S+=\S*$|\b(resets?|until|since|after|before|again|resumes?|expire[sd]|retry)([ _](at|on))?[ :=]\W*(\w+, )?(\d\S*\s?|\w{3}\s){0,4}$`)
 
+// inAccessStamp says whether the text before a clock ends as in an access log: " - user [25/Dec/2026:".
+func inAccessStamp(before string) bool {
+	n := len(before) - len(" [25/Dec/2026:")
+	return n > 0 && before[n:n+2] == " [" && before[n+4] == '/' && strings.Contains(before[:n+1], " - ")
+}
+
 func (r *Reader) search(s string, inLine bool) Stamp {
 	start, c, ok := findClock(s, inLine)
-	if !ok || inLine && start > maxDate && spokenOf.MatchString(s[:start]) {
+	if !ok || inLine && start > maxDate && !inAccessStamp(s[:start]) && spokenOf.MatchString(s[:start]) {
 		return Stamp{}
 	}
 	d, found := r.dateBefore(s[:start], &c)
