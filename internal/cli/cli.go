@@ -41,11 +41,11 @@ type app struct {
 
 // Run runs one command line and returns its exit status.
 func Run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	boundGarbage()
 	if len(args) == 1 && args[0] == capture.RelayArgument {
 		capture.Relay(stdin, stdout, stderr)
 		return exitDone
 	}
+	boundGarbage()
 	a := &app{stdin: stdin, stdout: stdout, stderr: stderr}
 	root := a.root()
 	namesake := yieldToNamesake(root, args)

@@ -119,7 +119,7 @@ func (a *app) show(cmd *cobra.Command, cfg sources.Config) error {
 
 // alongside runs a session for as long as something that shows it.
 func alongside(ctx context.Context, session *sources.Session, show func(context.Context) error) error {
-	followsLiveInput.Store(true)
+	collectForLiveInput()
 	addSpareThreads()
 	ctx, stop := context.WithCancel(ctx)
 	ended := make(chan error, 1)

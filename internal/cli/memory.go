@@ -9,43 +9,55 @@ import (
 	"sync/atomic"
 )
 
-// The collector runs when there is so much garbage, or as a share of the live heap between these percentages. Live
-// input is allowed more, since each collection delays the screen.
-const (
-	usualGarbage, liveGarbage     = 22 << 20, 128 << 20
-	leastGCPercent, mostGCPercent = 10, 100
-)
+// The collector runs when there is so much garbage. Live input is allowed more, since each collection delays the screen,
+// but no more than the live heap: it may run for weeks.
+const usualGarbage, liveGarbage = 22 << 20, 128 << 20
 
 // Collecting a heap that only grows, as it does while new keys come, frees nothing. So between these sizes it is left alone.
-const growingFrom, growingTo = 32 << 20, 232 << 20
+const growingFrom, growingTo = 64 << 20, 232 << 20
+
+// leastHeap is where the runtime starts from.
+const leastHeap = 4 << 20
 
 var followsLiveInput atomic.Bool
 
+func tunesCollector() bool { return os.Getenv("GOGC") == "" }
+
 // boundGarbage keeps a large heap from taking twice its size, unless GOGC says how to collect.
 var boundGarbage = sync.OnceFunc(func() {
-	if os.Getenv("GOGC") == "" {
+	if tunesCollector() {
+		debug.SetGCPercent(gcPercent(0, 0, false))
 		tuneAfterEachCollection()
 	}
 })
+
+func collectForLiveInput() {
+	if followsLiveInput.Store(true); tunesCollector() {
+		debug.SetGCPercent(gcPercent(0, 0, true))
+	}
+}
 
 func tuneAfterEachCollection() {
 	runtime.AddCleanup(new([32]byte), func(struct{}) {
 		samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/heap/allocs:bytes"}}
 		metrics.Read(samples)
-		debug.SetGCPercent(gcPercent(samples[0].Value.Uint64()+1, samples[1].Value.Uint64(), followsLiveInput.Load()))
+		debug.SetGCPercent(gcPercent(samples[0].Value.Uint64(), samples[1].Value.Uint64(), followsLiveInput.Load()))
 		tuneAfterEachCollection()
 	}, struct{}{})
 }
 
-func gcPercent(liveBytes, everAllocated uint64, liveInput bool) int {
-	garbage, garbageSoFar := uint64(usualGarbage), everAllocated-min(liveBytes, everAllocated)
+// gcPercent is by how much the heap may grow before the next collection, and at least a tenth.
+func gcPercent(heap, everAllocated uint64, liveInput bool) int {
+	growth, garbageSoFar := uint64(usualGarbage), everAllocated-min(heap, everAllocated)
+	heap = max(heap, leastHeap)
 	switch {
 	case liveInput:
-		garbage = liveGarbage
-	case liveBytes >= growingFrom && liveBytes < growingTo/2 && garbageSoFar < liveBytes/2:
-		return int(100 * (growingTo - liveBytes) / liveBytes)
-	case garbageSoFar < liveBytes/2:
-		garbage = min(usualGarbage*everAllocated/(garbageSoFar+1), 5*usualGarbage)
+		growth = min(liveGarbage, heap)
+	case heap < growingFrom || garbageSoFar >= heap/2:
+	case heap < growingTo/2:
+		growth = growingTo - heap
+	default: // as much as should hold the usual garbage
+		growth = min(usualGarbage*everAllocated/(garbageSoFar+1), 5*usualGarbage)
 	}
-	return int(min(max(100*garbage/liveBytes, leastGCPercent), mostGCPercent))
+	return int(max(100*growth/heap, 10))
 }

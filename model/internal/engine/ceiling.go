@@ -149,7 +149,7 @@ func (top *ceiling) compare(l *Limit, c *Facts, r *reading) {
 	top.lastRead = max(top.lastRead, c.Start)
 	if l.bucket {
 		// A reading is rounded up, a blurred time drains too much or too little, and a slow reply's has drained since.
-		least -= 1 + l.rate*(c.Blur()+top.at.Sub(c.Start)).Seconds()
+		least -= 1 + l.rate*float64(c.Blur()+top.at.Sub(c.Start))*1e-9
 		if top.level > r.Capacity {
 			top.level = r.Capacity
 		}
