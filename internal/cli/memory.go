@@ -13,8 +13,9 @@ import (
 // but no more than the live heap: it may run for weeks.
 const usualGarbage, liveGarbage = 22 << 20, 128 << 20
 
-// Collecting a heap that only grows, as it does while new keys come, frees nothing. So between these sizes it is left alone.
-const growingFrom, growingTo = 64 << 20, 232 << 20
+// Collecting frees little while three quarters of all that is allocated stays, as it does while new keys come. Such a heap
+// is left alone between the first two sizes, and from then on grows by the third.
+const growingFrom, growingTo, growingBy = 64 << 20, 224 << 20, 112 << 20
 
 // leastHeap is where the runtime starts from.
 const leastHeap = 4 << 20
@@ -53,11 +54,8 @@ func gcPercent(heap, everAllocated uint64, liveInput bool) int {
 	switch {
 	case liveInput:
 		growth = min(liveGarbage, heap)
-	case heap < growingFrom || garbageSoFar >= heap/2:
-	case heap < growingTo/2:
-		growth = growingTo - heap
-	default: // as much as should hold the usual garbage
-		growth = min(usualGarbage*everAllocated/(garbageSoFar+1), 5*usualGarbage)
+	case heap >= growingFrom && garbageSoFar < heap/3+usualGarbage/4:
+		growth = max(growingTo-min(heap, growingTo), growingBy)
 	}
 	return int(max(100*growth/heap, 10))
 }

@@ -12,8 +12,8 @@ func TestHowFarTheHeapMayGrow(t *testing.T) {
 		{"a long log", 20, 900, 42, false},
 		{"a large heap with garbage", 200, 400, 222, false},
 		{"a huge one", 1000, 4000, 1100, false},
-		{"new keys come", 80, 100, 232, false},
-		{"and go on coming", 180, 240, 268, false},
+		{"new keys come", 80, 100, 224, false},
+		{"and go on coming", 180, 230, 292, false},
 		{"a small dashboard", 10, 900, 20, true},
 		{"a large one", 256, 900, 384, true},
 	} {

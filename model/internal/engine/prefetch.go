@@ -1,5 +1,10 @@
 package engine
 
+import (
+	"iter"
+	"slices"
+)
+
 // What the next few calls need is read ahead, one level of pointers to a loop, so that the waits for memory overlap. With
 // more keys than coldFrom, that goes for the keys' state too, which then does not stay in the processor's cache. The sums
 // mean nothing.
@@ -67,29 +72,52 @@ func (e *Engine) prefetchWaiting(batch []*waiting) {
 	e.prefetched += sum
 }
 
-// prefetchViews reads what the views of some keys need.
-func (e *Engine) prefetchViews(keys []keyRank) {
-	sum := 0
-	for _, r := range keys {
-		sum += len(r.key.Limits) + int(r.key.last) + len(r.key.Jobs) + int(r.key.Origin)
-	}
-	for _, r := range keys {
-		for _, j := range r.key.Jobs {
-			sum += len(j.rows()) + len(j.Name)
-		}
-		if m := r.key.memory; m != nil {
-			sum += int(m.limit.peak) + int(m.readings.arrived.At) + int(m.calm.first)
-		}
-		if r.key.Name != "" {
-			sum += int(r.key.Name[0])
-		}
-	}
-	for _, r := range keys {
-		for _, j := range r.key.Jobs {
-			for _, row := range j.rows()[:min(len(j.rows()), fewRows)] {
-				sum += int(row.ok) + int(row.shownAt)
+// readingAhead yields a list's items, whose keys' views are to be made. keyOf may return nil.
+func readingAhead[T any](prefetched *int, list []T, keyOf func(T) *Key) iter.Seq[T] {
+	return func(yield func(T) bool) {
+		var room [prefetchSize]*Key
+		for some := range slices.Chunk(list, prefetchSize) {
+			keys := room[:0]
+			for _, item := range some {
+				if k := keyOf(item); k != nil && len(list) > coldFrom {
+					keys = append(keys, k)
+				}
+			}
+			*prefetched += prefetchViews(keys)
+			for _, item := range some {
+				if !yield(item) {
+					return
+				}
 			}
 		}
 	}
-	e.prefetched += sum
+}
+
+func itself(k *Key) *Key { return k }
+
+// prefetchViews reads what the views of some keys need.
+func prefetchViews(keys []*Key) int {
+	sum := 0
+	for _, k := range keys {
+		sum += len(k.Limits) + int(k.last) + len(k.Jobs) + int(k.Origin)
+	}
+	for _, k := range keys {
+		for _, j := range k.Jobs {
+			sum += len(j.rows()) + len(j.Name)
+		}
+		if m := k.memory; m != nil {
+			sum += int(m.limit.peak) + int(m.readings.arrived.At) + int(m.calm.first)
+		}
+		if k.Name != "" {
+			sum += int(k.Name[0])
+		}
+	}
+	for _, k := range keys {
+		for _, j := range k.Jobs {
+			for _, row := range j.rows()[:min(len(j.rows()), fewRows)] {
+				sum += int(row.ok) + int(row.busy) + int(row.shownAt)
+			}
+		}
+	}
+	return sum
 }

@@ -17,9 +17,10 @@ type ranking struct {
 	findingsOf func(*subject) []Finding
 	passing    bool // those are made anew each time
 
-	next     subject
-	subjects []*subject
-	causes   map[groupID]int32
+	next       subject
+	subjects   []*subject
+	causes     map[groupID]int32
+	prefetched int
 }
 
 // A subject is a key or a provider that has findings.
@@ -130,7 +131,7 @@ func (r *ranking) list(most int) []snapshot.Finding {
 // all yields every finding, each in the place of the one before.
 func (r *ranking) all(yield func(*snapshot.Finding) bool) {
 	var f snapshot.Finding
-	for _, s := range r.subjects {
+	for s := range readingAhead(&r.prefetched, r.subjects, func(s *subject) *Key { return s.key }) {
 		findings := r.findingsOf(s)
 		for _, m := range s.members {
 			if r.passing {

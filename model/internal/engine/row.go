@@ -69,12 +69,12 @@ func (row *Row) add(c *call.Call) {
 
 // sumRows adds the rows to their endpoints and to their jobs over all keys, which count each call from then on. A
 // report needs those sums only once.
-func (r *registry) sumRows() {
-	if r.summed || len(r.keyList) == 0 {
+func (e *Engine) sumRows() {
+	if e.summed || len(e.keyList) == 0 {
 		return
 	}
-	r.summed = true
-	for _, k := range r.keyList {
+	e.summed = true
+	for k := range readingAhead(&e.prefetched, e.keyList, itself) {
 		for _, j := range k.Jobs {
 			for _, row := range j.rows() {
 				if j.alone {

@@ -74,7 +74,11 @@ func (e *Engine) list(s *snapshot.Snapshot, now call.Instant) {
 		return e.keptView(of.key, now).findings
 	}}
 	keys := make([]keyRank, 0, len(e.keyList))
-	for _, k := range e.keyList {
+	listed := slices.Values(e.keyList)
+	if passing {
+		listed = readingAhead(&e.prefetched, e.keyList, itself)
+	}
+	for k := range listed {
 		if !k.Counted {
 			continue
 		}
@@ -118,10 +122,7 @@ func (e *Engine) list(s *snapshot.Snapshot, now call.Instant) {
 func (e *Engine) passingKeys(keys []keyRank, now call.Instant) iter.Seq[*snapshot.Key] {
 	return func(yield func(*snapshot.Key) bool) {
 		var m viewMemory
-		for i, r := range keys {
-			if i%prefetchSize == 0 {
-				e.prefetchViews(keys[i:min(i+prefetchSize, len(keys))])
-			}
+		for r := range readingAhead(&e.prefetched, keys, func(r keyRank) *Key { return r.key }) {
 			var v *snapshot.Key
 			if e.cold() {
 				v = e.figures(r.key, now, m.reuse())
@@ -198,8 +199,11 @@ func compareKeys(x, y keyRank) int {
 	if x.state != y.state {
 		return cmp.Compare(x.state, y.state)
 	}
-	if c := cmp.Or(cmp.Compare(y.resumeAt, x.resumeAt), cmp.Compare(y.throttled, x.throttled), cmp.Compare(x.name, y.name)); c != 0 {
-		return c
+	if x.resumeAt != y.resumeAt || x.throttled != y.throttled {
+		return cmp.Or(cmp.Compare(y.resumeAt, x.resumeAt), cmp.Compare(y.throttled, x.throttled))
+	}
+	if x.name != y.name {
+		return cmp.Compare(x.name, y.name)
 	}
 	a, b := x.key, y.key
 	if c := strings.Compare(a.Name, b.Name); c != 0 {

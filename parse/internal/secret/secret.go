@@ -107,7 +107,7 @@ func Prefixed(s string) bool {
 		return false
 	}
 	for _, p := range prefixes {
-		if strings.HasPrefix(s, p) {
+		if p[0] == s[0] && strings.HasPrefix(s, p) {
 			return strings.ContainsAny(s[len(p):], "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ") || len(s) >= 32
 		}
 	}
