@@ -15,6 +15,7 @@ import (
 	"golang.org/x/term"
 
 	"ratetop/internal/capture"
+	"ratetop/internal/heap"
 	"ratetop/internal/human"
 )
 
@@ -45,7 +46,7 @@ func Run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 		capture.Relay(stdin, stdout, stderr)
 		return exitDone
 	}
-	boundGarbage()
+	heap.Tune()
 	a := &app{stdin: stdin, stdout: stdout, stderr: stderr}
 	root := a.root()
 	namesake := yieldToNamesake(root, args)

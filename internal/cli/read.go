@@ -9,12 +9,16 @@ import (
 	"syscall"
 	"time"
 
+	"ratetop/internal/heap"
 	"ratetop/model"
 	"ratetop/sources"
 )
 
 // read runs a session to its end.
 func (a *app) read(ctx context.Context, cfg sources.Config) (*sources.Session, *model.Snapshot, error) {
+	if !cfg.Follow {
+		heap.ForStoredInput()
+	}
 	session, err := open(cfg)
 	if err != nil {
 		return nil, nil, err

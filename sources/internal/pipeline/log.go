@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"ratetop/internal/heap"
 	"ratetop/model"
 	"ratetop/parse"
 )
@@ -89,6 +90,7 @@ func (l *Log) deliver(b *parse.Block, justWritten bool) {
 }
 
 func (l *Log) assemble(b *parse.Block) []model.Call {
+	heap.CollectIfDue()
 	l.position = b.Offset + int64(b.Len())
 	l.row.updated = l.row.pipeline.Now()
 	if l.Index != nil {
