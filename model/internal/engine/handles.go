@@ -43,6 +43,7 @@ func (m *byHandle[K, V]) get(h unique.Handle[K]) *V {
 func (m *byHandle[K, V]) put(h unique.Handle[K], value *V) {
 	if old := m.slots; 2*m.used >= len(old) {
 		m.slots = make([]handleSlot[K, V], max(2*len(old), 1024))
+		clear(m.slots) // fresh memory that is first read, then written, costs two page faults
 		m.shift = uint8(bits.LeadingZeros64(uint64(len(m.slots))) + 1)
 		for _, s := range old {
 			if s.value != nil {

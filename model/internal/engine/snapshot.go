@@ -82,9 +82,9 @@ func (e *Engine) list(s *snapshot.Snapshot, now call.Instant) {
 		if !k.Counted {
 			continue
 		}
-		var name [8]byte
+		var name [16]byte
 		copy(name[:], k.Name)
-		rank := keyRank{key: k, name: binary.BigEndian.Uint64(name[:])}
+		rank := keyRank{key: k, name: [2]uint64{binary.BigEndian.Uint64(name[:]), binary.BigEndian.Uint64(name[8:])}}
 		if brief {
 			rank.glance(e, now)
 		} else {
@@ -172,7 +172,7 @@ func (e *Engine) jobRows() (jobs []snapshot.Job) {
 // A keyRank is what decides a key's place.
 type keyRank struct {
 	key               *Key
-	name              uint64 // its first eight bytes, which spare most comparisons a wait for memory
+	name              [2]uint64 // its first bytes, which spare most comparisons a wait for memory
 	state             snapshot.State
 	resumeAt          call.Instant
 	throttled, failed int64
@@ -203,7 +203,7 @@ func compareKeys(x, y keyRank) int {
 		return cmp.Or(cmp.Compare(y.resumeAt, x.resumeAt), cmp.Compare(y.throttled, x.throttled))
 	}
 	if x.name != y.name {
-		return cmp.Compare(x.name, y.name)
+		return slices.Compare(x.name[:], y.name[:])
 	}
 	a, b := x.key, y.key
 	if c := strings.Compare(a.Name, b.Name); c != 0 {

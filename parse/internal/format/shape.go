@@ -73,68 +73,53 @@ func (s *Scanner) readShaped(line string) bool {
 	return true
 }
 
-// follow goes down the trie, notes where the values are, and returns the last shape or nil.
+// follow goes down the trie, notes where the values are, and returns the last shape or nil. This loop takes most of the
+// time, so it makes no call for a usual line.
 func (t *shapes) follow(line paddedLine, length int) *shape {
-	for at, s := 0, t.root.next; ; {
-		if s, at = s.followUsual(line, at, length); s == nil || at >= length {
-			return nil
-		}
+	s, at := t.root.next, 0
+	for s != nil && at < length {
 		start := at + s.length
+		if (line.word(at)^s.words[0])&s.masks[0]|(line.word(at+8)^s.words[1])&s.masks[1] != 0 || start > length || !s.goesOn(line, at) {
+			s = s.other
+			continue
+		}
 		end := start
-		switch {
-		case start > length || !s.goesOn(line, at):
-		case s.before == lineEnd:
+		switch s.before {
+		case quotedValue:
+			for end < length {
+				if found := quote.in(line.word(end)); found != 0 {
+					end += bits.TrailingZeros64(found) >> 3
+					break
+				}
+				end += 8
+			}
+		case lineEnd:
 			if start == length {
 				return s
 			}
-		case s.before == quotedValue:
-			end = line.find(quote, start, length)
-			s.value, at, s = record.Span{Start: uint(start), End: uint(end)}, end, s.next
-			continue
-		default:
-			for end < length && isDigit(line.byte(end)) {
-				end++
-			}
-			if end == start || line.byte(end) == '.' {
-				end = start + bareLength(unsafe.String((*byte)(line.start), length)[start:])
-			}
-		}
-		if end == start {
 			s = s.other
-		} else {
-			s.value, at, s = record.Span{Start: uint(start), End: uint(end)}, end, s.next
+			continue
+		case unquotedValue:
+			if end = line.bareEnd(start, length); end == start {
+				s = s.other
+				continue
+			}
 		}
+		s.value, at, s = record.Span{Start: uint(start), End: uint(end)}, end, s.next
 	}
+	return nil
 }
 
-// followUsual goes on to the first shape whose words match but that is not usual, or to the line's end. This loop takes
-// most of the time, so it is written out: even a call that is inlined costs an instruction.
-func (s *shape) followUsual(line paddedLine, at, length int) (*shape, int) {
-	quotes, ones, highs := quote.repeated, quote.ones, quote.highs
-	for s != nil && at < length {
-		if (line.word(at)^s.words[0])&s.masks[0]|(line.word(at+8)^s.words[1])&s.masks[1] != 0 {
-			s = s.other
-			continue
-		}
-		if !s.usual {
-			break
-		}
-		at += s.length
-		s.value.Start = uint(at)
-		for {
-			w := line.word(at) ^ quotes
-			if w = (w - ones) &^ w & highs; w != 0 {
-				at += bits.TrailingZeros64(w) >> 3
-				break
-			}
-			if at += 8; at >= length {
-				break
-			}
-		}
-		s.value.End = uint(at)
-		s = s.next
+// bareEnd returns the end of an unquoted value, or its start if there is none.
+func (l paddedLine) bareEnd(start, length int) int {
+	end := start
+	for end < length && isDigit(l.byte(end)) {
+		end++
 	}
-	return s, at
+	if end == start || l.byte(end) == '.' {
+		return start + bareLength(unsafe.String((*byte)(l.start), length)[start:])
+	}
+	return end
 }
 
 // goesOn compares the text past its first 16 bytes.

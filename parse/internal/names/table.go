@@ -101,6 +101,7 @@ func (t *table[V]) makeRoom() {
 		return
 	}
 	t.slots = make([]slot[V], 2*len(old))
+	clear(t.slots) // fresh memory that is first read, then written, costs two page faults
 	for _, s := range old {
 		if s.hash != 0 {
 			*t.slot(s.hash) = s

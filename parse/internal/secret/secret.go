@@ -86,6 +86,9 @@ func isMaskWord(s string) bool {
 	for s != "" && frames[s[len(s)-1]] {
 		s = s[:len(s)-1]
 	}
+	if s == "" || s[len(s)-1] <= '9' { // as most names end
+		return false
+	}
 	return slices.ContainsFunc(maskWords[:], func(mask string) bool { return len(s) == len(mask) && strings.EqualFold(s, mask) })
 }
 

@@ -13,6 +13,7 @@ import (
 const (
 	// maxRequestIDs is how many request ids are remembered.
 	maxRequestIDs = 1 << 17
+	pageSize      = 1 << 10
 	indexRows     = maxRequestIDs / 4
 	// maxCallsPerID is how many calls with one id and status are told apart.
 	maxCallsPerID = 16
@@ -23,8 +24,8 @@ const (
 // requestIDs remembers which source logged each request id. An id alone proves little: a trace has one for all its
 // calls, and workers that number their own requests use the same ones, and again after a restart.
 type requestIDs struct {
-	ring  []sighting // the latest, in order; it starts short
-	count uint32     // of all so far
+	ring  [maxRequestIDs / pageSize]*[pageSize]sighting // the latest, in order
+	count uint32                                        // of all so far
 	// index has a row for some ids and statuses. An entry is some further bits of them, and a sighting's number.
 	index      [][8]indexEntry
 	prefetched uint32 // means nothing
@@ -82,7 +83,7 @@ func (r *requestIDs) loggedElsewhere(c *model.Call) bool {
 			if e.check != check || age > maxRequestIDs {
 				continue
 			}
-			switch old := &r.ring[e.number%maxRequestIDs]; {
+			switch old := r.at(e.number); {
 			case old.id != next.id || !old.canBe(&next):
 			case old.source != next.source:
 				return true
@@ -97,13 +98,18 @@ func (r *requestIDs) loggedElsewhere(c *model.Call) bool {
 	return false
 }
 
+// at returns the place of a sighting's number.
+func (r *requestIDs) at(number uint32) *sighting {
+	page := &r.ring[number%maxRequestIDs/pageSize]
+	if *page == nil {
+		*page = new([pageSize]sighting)
+	}
+	return &(*page)[number%pageSize]
+}
+
 func (r *requestIDs) remember(e *indexEntry, check uint32, s *sighting) {
 	*e = indexEntry{check, r.count}
-	if len(r.ring) < maxRequestIDs {
-		r.ring = append(r.ring, *s)
-	} else {
-		r.ring[r.count%maxRequestIDs] = *s
-	}
+	*r.at(r.count) = *s
 	r.count++
 }
 
