@@ -24,7 +24,6 @@ type shape struct {
 	length       int
 	next, other  *shape // what can follow it, and what can stand in its place
 	before       valueKind
-	usual        bool        // the text is no longer than words, and a quotedValue follows
 	value        record.Span // in the latest line that came this way
 	rest         []wordAt
 	text         string
@@ -200,7 +199,6 @@ func (t *shapes) branch(at *shape, next shape) *shape {
 		next.masks[i/8] |= 0xff << (i % 8 * 8)
 	}
 	next.length = len(next.text)
-	next.usual = next.length <= 16 && next.before == quotedValue
 	for i := 16; i < next.length; i += 8 {
 		offset := min(i, next.length-8)
 		next.rest = append(next.rest, wordAt{offset, binary.LittleEndian.Uint64([]byte(next.text[offset : offset+8]))})
