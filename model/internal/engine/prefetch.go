@@ -38,10 +38,18 @@ func (e *Engine) prefetchKeys(places []place) {
 	for _, k := range keys {
 		sum += len(k.Limits) + k.Number + int(k.Kind)
 		if m := k.memory; m != nil {
-			sum += int(m.limit.Fill) + int(m.limit.Cost) + int(m.limit.peak) + int(m.readings.arrived.Used) + int(m.readings.arrived.ResetAt)
+			sum += m.prefetchList() + int(m.limit.Fill) + int(m.limit.Cost) + int(m.limit.peak) + int(m.readings.arrived.Used) + int(m.readings.arrived.ResetAt)
 		}
 	}
 	e.prefetched += sum
+}
+
+// prefetchList reads the first cache line, which the check for nil before each use of the memory reads too.
+func (m *limitMemory) prefetchList() int {
+	if m.list[0] == nil {
+		return 0
+	}
+	return 1
 }
 
 // prefetchWaiting reads what counting some calls and working out their facts need.
@@ -60,7 +68,7 @@ func (e *Engine) prefetchWaiting(batch []*waiting) {
 	for _, j := range jobs {
 		sum += int(j.Key.host.calls)
 		if m := j.Key.memory; m != nil {
-			sum += int(m.limit.Fill) + int(m.limit.Cost) + int(m.limit.trend.newer.at) + int(m.readings.ordered.At) + int(m.readings.ceiling.slowest) +
+			sum += m.prefetchList() + int(m.limit.Fill) + int(m.limit.Cost) + int(m.limit.trend.newer.at) + int(m.readings.ordered.At) + int(m.readings.ceiling.slowest) +
 				int(m.calm.first) + int(m.calm.calls[7]) + int(m.calm.calls[15])
 		}
 	}
