@@ -14,9 +14,9 @@ const (
 	// maxRequestIDs is how many request ids are remembered.
 	maxRequestIDs = 1 << 17
 	pageSize      = 1 << 10
-	indexRows     = maxRequestIDs / 4
 	// maxCallsPerID is how many calls with one id and status are told apart.
 	maxCallsPerID = 16
+	indexRows     = 2 * maxRequestIDs / maxCallsPerID
 	// maxIDSkew is how far apart two logs can put one call, beyond its duration: their clocks differ.
 	maxIDSkew = time.Minute
 )
@@ -24,14 +24,14 @@ const (
 // requestIDs remembers which source logged each request id. An id alone proves little: a trace has one for all its
 // calls, and workers that number their own requests use the same ones, and again after a restart.
 type requestIDs struct {
-	ring  [maxRequestIDs / pageSize]*[pageSize]sighting // the latest, in order
-	count uint32                                        // of all so far
-	// index has a row for some ids and statuses. An entry is some further bits of them, and a sighting's number.
-	index      [][8]indexEntry
+	ring       [maxRequestIDs / pageSize]*[pageSize]sighting // the latest, in order
+	count      uint32                                        // of all so far
+	index      []indexRow
 	prefetched uint32 // means nothing
 }
 
-type indexEntry struct{ check, number uint32 }
+// An indexRow stands for some ids and statuses. Each entry is some further bits of them, or zero, and a sighting's number.
+type indexRow struct{ checks, numbers [maxCallsPerID]uint32 }
 
 // A sighting is the lines of one source that have one id, status, caller and path.
 type sighting struct {
@@ -56,46 +56,43 @@ func sightingOf(c *model.Call) sighting {
 // prefetch reads the calls' rows of the index together, so that the waits for memory overlap.
 func (r *requestIDs) prefetch(calls []model.Call) {
 	for i := 0; i < len(calls) && r.index != nil; i++ {
-		r.prefetched += r.index[(calls[i].ID+uint64(calls[i].Status))%indexRows][0].number
+		row := &r.index[(calls[i].ID+uint64(calls[i].Status))%indexRows]
+		r.prefetched += row.checks[0] + row.numbers[0]
 	}
 }
 
 // loggedElsewhere reports whether another source has logged the call, and remembers it if not.
 func (r *requestIDs) loggedElsewhere(c *model.Call) bool {
 	if r.index == nil {
-		r.index = make([][8]indexEntry, indexRows)
+		r.index, r.count = make([]indexRow, indexRows), 1 // so that a free entry is the oldest
 	}
 	next := sightingOf(c)
-	check := uint32(next.id>>32) | 1
-	var oldest *indexEntry
-	for probe := range uint64(maxCallsPerID / len(r.index[0])) {
-		row := &r.index[(next.id+probe)%indexRows]
-		for i := range row {
-			e := &row[i]
-			age := r.count - e.number
-			if e.check == 0 {
-				r.remember(e, check, &next)
-				return false
-			}
-			if oldest == nil || age > r.count-oldest.number {
-				oldest = e
-			}
-			if e.check != check || age > maxRequestIDs {
-				continue
-			}
-			switch old := r.at(e.number); {
-			case old.id != next.id || !old.canBe(&next):
-			case old.source != next.source:
-				return true
-			case old.caller == next.caller:
-				next.first, next.last = min(old.first, next.first), max(old.last, next.last)
-				r.remember(e, check, &next)
-				return false
-			}
+	row, check := &r.index[next.id%indexRows], uint32(next.id>>32)|1
+	for i, other := range &row.checks {
+		if other != check || r.count-row.numbers[i] > maxRequestIDs {
+			continue
+		}
+		switch old := r.at(row.numbers[i]); {
+		case old.id != next.id || !old.canBe(&next):
+		case old.source != next.source:
+			return true
+		case old.caller == next.caller:
+			next.first, next.last = min(old.first, next.first), max(old.last, next.last)
+			r.remember(row, i, check, &next)
+			return false
 		}
 	}
-	r.remember(oldest, check, &next)
+	r.remember(row, row.oldest(r.count), check, &next)
 	return false
+}
+
+// oldest has no branch, which would go the wrong way half of the time.
+func (row *indexRow) oldest(count uint32) int {
+	var ageAndPlace uint64
+	for i, number := range &row.numbers {
+		ageAndPlace = max(ageAndPlace, uint64(count-number)*maxCallsPerID+uint64(i))
+	}
+	return int(ageAndPlace % maxCallsPerID)
 }
 
 // at returns the place of a sighting's number.
@@ -107,8 +104,8 @@ func (r *requestIDs) at(number uint32) *sighting {
 	return &(*page)[number%pageSize]
 }
 
-func (r *requestIDs) remember(e *indexEntry, check uint32, s *sighting) {
-	*e = indexEntry{check, r.count}
+func (r *requestIDs) remember(row *indexRow, place int, check uint32, s *sighting) {
+	row.checks[place], row.numbers[place] = check, r.count
 	*r.at(r.count) = *s
 	r.count++
 }
