@@ -39,7 +39,7 @@ type Saver interface {
 }
 
 // framesPerSecond is how often the renderer wakes, even when idle.
-const framesPerSecond = 25
+const framesPerSecond = 20
 
 // Run shows the dashboard until the user quits, ctx ends, the feed stops, or SIGINT, SIGTERM or SIGHUP arrives. Keys
 // are read from the controlling terminal when stdin is a pipe.
