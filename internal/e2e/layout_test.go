@@ -26,7 +26,7 @@ func TestImportsRunOneWay(t *testing.T) {
 	allowed := map[string][]string{
 		"model":   {"internal/human", "internal/message"},
 		"parse":   {"internal/human", "model"},
-		"sources": {"internal/human", "internal/message", "internal/lookback", "internal/sim", "model", "parse"},
+		"sources": {"internal/heap", "internal/human", "internal/message", "internal/lookback", "internal/sim", "model", "parse"},
 		"ui":      {"internal/changes", "internal/compare", "internal/message", "internal/human", "internal/lookback", "internal/save", "model"},
 	}
 	out, err := exec.Command("go", "list", "-f", "{{.ImportPath}} {{join .Imports \" \"}}", "ratetop/...").Output()
