@@ -16,7 +16,8 @@ const (
 	pageSize      = 1 << 10
 	// maxCallsPerID is how many calls with one id and status are told apart.
 	maxCallsPerID = 16
-	indexRows     = 2 * maxRequestIDs / maxCallsPerID
+	// indexRows leaves rows a quarter full. At half, nearly one id in 100 is pushed out of its row early.
+	indexRows = 4 * maxRequestIDs / maxCallsPerID
 	// maxIDSkew is how far apart two logs can put one call, beyond its duration: their clocks differ.
 	maxIDSkew = time.Minute
 )
@@ -25,7 +26,7 @@ const (
 // calls, and workers that number their own requests use the same ones, and again after a restart.
 type requestIDs struct {
 	ring       [maxRequestIDs / pageSize]*[pageSize]sighting // the latest, in order
-	count      uint32                                        // of all so far
+	count      uint32                                        // the next one's number
 	index      []indexRow
 	prefetched uint32 // means nothing
 }
