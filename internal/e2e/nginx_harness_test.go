@@ -82,10 +82,7 @@ func startNginx(t *testing.T, limit limitReq) nginx {
 	cmd := exec.Command(program, "-p", dir, "-c", config)
 	cmd.Stderr = &stderr
 	check(t, cmd.Start())
-	stop := sync.OnceFunc(func() {
-		_ = cmd.Process.Signal(syscall.SIGTERM)
-		_ = cmd.Wait()
-	})
+	stop := sync.OnceFunc(func() { terminate(cmd) })
 	t.Cleanup(stop)
 
 	// nginx writes its pid once it listens.
@@ -98,6 +95,24 @@ func startNginx(t *testing.T, limit limitReq) nginx {
 	stop()
 	t.Fatalf("nginx did not start: %s", &stderr)
 	return nginx{}
+}
+
+// terminate repeats SIGTERM until the program ends. Without a master process, nginx sleeps through a signal that comes
+// just before it waits for events. SIGKILL could cost the log its last line.
+func terminate(cmd *exec.Cmd) {
+	ended := make(chan struct{})
+	go func() {
+		_ = cmd.Wait()
+		close(ended)
+	}()
+	for {
+		_ = cmd.Process.Signal(syscall.SIGTERM)
+		select {
+		case <-ended:
+			return
+		case <-time.After(100 * time.Millisecond):
+		}
+	}
 }
 
 // A retryingClient fetches orders with a pool of workers, which back off with jitter when they are refused.
@@ -114,7 +129,7 @@ type retryingClient struct {
 // run fetches every order, and returns how many calls were refused.
 func (c *retryingClient) run(t *testing.T, server nginx) int {
 	t.Helper()
-	client := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: c.workers}}
+	client := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: c.workers}, Timeout: time.Minute}
 	defer client.CloseIdleConnections()
 	var taken, refused atomic.Int64
 	var workers sync.WaitGroup

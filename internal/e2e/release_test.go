@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -19,19 +18,23 @@ const releases = "../../testdata/releases/"
 
 func output(t *testing.T, args ...string) string {
 	t.Helper()
-	cmd := exec.Command(binary, args...)
+	var stderr strings.Builder
+	cmd := command(t, args...)
+	cmd.Stderr = &stderr
 	cmd.Env = append(os.Environ(), "LC_ALL=C.UTF-8", "XDG_CONFIG_HOME="+t.TempDir())
 	out, err := cmd.Output()
-	check(t, err)
+	if err != nil {
+		t.Fatalf("%v: %v\n%s", args, err, &stderr)
+	}
 	return string(out)
 }
 
 // flagsAndRules lists them as a release promises them.
 func flagsAndRules(t *testing.T) (list []string) {
 	t.Helper()
-	for _, command := range []string{"--help", "demo", "report", "events", "inspect", "whatif", "export", "rules", "run", "headroom", "compare"} {
-		for _, m := range regexp.MustCompile(`(?m)^  (-\w,)? +(--[\w.-]+)`).FindAllStringSubmatch(output(t, command, "--help"), -1) {
-			list = append(list, strings.TrimSpace(fmt.Sprintf("flag %s %s %s", strings.Replace(command, "--help", "ratetop", 1), m[2], strings.TrimSuffix(m[1], ","))))
+	for _, name := range []string{"--help", "demo", "report", "events", "inspect", "whatif", "export", "rules", "run", "headroom", "compare"} {
+		for _, m := range regexp.MustCompile(`(?m)^  (-\w,)? +(--[\w.-]+)`).FindAllStringSubmatch(output(t, name, "--help"), -1) {
+			list = append(list, strings.TrimSpace(fmt.Sprintf("flag %s %s %s", strings.Replace(name, "--help", "ratetop", 1), m[2], strings.TrimSuffix(m[1], ","))))
 		}
 	}
 	for line := range strings.Lines(output(t, "rules")) {
@@ -41,12 +44,12 @@ func flagsAndRules(t *testing.T) (list []string) {
 }
 
 // acceptsHidden says whether a promised flag that a command's help leaves out is still known to it.
-func acceptsHidden(promise string) bool {
+func acceptsHidden(t *testing.T, promise string) bool {
 	words := strings.Fields(promise)
 	if len(words) != 3 || words[0] != "flag" || words[1] != "demo" && words[1] != "rules" {
 		return false
 	}
-	out, err := exec.Command(binary, words[1], "--help", words[2]).CombinedOutput()
+	out, err := command(t, words[1], "--help", words[2]).CombinedOutput()
 	return err == nil || strings.Contains(string(out), "flag needs an argument")
 }
 
@@ -76,7 +79,7 @@ func TestNothingThatWasReleasedHasGone(t *testing.T) {
 				if err := names.verify(promise); err != nil {
 					t.Errorf("%s promised %s: %v", path, promise, err)
 				}
-			} else if !slices.Contains(commandLine, line) && !acceptsHidden(line) {
+			} else if !slices.Contains(commandLine, line) && !acceptsHidden(t, line) {
 				t.Errorf("%s promised %s", path, line)
 			}
 		}

@@ -5,6 +5,7 @@ package e2e
 import (
 	"bufio"
 	"bytes"
+	"context"
 	"flag"
 	"fmt"
 	"log"
@@ -55,6 +56,15 @@ func check(t *testing.T, err error) {
 	}
 }
 
+// command runs the binary for at most a minute. SIGQUIT then makes it print where it is stuck.
+func command(t *testing.T, args ...string) *exec.Cmd {
+	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
+	t.Cleanup(cancel)
+	cmd := exec.CommandContext(ctx, binary, args...)
+	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGQUIT) }
+	return cmd
+}
+
 func start(t *testing.T, cmd *exec.Cmd) *screen.Terminal {
 	t.Helper()
 	terminal, err := screen.Start(cmd, 80, 24)
@@ -77,7 +87,7 @@ func TestTheDashboardFollowsALogAndAnEndpoint(t *testing.T) {
 	defer endpoint.Close()
 	f, err := os.Create(filepath.Join(t.TempDir(), "app.log"))
 	check(t, err)
-	terminal := start(t, exec.Command(binary, "--interval", "200ms", f.Name(), endpoint.URL))
+	terminal := start(t, command(t, "--interval", "200ms", f.Name(), endpoint.URL))
 	check(t, terminal.Await("LIVE", "scraped"))
 
 	refused.Store(731)
@@ -96,7 +106,7 @@ func TestTheDashboardFollowsALogAndAnEndpoint(t *testing.T) {
 
 func TestKeysWorkWhileStdinIsAPipe(t *testing.T) {
 	t.Parallel()
-	cmd := exec.Command(binary)
+	cmd := command(t)
 	cmd.Stdin = strings.NewReader(refusal("piped\x1b]0;title\x07"))
 	terminal := start(t, cmd)
 	check(t, terminal.Await("piped"))
@@ -112,7 +122,7 @@ func TestFromTheFirstScreenToAPostmortem(t *testing.T) {
 	t.Parallel()
 	log, err := filepath.Abs("../../testdata/incidents/cron-pileup.jsonl")
 	check(t, err)
-	cmd := exec.Command(binary, "--tz", "UTC", log)
+	cmd := command(t, "--tz", "UTC", log)
 	cmd.Dir = t.TempDir()
 	terminal := start(t, cmd)
 	for _, step := range [][]string{
@@ -155,7 +165,7 @@ func TestEventsEndQuietlyWhenTheReaderGoes(t *testing.T) {
 	t.Parallel()
 	var log, stderr bytes.Buffer
 	check(t, sim.NewLoad(sim.JSON, 10, time.Now()).Write(&log, 20_000))
-	cmd := exec.Command(binary, "events")
+	cmd := command(t, "events")
 	cmd.Stdin, cmd.Stderr = &log, &stderr
 	out, err := cmd.StdoutPipe()
 	check(t, err)
@@ -170,7 +180,7 @@ func TestEventsEndQuietlyWhenTheReaderGoes(t *testing.T) {
 
 func TestTheReadmeShowsTheRealDashboard(t *testing.T) {
 	t.Parallel()
-	terminal, err := screen.Start(exec.Command(binary, "demo", "--tz", "Asia/Seoul", "--theme", "dark"), 120, 41)
+	terminal, err := screen.Start(command(t, "demo", "--tz", "Asia/Seoul", "--theme", "dark"), 120, 41)
 	check(t, err)
 	t.Cleanup(terminal.Close)
 	check(t, terminal.Await("mall-b", "TIME", "BUCKET", "call time", "q quit"))
