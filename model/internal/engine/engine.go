@@ -42,6 +42,8 @@ type Engine struct {
 	settings map[Setting]*Setting
 	judged   judged
 
+	firstSettings [4]*Setting
+
 	first, last    call.Instant // of the counted calls
 	began          call.Instant // the first moment that the input covers
 	ordered        call.Instant // time of the latest call to leave the queue

@@ -111,12 +111,20 @@ type Setting struct {
 const maxSettings = 10_000
 
 func (e *Engine) shared(s Setting) *Setting {
+	for _, known := range &e.firstSettings { // those of a few logs that take turns are sooner compared than hashed
+		if known != nil && *known == s {
+			return known
+		}
+	}
 	known := e.settings[s]
 	if known == nil {
 		if e.settings == nil || len(e.settings) == maxSettings {
 			e.settings = map[Setting]*Setting{}
 		}
 		known = new(s)
+		if len(e.settings) < len(e.firstSettings) {
+			e.firstSettings[len(e.settings)] = known
+		}
 		e.settings[s] = known
 	}
 	return known

@@ -52,8 +52,10 @@ func (p *Pipeline) Reread(ctx context.Context, logs []*Log, q *model.Query, take
 // merge reads logs in parallel, each to its present end or past until if that is not zero, and passes on their calls
 // by time and then by log. Between blocks it passes on none, so that progress shows through text that has no calls.
 func (p *Pipeline) merge(pl *pool, logs []*Log, until model.Instant, emit func([]model.Call)) {
-	depth := max(1, min(12*p.Workers, 64/max(len(logs), 1)))
-	size := cmp.Or(p.BlockSize, min(max(readAhead/(depth+2)/max(len(logs), 1), minBlockSize), BlockSize))
+	// The logs share the blocks that are read ahead. Few large ones cost less than many small ones, which each wake a reader.
+	count := max(len(logs), 1)
+	depth := max(12*p.Workers/count, min(3, 64/count), 1)
+	size := cmp.Or(p.BlockSize, min(max(readAhead/(depth+2)/count, minBlockSize), BlockSize))
 	var queue []*cursor
 	for i, l := range logs {
 		c := &cursor{Log: l, order: i, blocks: make(chan queuedBlock, depth)}

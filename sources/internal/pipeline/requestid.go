@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"math"
 	"net/netip"
 	"slices"
 	"strings"
@@ -31,8 +32,9 @@ type requestIDs struct {
 	prefetched uint32 // means nothing
 }
 
-// An indexRow stands for some ids and statuses. Each entry is some further bits of them, or zero, and a sighting's number.
-type indexRow struct{ checks, numbers [maxCallsPerID]uint32 }
+// An indexRow stands for some ids and statuses, the latest first. Each entry is some further bits of them, and a
+// sighting's number.
+type indexRow [maxCallsPerID]struct{ check, number uint32 }
 
 // A sighting is the lines of one source that have one id, status, caller and path.
 type sighting struct {
@@ -44,56 +46,57 @@ type sighting struct {
 	served      bool          // a server or a proxy logged it; a caller that is an address shows that too
 }
 
-func sightingOf(c *model.Call) sighting {
-	took := max(c.Duration, 0)
-	s := sighting{id: c.ID + uint64(c.Status), source: c.Source, endpoint: c.Endpoint, caller: c.Caller}
-	s.served = c.Traits.Has(model.AccessLog | model.ProxyRefusal)
-	if c.Time != 0 {
+func (s *sighting) set(c *model.Call) {
+	s.id, s.source, s.endpoint, s.caller = c.ID+uint64(c.Status), c.Source, c.Endpoint, c.Caller
+	s.first, s.last, s.served = 0, 0, c.Traits.Has(model.AccessLog|model.ProxyRefusal)
+	if took := max(c.Duration, 0); c.Time != 0 {
 		s.first, s.last = c.Time.Add(-took), c.Time.Add(took)
 	}
-	return s
 }
 
 // prefetch reads the calls' rows of the index together, so that the waits for memory overlap.
 func (r *requestIDs) prefetch(calls []model.Call) {
+	var sum uint32
 	for i := 0; i < len(calls) && r.index != nil; i++ {
-		row := &r.index[(calls[i].ID+uint64(calls[i].Status))%indexRows]
-		r.prefetched += row.checks[0] + row.numbers[0]
+		sum += r.index[(calls[i].ID+uint64(calls[i].Status))%indexRows][0].check
 	}
+	r.prefetched += sum
 }
 
 // loggedElsewhere reports whether another source has logged the call, and remembers it if not.
 func (r *requestIDs) loggedElsewhere(c *model.Call) bool {
 	if r.index == nil {
-		r.index, r.count = make([]indexRow, indexRows), 1 // so that a free entry is the oldest
+		r.index, r.count = make([]indexRow, indexRows), maxRequestIDs+1 // so that a free entry is too old
 	}
-	next := sightingOf(c)
-	row, check := &r.index[next.id%indexRows], uint32(next.id>>32)|1
-	for i, other := range &row.checks {
-		if other != check || r.count-row.numbers[i] > maxRequestIDs {
+	id := c.ID + uint64(c.Status)
+	row, check := &r.index[id%indexRows], uint32(id>>32)|1
+	place := 0 // of the entry that makes way
+	first, last := model.Instant(math.MaxInt64), model.Instant(0)
+	for ; place < len(row) && r.count-row[place].number <= maxRequestIDs; place++ {
+		if row[place].check != check {
 			continue
 		}
-		switch old := r.at(row.numbers[i]); {
-		case old.id != next.id || !old.canBe(&next):
-		case old.source != next.source:
+		var next sighting
+		next.set(c)
+		old := r.at(row[place].number)
+		if old.id != id || !old.canBe(&next) {
+			continue
+		}
+		if old.source != c.Source {
 			return true
-		case old.caller == next.caller:
-			next.first, next.last = min(old.first, next.first), max(old.last, next.last)
-			r.remember(row, i, check, &next)
-			return false
+		}
+		if old.caller == c.Caller {
+			first, last = old.first, old.last
+			break
 		}
 	}
-	r.remember(row, row.oldest(r.count), check, &next)
+	copy(row[1:], row[:place])
+	row[0].check, row[0].number = check, r.count
+	s := r.at(r.count)
+	s.set(c)
+	s.first, s.last = min(s.first, first), max(s.last, last)
+	r.count++
 	return false
-}
-
-// oldest has no branch, which would go the wrong way half of the time.
-func (row *indexRow) oldest(count uint32) int {
-	var ageAndPlace uint64
-	for i, number := range &row.numbers {
-		ageAndPlace = max(ageAndPlace, uint64(count-number)*maxCallsPerID+uint64(i))
-	}
-	return int(ageAndPlace % maxCallsPerID)
 }
 
 // at returns the place of a sighting's number.
@@ -103,12 +106,6 @@ func (r *requestIDs) at(number uint32) *sighting {
 		*page = new([pageSize]sighting)
 	}
 	return &(*page)[number%pageSize]
-}
-
-func (r *requestIDs) remember(row *indexRow, place int, check uint32, s *sighting) {
-	row.checks[place], row.numbers[place] = check, r.count
-	*r.at(r.count) = *s
-	r.count++
 }
 
 // canBe says whether two sightings can be of one call. What either leaves unknown does not say no.
