@@ -184,7 +184,7 @@ func (top *ceiling) confirm(l *Limit, c *Facts) {
 	if u.Calls < 0.5 {
 		return
 	}
-	hostCalls := c.Key.host.calls - c.Key.Calls
+	hostCalls := c.registry.callsOfOthers(c.Key)
 	if top.lastUnseen != 0 {
 		u.HostCalls = hostCalls - top.hostCalls
 		if quiet := top.pendingFrom.Sub(top.lastUnseen); quiet > 0 && quiet < 5*time.Second {

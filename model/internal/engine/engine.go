@@ -55,7 +55,7 @@ type Engine struct {
 	rates          [2]limiter.Limiter // the calls of the last rateSpan, by Origin
 	reclassed      []call.Call
 	released       [batchSize]*waiting
-	prefetchedJobs [prefetchSize]*Job
+	prefetchedJobs [3][prefetchSize]*Job
 	prefetched     int // means nothing: it keeps loads that only fill the cache from being optimised away
 }
 
@@ -72,6 +72,7 @@ func New(opts Options) *Engine {
 		opts: opts, facts: Facts{brief: opts.Brief}, began: opts.Watched, failures: openFailures{first: map[uint64]*Failure{}, keepLost: opts.KeepLost}, registry: newRegistry(opts.Overrides, opts.Knowledge),
 		rates: [2]limiter.Limiter{limiter.Sum(rateSpan), limiter.Sum(rateSpan)},
 	}
+	e.facts.registry = &e.registry
 	e.judged.view = func() *snapshot.Key { return e.figures(e.judged.key, e.judged.now, &e.passing) }
 	if !opts.History && !opts.EveryFill {
 		e.calmBelow = calmBelow(opts.NearLimit)

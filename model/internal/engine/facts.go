@@ -47,9 +47,10 @@ type Facts struct {
 	Retry     Retry          // with OnRetry or OnSwap
 	Wait      Wait           // with OnWait
 
-	fills [3]float64 // of the fullest limit on each Track; Unknown without one
-	quote *Quote
-	brief bool
+	fills    [3]float64 // of the fullest limit on each Track; Unknown without one
+	quote    *Quote
+	brief    bool
+	registry *registry
 }
 
 // An Event is a set of things that hold of a call.

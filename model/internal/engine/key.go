@@ -15,7 +15,7 @@ type Key struct {
 	// What every call needs comes first, to share cache lines.
 	Limits   []*Limit
 	Provider *Provider
-	host     *host
+	host     *host           // may be nil
 	failures *latestFailures // nil until a call fails
 	models   *[]string       // nil until a call has a Cost
 	Number   int             // a small one that no other key has
@@ -81,9 +81,6 @@ type Provider struct {
 	unavailable int64 // 503s in a row
 	definitions []*definition
 }
-
-// A host counts its keys' calls, to tell whether they share one allowance.
-type host struct{ calls int64 }
 
 // Rejudge has the key's findings made anew, after a call on another key has changed them.
 func (k *Key) Rejudge() { k.rejudge = true }

@@ -11,7 +11,9 @@ func (k *Key) measure(c *Facts, inOrder bool, near, calmBelow float64) {
 	if c.Call.Class == call.OK {
 		k.OKCalls += c.Calls
 	}
-	k.host.calls += c.Calls
+	if k.host != nil {
+		k.host.calls += c.Calls
+	}
 	refused := c.Call.Class == call.Throttled
 	if k.calm.limits != 0 && (!inOrder || !k.calm.takes(c, &k.memory.calm)) {
 		k.endCalm()

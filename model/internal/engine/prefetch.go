@@ -10,8 +10,11 @@ import (
 // mean nothing.
 const coldFrom, prefetchSize = 2000, 32
 
-// A Prefetcher is an Observer that reads ahead what it holds on some jobs and their keys. It returns any sum of that.
-type Prefetcher interface{ Prefetch(jobs []*Job) int }
+// A Prefetcher is an Observer that reads ahead what it holds on some jobs and their keys, whose next calls are likely to
+// have an event. It returns any sum of that.
+type Prefetcher interface {
+	Prefetch(likely Event, jobs []*Job) int
+}
 
 func (e *Engine) cold() bool { return len(e.keyList) > coldFrom }
 
@@ -59,25 +62,43 @@ func (e *Engine) prefetchWaiting(batch []*waiting) {
 		row := w.row
 		sum += int(w.call.Time) + len(w.call.Limits) + int(w.call.Status) + int(row.ok) + int(row.busy) + int(row.failed) + int(row.rhythm.firstTryAt)
 	}
-	jobs := e.prefetchedJobs[:len(batch)]
+	jobs := e.prefetchedJobs[0][:len(batch)]
 	for i, w := range batch {
 		k, j := w.row.Key, w.row.Job
 		sum += len(k.Limits) + int(k.last) + int(k.Previous.At) + int(k.Refusals) + int(k.Origin) + int(j.Index) + int(j.fewEndpoints[0])
 		jobs[i] = j
 	}
 	for _, j := range jobs {
-		sum += int(j.Key.host.calls)
+		if h := j.Key.host; h != nil {
+			sum += int(h.calls)
+		}
 		if m := j.Key.memory; m != nil {
 			sum += m.prefetchList() + int(m.limit.Fill) + int(m.limit.Cost) + int(m.limit.trend.newer.at) + int(m.readings.ordered.At) + int(m.readings.ceiling.slowest) +
 				int(m.calm.first) + int(m.calm.calls[7]) + int(m.calm.calls[15])
 		}
 	}
-	for i := 0; i < len(e.opts.Observers) && e.cold(); i++ {
-		if p, ok := e.opts.Observers[i].(Prefetcher); ok {
-			sum += p.Prefetch(jobs)
-		}
+	if e.cold() {
+		sum += e.prefetchObservers(batch, jobs)
 	}
 	e.prefetched += sum
+}
+
+func (e *Engine) prefetchObservers(batch []*waiting, jobs []*Job) (sum int) {
+	writing, takingTurns := e.prefetchedJobs[1][:0], e.prefetchedJobs[2][:0]
+	for i, j := range jobs {
+		if batch[i].row.Endpoint.Write {
+			writing = append(writing, j)
+		}
+		if len(j.Key.Jobs) > 1 && j.Key.Previous.Job != j {
+			takingTurns = append(takingTurns, j)
+		}
+	}
+	for _, o := range e.opts.Observers {
+		if p, ok := o.(Prefetcher); ok {
+			sum += p.Prefetch(OnCall, jobs) + p.Prefetch(OnWrite, writing) + p.Prefetch(OnOtherJob, takingTurns)
+		}
+	}
+	return sum
 }
 
 // readingAhead yields a list's items, whose keys' views are to be made. keyOf may return nil.
@@ -118,6 +139,9 @@ func prefetchViews(keys []*Key) int {
 		}
 		if k.Name != "" {
 			sum += int(k.Name[0])
+		}
+		if k.Host != "" {
+			sum += int(k.Host[len(k.Host)-1])
 		}
 	}
 	for _, k := range keys {

@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"hash/maphash"
+	"slices"
 	"unique"
 
 	"ratetop/model/internal/call"
@@ -89,7 +90,6 @@ func newRegistry(overrides []call.Override, knowledge *call.Knowledge) registry 
 		endpoints: map[endpointID]*Endpoint{},
 		jobs:      map[string]*jobOverKeys{},
 		providers: map[string]*Provider{},
-		hosts:     map[uint64]*host{},
 	}
 }
 
@@ -163,17 +163,6 @@ func (r *registry) keyOf(who *call.Caller, origin call.Origin, urgent bool) *Key
 // hashOf has a random seed, so two of 150,000 keys have one hash in one run of a billion.
 func (r *registry) hashOf(id call.KeyID) uint64 { return maphash.Comparable(r.seed, id) }
 
-func (r *registry) hostOf(name string) *host {
-	hash := maphash.String(r.seed, name)
-	if r.hosts[hash] == nil && len(r.hosts) >= maxNames {
-		clear(r.hosts)
-	}
-	if r.hosts[hash] == nil {
-		r.hosts[hash] = new(host)
-	}
-	return r.hosts[hash]
-}
-
 func (r *registry) overflowKey(origin call.Origin) *Key {
 	id := call.KeyID{Name: snapshot.Overflow, Origin: origin}
 	if k := r.keys[r.hashOf(id)]; k != nil {
@@ -184,11 +173,15 @@ func (r *registry) overflowKey(origin call.Origin) *Key {
 
 func (r *registry) addKey(id call.KeyID, kind call.KeyKind, limited bool) *Key {
 	k := newKey(limited)
-	k.KeyID, k.Number, k.Kind, k.overflow, k.host = id, len(r.keys), kind, id.Name == snapshot.Overflow, r.hostOf(id.Host)
+	k.KeyID, k.Number, k.Kind, k.overflow = id, len(r.keys), kind, id.Name == snapshot.Overflow
+	r.joinHost(k)
 	if last := len(r.spareNumbers) - 1; last >= 0 {
 		k.Number, r.spareNumbers = r.spareNumbers[last], r.spareNumbers[:last]
 	}
 	r.keys[r.hashOf(id)] = k
+	if n := len(r.keyList); n == cap(r.keyList) {
+		r.keyList = slices.Grow(r.keyList, n) // append's small steps would leave four times the list as garbage
+	}
 	r.keyList = append(r.keyList, k)
 	return k
 }

@@ -96,8 +96,8 @@ func (h *history) makeRoom(k *engine.Key) {
 	if chunk := &h.chunks[h.added%maxHistory/chunkSize]; *chunk == nil {
 		*chunk = new([chunkSize]entry)
 	}
-	if missing := k.Number + 1 - len(h.latest); missing > 0 {
-		h.latest = append(h.latest, make([]int64, missing)...)
+	if k.Number >= len(h.latest) {
+		h.latest = append(h.latest, make([]int64, k.Number+1)...)
 	}
 }
 

@@ -172,7 +172,10 @@ func (l *Learner) makeRoom(now call.Instant) bool {
 }
 
 // Prefetch implements engine.Prefetcher.
-func (l *Learner) Prefetch(jobs []*engine.Job) (sum int) {
+func (l *Learner) Prefetch(likely engine.Event, jobs []*engine.Job) (sum int) {
+	if likely != engine.OnCall {
+		return 0
+	}
 	for _, j := range jobs {
 		if j.Key.Number < len(l.history.latest) {
 			sum += int(l.history.latest[j.Key.Number])

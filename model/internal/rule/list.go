@@ -89,9 +89,9 @@ func (s *Set) See(c *engine.Facts) {
 }
 
 // Prefetch implements engine.Prefetcher.
-func (s *Set) Prefetch(jobs []*engine.Job) (sum int) {
-	for _, r := range s.rules {
-		sum += r.prefetch(jobs)
+func (s *Set) Prefetch(likely engine.Event, jobs []*engine.Job) (sum int) {
+	for asking := s.asking[bits.TrailingZeros32(uint32(likely))]; asking != 0; asking &= asking - 1 {
+		sum += s.rules[bits.TrailingZeros32(asking)].prefetch(jobs)
 	}
 	return sum
 }

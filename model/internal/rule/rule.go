@@ -156,12 +156,23 @@ func (r *rule[N]) forget(k *engine.Key) {
 	}
 }
 
-// prefetch is worth its time only for the rules that see most calls.
+// prefetch reads what the rule remembers or, since it then notes each call that it sees, its episodes.
 func (r *rule[N]) prefetch(jobs []*engine.Job) int {
-	if r.remembers == nil || r.on&(engine.OnCall|engine.OnWrite) == 0 {
-		return 0
+	if r.remembers != nil {
+		return r.remembers.prefetch(jobs)
 	}
-	return r.remembers.prefetch(jobs)
+	sum := r.episodes.prefetch(jobs)
+	for _, j := range jobs {
+		if e := r.open(j.Key.Number); e != nil {
+			sum += int(e.latest) + len(e.jobs)
+		}
+	}
+	for _, j := range jobs {
+		if e := r.open(j.Key.Number); e != nil && len(e.jobs) > 0 && e.evidence != nil {
+			sum += int(e.jobs[0].count) + int(e.evidence.kept)
+		}
+	}
+	return sum
 }
 
 // finding writes the rule's finding into f, and reports whether it has one.

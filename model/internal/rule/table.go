@@ -30,7 +30,9 @@ func (t *table[T]) add(number int) *T {
 	if missing := number/pageSize + 1 - len(t.pages); missing > 0 {
 		t.pages = append(t.pages, make([]*[pageSize]T, missing)...)
 	}
-	t.pages[number/pageSize] = new([pageSize]T)
+	page := make([]T, pageSize)
+	clear(page) // fresh memory that is first read, then written, costs two page faults
+	t.pages[number/pageSize] = (*[pageSize]T)(page)
 	return t.find(number)
 }
 

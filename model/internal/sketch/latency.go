@@ -177,14 +177,15 @@ func quantilesOf(list []uint16) (q [3]time.Duration) {
 	if len(list) == 0 {
 		return q
 	}
+	if len(list) <= 24 {
+		sortFew(list)
+		return quantilesOfSorted(list)
+	}
 	low, high := slices.Min(list), slices.Max(list)
 	var counts [1024]uint8
-	if len(list) <= 12 || int(high-low) >= len(counts) {
+	if int(high-low) >= len(counts) {
 		slices.Sort(list)
-		for i, percent := range percentiles {
-			q[i] = middleOf(int(list[rank(int64(len(list)), percent)-1]))
-		}
-		return q
+		return quantilesOfSorted(list)
 	}
 	for _, bin := range list {
 		counts[bin-low]++
@@ -197,6 +198,24 @@ func quantilesOf(list []uint16) (q [3]time.Duration) {
 		q[i] = middleOf(int(low) + next - 1)
 	}
 	return q
+}
+
+func quantilesOfSorted(list []uint16) (q [3]time.Duration) {
+	for i, percent := range percentiles {
+		q[i] = middleOf(int(list[rank(int64(len(list)), percent)-1]))
+	}
+	return q
+}
+
+// sortFew takes no branch on the values, as the library's sort does, and half of the time the wrong one.
+func sortFew(list []uint16) {
+	for i, bin := range list {
+		next := int(bin)
+		for j, other := range list[:i] {
+			list[j], next = uint16(min(int(other), next)), max(int(other), next)
+		}
+		list[i] = uint16(next)
+	}
 }
 
 func middleOf(bin int) time.Duration {
