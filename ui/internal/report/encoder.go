@@ -69,11 +69,24 @@ func (e *encoder) close(bracket byte) { e.buf, e.comma = append(e.buf, bracket),
 
 func (e *encoder) int(name string, n int64) { e.buf = appendInt(e.begin(name), n) }
 
-func appendInt(buf []byte, n int64) []byte {
-	if n >= 0 && n < 10 {
-		return append(buf, '0'+byte(n))
+// digits holds each number below 1,000 as three digits.
+var digits = func() (all [1000][3]byte) {
+	for n := range all {
+		all[n] = [3]byte{'0' + byte(n/100), '0' + byte(n/10%10), '0' + byte(n%10)}
 	}
-	return strconv.AppendInt(buf, n, 10)
+	return all
+}()
+
+func appendInt(buf []byte, n int64) []byte {
+	switch {
+	case n < 0 || n >= 1000:
+		return strconv.AppendInt(buf, n, 10)
+	case n < 10:
+		return append(buf, digits[n][2])
+	case n < 100:
+		return append(buf, digits[n][1], digits[n][2])
+	}
+	return append(buf, digits[n][0], digits[n][1], digits[n][2])
 }
 
 // appendRounded keeps three decimals, without zeros at their end. It gives what strconv does, in a fifth of the time.
@@ -84,7 +97,7 @@ func appendRounded(buf []byte, v float64) []byte {
 	}
 	buf = appendInt(buf, int64(thousandths)/1000)
 	if rest := uint64(thousandths) % 1000; rest != 0 {
-		buf = append(buf, '.', '0'+byte(rest/100), '0'+byte(rest/10%10), '0'+byte(rest%10))
+		buf = append(buf, '.', digits[rest][0], digits[rest][1], digits[rest][2])
 		for buf[len(buf)-1] == '0' {
 			buf = buf[:len(buf)-1]
 		}
@@ -106,8 +119,12 @@ func (e *encoder) float(name string, v float64) {
 // duration counts in unit, and leaves out what is unknown.
 func (e *encoder) duration(name string, d, unit time.Duration) {
 	if d >= 0 {
-		e.float(name, float64(d)/float64(unit))
+		e.buf = appendDuration(e.begin(name), d, unit)
 	}
+}
+
+func appendDuration(buf []byte, d, unit time.Duration) []byte {
+	return appendRounded(buf, float64(d)/float64(unit))
 }
 
 // time leaves out the zero time.

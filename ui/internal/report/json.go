@@ -219,32 +219,22 @@ func (e *encoder) shares(k *model.Key, job *model.Row) {
 	e.close('}')
 }
 
+// stats is most of a report on many keys, so its names are appended whole.
 func (e *encoder) stats(s *model.Stats) {
-	e.int("calls", s.Calls)
-	e.open("status", '{')
-	var n int64
-	for i, c := range s.Status {
-		n += c.Count
-		if i+1 < len(s.Status) && s.Status[i+1].Status == c.Status {
-			continue
-		}
-		if c.Status != 0 {
-			e.int(c.Status.String(), n)
-		}
-		n = 0
-	}
-	e.close('}')
-	e.int("throttled", s.Throttled)
+	buf := append(appendInt(e.begin("calls"), s.Calls), `,"status":{`...)
+	buf = appendStatuses(buf, s.Status)
+	buf = appendInt(append(buf, `},"throttled":`...), s.Throttled)
 	if s.Retried >= 0 {
-		e.int("retried", s.Retried)
+		buf = appendInt(append(buf, `,"retried":`...), s.Retried)
 	}
 	if s.Lost >= 0 {
-		e.int("lost", s.Lost)
+		buf = appendInt(append(buf, `,"lost":`...), s.Lost)
 	}
-	e.int("no_response", s.NoResponse)
+	buf = appendInt(append(buf, `,"no_response":`...), s.NoResponse)
 	if s.Busy > 0 {
-		e.duration("call_seconds", s.Busy, time.Second)
+		buf = appendDuration(append(buf, `,"call_seconds":`...), s.Busy, time.Second)
 	}
+	e.buf = buf
 	if s.Tokens > 0 {
 		e.float("tokens", s.Tokens)
 	}
@@ -252,11 +242,32 @@ func (e *encoder) stats(s *model.Stats) {
 		e.float("points", s.Points)
 	}
 	e.waits(s.Waits)
-	if s.Latency.P50 >= 0 && s.Calls > 0 {
-		e.open("latency_ms", '{')
-		e.quantiles(s.Latency, time.Millisecond)
-		e.close('}')
+	if q := s.Latency; q.P50 >= 0 && s.Calls > 0 {
+		buf = appendDuration(append(e.buf, `,"latency_ms":{"p50":`...), q.P50, time.Millisecond)
+		buf = appendDuration(append(buf, `,"p90":`...), q.P90, time.Millisecond)
+		buf = appendDuration(append(buf, `,"p99":`...), q.P99, time.Millisecond)
+		e.buf = append(buf, '}')
 	}
+}
+
+// appendStatuses adds up the classes of each status.
+func appendStatuses(buf []byte, counts []model.StatusCount) []byte {
+	var n int64
+	start := len(buf)
+	for i, c := range counts {
+		n += c.Count
+		if i+1 < len(counts) && counts[i+1].Status == c.Status {
+			continue
+		}
+		if c.Status != 0 {
+			if len(buf) > start {
+				buf = append(buf, ',')
+			}
+			buf = appendInt(append(append(append(buf, '"'), c.Status.String()...), `":`...), n)
+		}
+		n = 0
+	}
+	return buf
 }
 
 func (e *encoder) quantiles(q model.Quantiles, unit time.Duration) {
@@ -266,12 +277,12 @@ func (e *encoder) quantiles(q model.Quantiles, unit time.Duration) {
 }
 
 func (e *encoder) waits(w *model.Waits) {
-	e.open("retry_after", '{')
-	defer e.close('}')
 	if w == nil {
-		e.int("count", 0)
+		e.buf = append(e.buf, `,"retry_after":{"count":0}`...)
 		return
 	}
+	e.open("retry_after", '{')
+	defer e.close('}')
 	e.int("count", w.Count)
 	e.int("missing", w.Missing)
 	if w.Count == 0 {
