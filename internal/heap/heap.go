@@ -13,9 +13,9 @@ import (
 // but no more than the live heap: it may run for weeks.
 const usualGarbage, liveGarbage = 22 << 20, 128 << 20
 
-// Collecting frees little while three quarters of all that is allocated stays, as it does while new keys come. Such a heap
-// is left alone between the first two sizes, and from then on grows by the third.
-const growingFrom, growingTo, growingBy = 64 << 20, 224 << 20, 80 << 20
+// Collecting frees little while three quarters of all that is allocated stays, as it does while new keys come, and it takes
+// time by the object. Such a heap may grow by so much for each of its objects, and by so much at most.
+const growingPerObject, growingAtMost = 1 << 10, 200 << 20
 
 // leastHeap is where the runtime starts from.
 const leastHeap = 4 << 20
@@ -87,12 +87,12 @@ func retuneAfterEachCollection() {
 
 func retune() {
 	heap, allocated := measure(liveBytes), measure(allocatedBytes)
+	room := growth(heap, allocated, measure(objects), tuning.input)
 	tuning.cycles = measure(cycles)
 	if tuning.input != storedInput {
-		debug.SetGCPercent(percentOf(heap, growth(heap, allocated, tuning.input)))
+		debug.SetGCPercent(percentOf(heap, room))
 		return
 	}
-	room := growth(heap, allocated, storedInput)
 	tuning.due = allocated + room
 	debug.SetGCPercent(percentOf(heap, room*8/5)) // for work that does not call CollectIfDue
 }
@@ -101,6 +101,7 @@ func retune() {
 const (
 	liveBytes      = "/gc/heap/live:bytes"
 	allocatedBytes = "/gc/heap/allocs:bytes"
+	objects        = "/gc/heap/objects:objects"
 	cycles         = "/gc/cycles/total:gc-cycles"
 )
 
@@ -111,13 +112,13 @@ func measure(name string) uint64 {
 }
 
 // growth is by how much the heap may grow before the next collection, and at least a tenth.
-func growth(heap, everAllocated uint64, reading input) uint64 {
+func growth(heap, everAllocated, objects uint64, reading input) uint64 {
 	room, garbageSoFar := uint64(usualGarbage), everAllocated-min(heap, everAllocated)
 	switch {
 	case reading == liveInput:
 		room = min(liveGarbage, max(heap, leastHeap))
-	case heap >= growingFrom && garbageSoFar < heap/3+usualGarbage/4:
-		room = max(growingTo-min(heap, growingTo), growingBy)
+	case garbageSoFar < heap/3+usualGarbage/4:
+		room = min(max(objects*growingPerObject, usualGarbage), growingAtMost)
 	}
 	return max(room, heap/10)
 }

@@ -60,7 +60,7 @@ type slot[V any] struct {
 	value  V
 }
 
-func newTable[V any]() table[V] { return table[V]{slots: make([]slot[V], 512)} }
+func newTable[V any]() table[V] { return table[V]{slots: make([]slot[V], 1024)} }
 
 func (t *table[V]) slot(hash uint64) *slot[V] {
 	for i := hash >> 32; ; i++ {
@@ -100,8 +100,8 @@ func (t *table[V]) makeRoom() {
 		t.used = 0
 		return
 	}
-	t.slots = make([]slot[V], 2*len(old))
-	clear(t.slots) // fresh memory that is first read, then written, costs two page faults
+	t.slots = make([]slot[V], min(4*len(old), 2*maxValues)) // doubling would leave as much garbage as table
+	clear(t.slots)                                          // fresh memory that is first read, then written, costs two page faults
 	for _, s := range old {
 		if s.hash != 0 {
 			*t.slot(s.hash) = s
