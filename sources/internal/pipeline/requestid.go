@@ -70,7 +70,7 @@ func (r *requestIDs) loggedElsewhere(c *model.Call) bool {
 	}
 	id := c.ID + uint64(c.Status)
 	row, check := &r.index[id%indexRows], uint32(id>>32)|1
-	place := 0 // of the entry that makes way
+	place := row.skip(check, r.count) // of the entry that makes way
 	first, last := model.Instant(math.MaxInt64), model.Instant(0)
 	for ; place < len(row) && r.count-row[place].number <= maxRequestIDs; place++ {
 		if row[place].check != check {
@@ -97,6 +97,19 @@ func (r *requestIDs) loggedElsewhere(c *model.Call) bool {
 	s.first, s.last = min(s.first, first), max(s.last, last)
 	r.count++
 	return false
+}
+
+// skip returns where a search can start. It spares that of a new id the loop, whose end the processor cannot foresee.
+func (row *indexRow) skip(check, count uint32) int {
+	const usual = maxCallsPerID / 2
+	least := uint32(math.MaxUint32)
+	for _, entry := range row[:usual] {
+		least = min(least, entry.check^check)
+	}
+	if least == 0 || count-row[usual-1].number <= maxRequestIDs {
+		return 0
+	}
+	return usual - 1
 }
 
 // at returns the place of a sighting's number.
