@@ -102,7 +102,7 @@ func (e *Engine) prefetchObservers(batch []*waiting, jobs []*Job) (sum int) {
 }
 
 // readingAhead yields a list's items, whose keys' views are to be made. keyOf may return nil.
-func readingAhead[T any](prefetched *int, list []T, keyOf func(T) *Key) iter.Seq[T] {
+func readingAhead[T any](prefetch func([]*Key), list []T, keyOf func(T) *Key) iter.Seq[T] {
 	return func(yield func(T) bool) {
 		var room [prefetchSize]*Key
 		for some := range slices.Chunk(list, prefetchSize) {
@@ -112,7 +112,7 @@ func readingAhead[T any](prefetched *int, list []T, keyOf func(T) *Key) iter.Seq
 					keys = append(keys, k)
 				}
 			}
-			*prefetched += prefetchViews(keys)
+			prefetch(keys)
 			for _, item := range some {
 				if !yield(item) {
 					return
@@ -125,7 +125,7 @@ func readingAhead[T any](prefetched *int, list []T, keyOf func(T) *Key) iter.Seq
 func itself(k *Key) *Key { return k }
 
 // prefetchViews reads what the views of some keys need.
-func prefetchViews(keys []*Key) int {
+func (e *Engine) prefetchViews(keys []*Key) {
 	sum := 0
 	for _, k := range keys {
 		sum += len(k.Limits) + int(k.last) + len(k.Jobs) + int(k.Origin)
@@ -151,5 +151,19 @@ func prefetchViews(keys []*Key) int {
 			}
 		}
 	}
-	return sum
+	e.prefetched += sum
+}
+
+// prefetchFindings reads what the findings of some keys need. With many keys, most are about jobs that share one.
+func (e *Engine) prefetchFindings(keys []*Key) {
+	e.prefetchViews(keys)
+	jobs := e.prefetchedJobs[0][:0]
+	for _, k := range keys {
+		if len(k.Jobs) > 1 {
+			jobs = append(jobs, k.Jobs[0])
+		}
+	}
+	if p, ok := e.opts.Judge.(Prefetcher); ok {
+		e.prefetched += p.Prefetch(OnOtherJob, jobs)
+	}
 }

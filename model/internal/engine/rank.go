@@ -15,12 +15,12 @@ import (
 type ranking struct {
 	now        time.Time
 	findingsOf func(*subject) []Finding
+	prefetch   func([]*Key)
 	passing    bool // those are made anew each time
 
-	next       subject
-	subjects   []*subject
-	causes     map[groupID]int32
-	prefetched int
+	next     subject
+	subjects []*subject
+	causes   map[groupID]int32
 }
 
 // A subject is a key or a provider that has findings.
@@ -131,7 +131,7 @@ func (r *ranking) list(most int) []snapshot.Finding {
 // all yields every finding, each in the place of the one before.
 func (r *ranking) all(yield func(*snapshot.Finding) bool) {
 	var f snapshot.Finding
-	for s := range readingAhead(&r.prefetched, r.subjects, func(s *subject) *Key { return s.key }) {
+	for s := range readingAhead(r.prefetch, r.subjects, func(s *subject) *Key { return s.key }) {
 		findings := r.findingsOf(s)
 		for _, m := range s.members {
 			if r.passing {

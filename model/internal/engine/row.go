@@ -74,7 +74,7 @@ func (e *Engine) sumRows() {
 		return
 	}
 	e.summed = true
-	for k := range readingAhead(&e.prefetched, e.keyList, itself) {
+	for k := range readingAhead(e.prefetchViews, e.keyList, itself) {
 		for _, j := range k.Jobs {
 			for _, row := range j.rows() {
 				if j.alone {

@@ -64,7 +64,7 @@ const maxListed = 100
 func (e *Engine) list(s *snapshot.Snapshot, now call.Instant) {
 	brief := e.opts.Brief && len(e.keyList) > maxListed && slices.ContainsFunc(e.keyList, func(k *Key) bool { return k.Counted })
 	passing := brief && e.cold() // a few keys' views are sooner kept than made again
-	found := ranking{now: s.Now, passing: passing, findingsOf: func(of *subject) []Finding {
+	found := ranking{now: s.Now, passing: passing, prefetch: e.prefetchFindings, findingsOf: func(of *subject) []Finding {
 		switch {
 		case of.key == nil:
 			return e.opts.Judge.Provider(of.provider)
@@ -76,7 +76,7 @@ func (e *Engine) list(s *snapshot.Snapshot, now call.Instant) {
 	keys := make([]keyRank, 0, len(e.keyList))
 	listed := slices.Values(e.keyList)
 	if passing {
-		listed = readingAhead(&e.prefetched, e.keyList, itself)
+		listed = readingAhead(e.prefetchFindings, e.keyList, itself)
 	}
 	for k := range listed {
 		if !k.Counted {
@@ -122,7 +122,7 @@ func (e *Engine) list(s *snapshot.Snapshot, now call.Instant) {
 func (e *Engine) passingKeys(keys []keyRank, now call.Instant) iter.Seq[*snapshot.Key] {
 	return func(yield func(*snapshot.Key) bool) {
 		var m viewMemory
-		for r := range readingAhead(&e.prefetched, keys, func(r keyRank) *Key { return r.key }) {
+		for r := range readingAhead(e.prefetchViews, keys, func(r keyRank) *Key { return r.key }) {
 			var v *snapshot.Key
 			if e.cold() {
 				v = e.figures(r.key, now, m.reuse())

@@ -170,6 +170,9 @@ func (r *rule[N]) prefetch(jobs []*engine.Job) int {
 	for _, j := range jobs {
 		if e := r.open(j.Key.Number); e != nil && len(e.jobs) > 0 && e.evidence != nil {
 			sum += int(e.jobs[0].count) + int(e.evidence.kept)
+			for _, q := range e.evidence.quotes[:e.evidence.kept] {
+				sum += int(q.Line)
+			}
 		}
 	}
 	return sum

@@ -80,6 +80,18 @@ func (l *Latency) take(list []uint16) {
 }
 
 func (l *binned) count(list []uint16) {
+	bins, first := l.bins, l.first
+	for i, bin := range list {
+		at := uint(int(bin) - first)
+		if at >= uint(len(bins)) {
+			l.widenAndCount(list[i:])
+			return
+		}
+		bins[at]++
+	}
+}
+
+func (l *binned) widenAndCount(list []uint16) {
 	low, high := math.MaxInt, 0
 	for _, bin := range list {
 		if bin != 0 {
