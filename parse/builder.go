@@ -58,7 +58,8 @@ func hashOfID(id string) uint64 {
 
 // build fills an empty call and note from a record that has a status. Here and below, structs are filled in place:
 // copying one that was just written, field by field, stalls the processor.
-func (b *builder) build(c *model.Call, note *callNote, r *record.Record, m *format.Mention, at stamp.Stamp, atStart bool) {
+// The request is empty too, unless the call was postponed.
+func (b *builder) build(c *model.Call, note *callNote, q *request, r *record.Record, m *format.Mention, at stamp.Stamp, atStart bool) {
 	note.unitless, note.statement, note.sequel, note.doubt = -1, m.Statement, m.Sequel, at.Doubt
 	c.Source, c.Time, c.Duration, c.Status = b.origin.Name, at.At, model.Unknown, statusOf(r)
 	if r.Has(record.Duration) {
@@ -75,14 +76,15 @@ func (b *builder) build(c *model.Call, note *callNote, r *record.Record, m *form
 	}
 
 	var reply provider.Reply
-	var target target
 	reply.Headers = r.Headers
-	if c.Status != 200 || m.Refused || r.HeaderText != "" || r.Has(record.Body) || r.Has(record.Refusal) {
+	if !isPlain(c.Status, r, m) {
 		b.gather(&reply, c, r, m)
 	}
-	target.read(r)
-	id := b.identify(c, r, &target)
-	reply.Profile = id.Profile
+	if !q.read {
+		b.readRequest(c, r, q)
+	}
+	target, id := &q.target, b.names.Identify(r, &q.naming)
+	c.Caller, reply.Profile = id.Caller, id.Profile
 	if reply.Text == "" && id.Profile != nil && id.Profile.Name == "shopify" {
 		reply.Text = m.Text
 	}
@@ -97,7 +99,7 @@ func (b *builder) build(c *model.Call, note *callNote, r *record.Record, m *form
 	c.Request, c.FirstTry = target.hash(), m.FirstTry
 	note.steady = reply.Steady
 	if p := id.Profile; r.TellsOfCost() || r.Has(record.Body) || reply.Asked != nil || p != nil && (p.LLM || p.ModelPaths) {
-		b.readCost(c, r, &reply, &target)
+		b.readCost(c, r, &reply, target)
 	}
 	if r.TellsOfTries() {
 		readTry(c, r, note)
@@ -106,9 +108,9 @@ func (b *builder) build(c *model.Call, note *callNote, r *record.Record, m *form
 		c.Idempotency = xxhash.Sum64String(key)
 	}
 	c.ID = hashOfID(r.Get(record.RequestID))
-	c.Traits |= traitsOf(r, &target, id.Leaked, reply.Refusal)
+	c.Traits |= traitsOf(r, target, id.Leaked, reply.Refusal)
 	if b.parser.opts.Detail {
-		c.Detail = newDetail(r, m.Text, &target)
+		c.Detail = newDetail(r, m.Text, target)
 	}
 	b.tally.count(c, r, m.Format, note.unitless >= 0)
 }
@@ -134,6 +136,11 @@ func statusOf(r *record.Record) model.Status {
 	}
 	n, _ := strconv.ParseUint(text, 10, 16) // a phrase's own: a class, or a status that HTTP has no name for
 	return model.Status(n)
+}
+
+// isPlain says whether a reply has nothing to gather.
+func isPlain(status model.Status, r *record.Record, m *format.Mention) bool {
+	return status == 200 && !m.Refused && r.HeaderText == "" && !r.Has(record.Body) && !r.Has(record.Refusal)
 }
 
 // gather gives a reply the text that it is read from, and the headers that are written in text.
@@ -168,8 +175,17 @@ func (b *builder) gather(reply *provider.Reply, c *model.Call, r *record.Record,
 	reply.Headers = r.Headers
 }
 
-// identify sets the call's caller and endpoint.
-func (b *builder) identify(c *model.Call, r *record.Record, t *target) *names.Identity {
+// A request is a call's URL, and what its caller is looked up by.
+type request struct {
+	target target
+	naming names.Request
+	read   bool
+}
+
+// readRequest fills an empty request, and sets the call's endpoint.
+func (b *builder) readRequest(c *model.Call, r *record.Record, into *request) {
+	t, q := &into.target, &into.naming
+	t.read(r)
 	var mayHoldToken bool
 	c.Endpoint, mayHoldToken = b.names.Endpoint(r.Get(record.Method), t.path)
 	if t.query != "" {
@@ -181,14 +197,12 @@ func (b *builder) identify(c *model.Call, r *record.Record, t *target) *names.Id
 	if mayHoldToken {
 		t.credential = cmp.Or(t.credential, secret.InPath(t.path))
 	}
-	var q names.Request
 	q.Host, q.Path, q.Credential = t.host, t.path, r.Get(record.Credential)
 	if q.Credential == "" || t.credential != "" && secret.Token(q.Credential) == "" {
 		q.Credential = t.credential
 	}
-	id := b.names.Identify(r, &q)
-	c.Caller = id.Caller
-	return id
+	b.names.Prepare(r, q)
+	into.read = true
 }
 
 func traitsOf(r *record.Record, t *target, leaked bool, refusal string) (traits model.Traits) {

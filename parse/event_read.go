@@ -86,5 +86,5 @@ func (w *Worker) takeEvent(text string) {
 	b.countFormat("events", 1)
 	b.countFields(&c, who.Kind > model.ByAddress, !who.JobGuessed, false)
 	b.calls = append(b.calls, c)
-	b.noteLastCall(&callNote{unitless: -1})
+	b.noteCall(len(b.calls)-1, &callNote{unitless: -1})
 }

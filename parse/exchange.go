@@ -287,7 +287,7 @@ func (a *Assembler) send(x *exchange) {
 	}
 	c := model.Call{Line: x.line}
 	var note callNote
-	b.build(&c, &note, &x.rec, &x.mention, at, atStart)
+	b.build(&c, &note, new(request), &x.rec, &x.mention, at, atStart)
 	if fromDate {
 		c.Date = 0
 	}

@@ -22,21 +22,30 @@ import (
 
 var written = time.Date(2026, 12, 25, 18, 0, 0, 0, time.UTC)
 
-func read(t testing.TB, opts Options, r io.Reader, blockSize int) (calls []model.Call, source model.Source) {
+func read(t testing.TB, opts Options, r io.Reader, blockSize int) ([]model.Call, model.Source) {
+	t.Helper()
+	return readWith(newWorker(t, opts), r, blockSize)
+}
+
+func newWorker(t testing.TB, opts Options) *Worker {
 	t.Helper()
 	opts.Zone, opts.Detail = time.UTC, true
 	p, err := New(opts)
 	if err != nil {
 		t.Fatal(err)
 	}
-	splitter, worker, assembler := p.NewSplitter(Source{Name: "app.log", File: "app.log.1", Written: written}), p.NewWorker(), p.NewAssembler()
+	return p.NewWorker()
+}
+
+func readWith(worker *Worker, r io.Reader, blockSize int) (calls []model.Call, source model.Source) {
+	splitter, assembler := worker.parser.NewSplitter(Source{Name: "app.log", File: "app.log.1", Written: written}), worker.parser.NewAssembler()
 	take := func(b *Block) {
 		if b != nil {
 			worker.Parse(b)
 			calls = append(calls, assembler.Assemble(b)...)
 		}
 	}
-	for err == nil {
+	for err := error(nil); err == nil; {
 		var b *Block
 		b, err = splitter.Next(r, blockSize)
 		take(b)

@@ -40,12 +40,11 @@ type placedNote struct {
 	call int
 }
 
-// noteLastCall keeps a note, unless the call is a success that the Assembler has only to put in order.
-func (p *parsed) noteLastCall(n *callNote) {
-	last := len(p.calls) - 1
-	if c := &p.calls[last]; c.Status < 200 || c.Status >= 400 || c.Class == model.NoResponse ||
+// noteCall keeps a note, unless the call is a success that the Assembler has only to put in order.
+func (p *parsed) noteCall(place int, n *callNote) {
+	if c := &p.calls[place]; c.Status < 200 || c.Status >= 400 || c.Class == model.NoResponse ||
 		n.unitless >= 0 || n.statement != 0 || n.try != settled || n.steady || n.doubt != (stamp.Doubt{}) {
-		p.notes = append(p.notes, placedNote{*n, last})
+		p.notes = append(p.notes, placedNote{*n, place})
 	}
 }
 
@@ -66,6 +65,8 @@ type Worker struct {
 	block *Block
 	line  int64
 	text  string // the block up to the current line
+
+	postponed []postponedCall
 
 	searched  int // how much of text has been searched for a timestamp
 	inherited stamp.Stamp
@@ -126,8 +127,10 @@ func (w *Worker) Parse(b *Block) {
 		w.text = all[:at]
 		switch text := trimLine(line); {
 		case at == 0 && b.oversize, len(text) > maxLine:
+			w.buildPostponed()
 			b.problem(w.line, "line longer than 1 MiB")
 		case text != "" && (!valid || text[0] != '{' && w.scanner.Has(text, 0)) && isBinary(text, valid):
+			w.buildPostponed()
 			b.problem(w.line, "binary data")
 		default:
 			b.foreign = b.foreign || !valid && !utf8.ValidString(text)
@@ -135,6 +138,7 @@ func (w *Worker) Parse(b *Block) {
 		}
 		at, w.line = at+len(line), w.line+lines
 	}
+	w.buildPostponed()
 	b.lines = w.line - b.Line
 	b.matched = w.scanner.TakeMatched()
 	w.text = all
@@ -152,6 +156,10 @@ func isBinary(line string, valid bool) bool {
 
 func (w *Worker) take(r *record.Record, m *format.Mention) {
 	b := w.block
+	postpones := w.names.Large() && m.Whole && m.Kind != format.Malformed && !r.Has(record.Event) && isPlain(statusOf(r), r, m)
+	if !postpones {
+		w.buildPostponed()
+	}
 	if m.Kind == format.Malformed {
 		b.problem(w.line, m.Problem)
 		return
@@ -161,19 +169,28 @@ func (w *Worker) take(r *record.Record, m *format.Mention) {
 		return
 	}
 	at, atStart := w.timeOf(r)
-	if m.Whole && at.At != 0 && !at.Dateless {
-		n := len(b.calls)
-		if n == cap(b.calls) {
-			b.calls = slices.Grow(b.calls, 1)
-		}
-		b.calls = b.calls[:n+1]
-		c, note := &b.calls[n], callNote{}
-		c.Line = w.line
-		w.build(c, &note, r, m, at, atStart)
-		b.noteLastCall(&note)
+	if !m.Whole || at.At == 0 || at.Dateless {
+		w.takeFragment(r, m, at)
 		return
 	}
-	w.takeFragment(r, m, at)
+	n := len(b.calls)
+	if n == cap(b.calls) {
+		b.calls = slices.Grow(b.calls, 1)
+	}
+	b.calls = b.calls[:n+1]
+	b.calls[n].Line = w.line
+	if postpones {
+		w.postpone(&b.calls[n], r, m, at, atStart)
+	} else {
+		w.buildAt(n, new(request), r, m, at, atStart)
+	}
+}
+
+// buildAt builds one of the block's calls.
+func (w *Worker) buildAt(place int, q *request, r *record.Record, m *format.Mention, at stamp.Stamp, atStart bool) {
+	var note callNote
+	w.build(&w.block.calls[place], &note, q, r, m, at, atStart)
+	w.block.noteCall(place, &note)
 }
 
 func (w *Worker) takeFragment(r *record.Record, m *format.Mention, at stamp.Stamp) {

@@ -20,6 +20,9 @@ type Cache struct {
 	scratch   []byte
 	short     [8]byte
 
+	expected   []uint64 // hashes of callers
+	prefetched uint64   // means nothing
+
 	forcedJob, fallbackJob string
 	forced                 hash   // with forcedJob
 	fallback               uint64 // stands for fallbackJob
@@ -42,10 +45,13 @@ func (c *Cache) SetJobs(forced, fallback string) {
 }
 
 // A Request is what the parts of a line's URL and its credentials add to its fields.
-type Request struct{ Host, Path, Credential string }
+type Request struct {
+	Host, Path, Credential string
+	caller                 hash // apart from its address
+}
 
-// Identify is Namer.Identify for a line. The result holds until the next.
-func (c *Cache) Identify(r *record.Record, q *Request) *Identity {
+// Prepare comes before Expect and Identify, once the request's fields are set.
+func (c *Cache) Prepare(r *record.Record, q *Request) {
 	h := c.forced.with(q.Host).with(q.Credential).withField(r, record.Key).withField(r, record.User).
 		withField(r, record.Chosen).withField(r, record.Env).withField(r, record.Job)
 	if !r.Has(record.Job) {
@@ -61,13 +67,42 @@ func (c *Cache) Identify(r *record.Record, q *Request) *Identity {
 	if q.Host != "" {
 		h.sum += uint64(c.namer.Providers.Telling(q.Path)) * h.seed
 	}
-	if (r.Has(record.Key) || r.Has(record.User)) && c.namer.KeyBy != "ip" {
-		if found := c.identify(h, r, q); !found.nameless {
+	q.caller = h
+}
+
+// Identify is Namer.Identify for a line. The result holds until the next.
+func (c *Cache) Identify(r *record.Record, q *Request) *Identity {
+	if c.mayHaveName(r) {
+		if found := c.identify(q.caller, r, q); !found.nameless {
 			return found
 		}
 	}
-	return c.identify(h.with(WithoutPort(r.Get(record.Client))), r, q)
+	return c.identify(q.caller.withClient(r), r, q)
 }
+
+// Large says whether there are too many callers for the processor's cache.
+func (c *Cache) Large() bool { return c.callers.used > fewValues }
+
+// Expect notes a line that is soon to be identified.
+func (c *Cache) Expect(r *record.Record, q *Request) {
+	h := q.caller
+	if !c.mayHaveName(r) {
+		h = h.withClient(r)
+	}
+	c.expected = append(c.expected, h.sum)
+}
+
+// PrefetchExpected reads ahead for the expected lines, so that the waits for memory overlap.
+func (c *Cache) PrefetchExpected() {
+	c.prefetched += c.callers.prefetch(c.expected)
+	c.expected = c.expected[:0]
+}
+
+func (c *Cache) mayHaveName(r *record.Record) bool {
+	return (r.Has(record.Key) || r.Has(record.User)) && c.namer.KeyBy != "ip"
+}
+
+func (h hash) withClient(r *record.Record) hash { return h.with(WithoutPort(r.Get(record.Client))) }
 
 // withField adds a field if the line has it.
 func (h hash) withField(r *record.Record, f record.Field) hash {

@@ -70,6 +70,15 @@ func (t *table[V]) slot(hash uint64) *slot[V] {
 	}
 }
 
+// prefetch reads the first two places of each hash, and returns any sum of that.
+func (t *table[V]) prefetch(hashes []uint64) (sum uint64) {
+	mask := uint64(len(t.slots) - 1)
+	for _, hash := range hashes {
+		sum += t.slots[hash>>32&mask].hash + t.slots[(hash>>32+1)&mask].hash
+	}
+	return sum
+}
+
 // find returns nil for a hash that was not added.
 func (t *table[V]) find(h hash) *V {
 	s := t.slot(h.sum | 1)
