@@ -23,15 +23,28 @@ func (d *detail) String() string { return d.Text() }
 const (
 	tagText = iota
 	tagURL
+	tagURLInText // its start and end there, in place of tagURL
 	tagRequestID
 	tagHeaderName
 	tagHeaderValue
 	tagSecret
 )
 
+// entryHead is the bytes of a tag and a length.
+const entryHead = 5
+
 func newDetail(r *record.Record, text string, t *target) model.Detail {
 	var b strings.Builder
-	b.Grow(min(len(text), maxDetail) + len(t.path) + len(t.query) + 128)
+	text = clip(text)
+	url, urlAt := r.Get(record.URL), -1
+	if t.spells(url) {
+		urlAt = strings.Index(text, url)
+	}
+	size := len(text) + 128
+	if urlAt < 0 {
+		size += len(t.path) + len(t.query)
+	}
+	b.Grow(size)
 	put := func(tag byte, parts ...string) {
 		size := 0
 		for _, part := range parts {
@@ -43,8 +56,13 @@ func newDetail(r *record.Record, text string, t *target) model.Detail {
 			b.WriteString(part)
 		}
 	}
-	put(tagText, clip(text))
-	if t.path != "" {
+	put(tagText, text)
+	if urlAt >= 0 {
+		var place [4]byte
+		binary.LittleEndian.PutUint16(place[:], uint16(urlAt))
+		binary.LittleEndian.PutUint16(place[2:], uint16(urlAt+len(url)))
+		put(tagURLInText, string(place[:]))
+	} else if t.path != "" {
 		mark := ""
 		if t.query != "" {
 			mark = "?"
@@ -80,11 +98,11 @@ func clip(text string) string {
 
 func (d *detail) appendValues(values []string, tag byte) []string {
 	for rest := d.packed; rest != ""; {
-		size := int(binary.LittleEndian.Uint32([]byte(rest[1:5])))
+		size := int(binary.LittleEndian.Uint32([]byte(rest[1:entryHead])))
 		if rest[0] == tag {
-			values = append(values, rest[5:5+size])
+			values = append(values, rest[entryHead:][:size])
 		}
-		rest = rest[5+size:]
+		rest = rest[entryHead+size:]
 	}
 	return values
 }
@@ -97,16 +115,22 @@ func (d *detail) redact(value string) string {
 	return secret.Redact(human.Clean(value), d.appendValues(nil, tagSecret)...)
 }
 
-// only returns the value of a tag that comes once at most.
+// only returns the raw value of a tag that comes once at most.
 func (d *detail) only(tag byte) string {
 	var value [1]string
 	d.appendValues(value[:0], tag)
-	return d.redact(value[0])
+	return value[0]
 }
 
-func (d *detail) Text() string      { return d.only(tagText) }
-func (d *detail) URL() string       { return d.only(tagURL) }
-func (d *detail) RequestID() string { return d.only(tagRequestID) }
+func (d *detail) Text() string      { return d.redact(d.only(tagText)) }
+func (d *detail) RequestID() string { return d.redact(d.only(tagRequestID)) }
+
+func (d *detail) URL() string {
+	if place := []byte(d.only(tagURLInText)); len(place) > 0 {
+		return d.redact(d.only(tagText)[binary.LittleEndian.Uint16(place):binary.LittleEndian.Uint16(place[2:])])
+	}
+	return d.redact(d.only(tagURL))
+}
 
 func (d *detail) Headers() (headers []model.Header) {
 	names := d.appendValues(nil, tagHeaderName)

@@ -75,6 +75,17 @@ func (t *target) split(url string) {
 	}
 }
 
+// spells says whether a URL is just the target's parts in a row, which leave out a user and password.
+func (t *target) spells(url string) bool {
+	for _, part := range [...]string{t.scheme, t.host, t.path} {
+		var ok bool
+		if url, ok = strings.CutPrefix(url, part); !ok {
+			return false
+		}
+	}
+	return t.path != "" && (url == "" && t.query == "" || len(url) > 1 && url[0] == '?' && url[1:] == t.query)
+}
+
 // maxURL bounds the work on a URL that has to be split again.
 const maxURL = 4096
 
