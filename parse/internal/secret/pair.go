@@ -83,6 +83,8 @@ func (s *search) names() {
 		start = i + 1
 		if set&mayAssign != 0 {
 			s.nameBefore(i)
+			skipped, skippedBytes := shortTokens(text[start:])
+			start, i, seen = start+skipped, i+skipped, seen|skippedBytes
 		}
 	}
 	s.token(start, len(text))
@@ -106,6 +108,24 @@ func nextToLookAt(text string, start, i int, seen byteSet) (tokenStart, at int, 
 		start = i + 1
 	}
 	return start, i, set, seen
+}
+
+// shortTokens returns the length of a list of tokens that are too short to be secrets, such as ids, and its bytes. It goes
+// by steps in each of which a token ends and nothing may assign.
+func shortTokens(text string) (length int, seen byteSet) {
+	const step = minPrefixed / 2
+	for ; length+step <= len(text); length += step {
+		b := text[length : length+step]
+		set := byteSets[b[0]] | byteSets[b[1]] | byteSets[b[2]] | byteSets[b[3]] | byteSets[b[4]] | byteSets[b[5]] | byteSets[b[6]] | byteSets[b[7]]
+		if set&(endsToken|mayAssign) != endsToken {
+			break
+		}
+		seen |= set
+	}
+	for length > 0 && byteSets[text[length-1]]&endsToken == 0 {
+		length--
+	}
+	return length, seen
 }
 
 func (s *search) token(from, to int) {

@@ -88,3 +88,15 @@ func FuzzRedact(f *testing.F) {
 		}
 	})
 }
+
+func TestASecretIsFoundAnywhereInAListOfIDs(t *testing.T) {
+	ids := strings.Repeat("1234567,89,", 4)
+	for n := range len(ids) {
+		for _, c := range [][2]string{{",", "sk-abcdefgh12345"}, {"&password=", "hunter2"}, {",/token/", "abcdefghijabcdefghij"}} {
+			before, after := "/o?no="+ids[:n]+c[0], "&x="+ids
+			if got, want := Redact(before+c[1]+after), before+Fingerprint(c[1])+after; got != want {
+				t.Errorf("got %s, want %s", got, want)
+			}
+		}
+	}
+}
