@@ -24,7 +24,7 @@ func height(path string) int {
 
 func TestImportsRunOneWay(t *testing.T) {
 	allowed := map[string][]string{
-		"model":   {"internal/human", "internal/message"},
+		"model":   {"internal/heap", "internal/human", "internal/message"},
 		"parse":   {"internal/human", "model"},
 		"sources": {"internal/heap", "internal/human", "internal/message", "internal/lookback", "internal/sim", "model", "parse"},
 		"ui":      {"internal/changes", "internal/compare", "internal/message", "internal/human", "internal/lookback", "internal/save", "model"},

@@ -7,15 +7,17 @@ import (
 	"runtime/debug"
 	"runtime/metrics"
 	"sync"
+	"sync/atomic"
+	"time"
 )
 
 // The collector runs when there is so much garbage. Live input is allowed more, since each collection delays the screen,
 // but no more than the live heap: it may run for weeks.
 const usualGarbage, liveGarbage = 22 << 20, 128 << 20
 
-// Collecting frees little while three quarters of all that is allocated stays, as it does while new keys come, and it takes
-// time by the object. Such a heap may grow by so much for each of its objects, and by so much at most.
-const growingPerObject, growingAtMost = 1 << 10, 200 << 20
+// What a new key allocates is no garbage, so with stored input each puts the next collection off by so much. They do so
+// by no more than the live heap and firstForKeys, which frees what the start of a log needed, and never by more than mostForKeys.
+const perKey, firstForKeys, mostForKeys = 3500, 104 << 20, 192 << 20
 
 // leastHeap is where the runtime starts from.
 const leastHeap = 4 << 20
@@ -31,11 +33,19 @@ const (
 
 var tuning struct {
 	sync.Mutex
-	on     bool
-	input  input
-	cycles uint64 // of the collector, when it was last tuned
-	due    uint64 // with storedInput: the bytes ever allocated at which the next collection is due
+	on    bool
+	input input
+
+	// As of when it was last tuned.
+	cycles, heap, allocated uint64
+	room                    uint64 // that the runtime knows of
 }
+
+// newKeys counts those since the collector was last tuned.
+var newKeys atomic.Uint64
+
+// NoteKey says that there is one more key to hold.
+func NoteKey() { newKeys.Add(1) }
 
 // Tune keeps a large heap from taking twice its size.
 func Tune() {
@@ -60,6 +70,21 @@ func expect(reading input) {
 	if tuning.on {
 		tuning.input = reading
 		retune()
+		if reading == storedInput {
+			watching.Do(func() { go watch() })
+		}
+	}
+}
+
+var watching sync.Once
+
+// watch stands in for work that does not call CollectIfDue, such as printing. Left to the runtime, that would overshoot
+// the room that many new keys have made.
+func watch() {
+	for range time.Tick(10 * time.Millisecond) {
+		if newKeys.Load()*perKey > usualGarbage/4 {
+			CollectIfDue()
+		}
 	}
 }
 
@@ -68,9 +93,15 @@ func expect(reading input) {
 func CollectIfDue() {
 	tuning.Lock()
 	defer tuning.Unlock()
-	if tuning.input == storedInput && measure(allocatedBytes) >= tuning.due {
+	if tuning.input != storedInput {
+		return
+	}
+	switch room := growth(tuning.heap, newKeys.Load(), storedInput); {
+	case measure(allocatedBytes)-tuning.allocated >= room:
 		runtime.GC()
 		retune()
+	case room > tuning.room+tuning.room/16:
+		allow(room)
 	}
 }
 
@@ -86,22 +117,24 @@ func retuneAfterEachCollection() {
 }
 
 func retune() {
-	heap, allocated := measure(liveBytes), measure(allocatedBytes)
-	room := growth(heap, allocated, measure(objects), tuning.input)
-	tuning.cycles = measure(cycles)
-	if tuning.input != storedInput {
-		debug.SetGCPercent(percentOf(heap, room))
-		return
+	tuning.cycles, tuning.heap, tuning.allocated = measure(cycles), measure(liveBytes), measure(allocatedBytes)
+	newKeys.Store(0)
+	allow(growth(tuning.heap, 0, tuning.input))
+}
+
+// allow tells the runtime by how much the heap may grow.
+func allow(room uint64) {
+	tuning.room = room
+	if tuning.input == storedInput {
+		room = room * 8 / 5 // the runtime starts early, and is not to come before CollectIfDue
 	}
-	tuning.due = allocated + room
-	debug.SetGCPercent(percentOf(heap, room*8/5)) // for work that does not call CollectIfDue
+	debug.SetGCPercent(int(100 * room / max(tuning.heap, leastHeap)))
 }
 
 // The runtime's metrics.
 const (
 	liveBytes      = "/gc/heap/live:bytes"
 	allocatedBytes = "/gc/heap/allocs:bytes"
-	objects        = "/gc/heap/objects:objects"
 	cycles         = "/gc/cycles/total:gc-cycles"
 )
 
@@ -112,15 +145,14 @@ func measure(name string) uint64 {
 }
 
 // growth is by how much the heap may grow before the next collection, and at least a tenth.
-func growth(heap, everAllocated, objects uint64, reading input) uint64 {
-	room, garbageSoFar := uint64(usualGarbage), everAllocated-min(heap, everAllocated)
-	switch {
-	case reading == liveInput:
+func growth(heap, newKeys uint64, reading input) uint64 {
+	room := uint64(usualGarbage)
+	switch reading {
+	case liveInput:
 		room = min(liveGarbage, max(heap, leastHeap))
-	case garbageSoFar < heap/3+usualGarbage/4:
-		room = min(max(objects*growingPerObject, usualGarbage), growingAtMost)
+	case storedInput:
+		room += min(newKeys*perKey, heap+firstForKeys, mostForKeys)
+	case anyInput:
 	}
 	return max(room, heap/10)
 }
-
-func percentOf(heap, room uint64) int { return int(100 * room / max(heap, leastHeap)) }

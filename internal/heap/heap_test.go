@@ -7,22 +7,22 @@ import (
 
 func TestHowFarTheHeapMayGrow(t *testing.T) {
 	for _, c := range []struct {
-		name                  string
-		heap, allocated, goal uint64 // in MB
-		objects               uint64
-		reading               input
+		name       string
+		heap, goal uint64 // in MB
+		newKeys    uint64
+		reading    input
 	}{
-		{"at the start", 4, 4, 26, 12_000, storedInput},
-		{"buffers fill", 20, 26, 42, 20_000, storedInput},
-		{"a long log", 20, 900, 42, 50_000, storedInput},
-		{"a large heap with garbage", 200, 400, 222, 1_500_000, storedInput},
-		{"a huge one", 1000, 4000, 1100, 9_000_000, storedInput},
-		{"new keys come", 20, 26, 120, 102_400, storedInput},
-		{"and go on coming", 100, 125, 300, 700_000, storedInput},
-		{"a small dashboard", 10, 900, 20, 50_000, liveInput},
-		{"a large one", 256, 900, 384, 2_000_000, liveInput},
+		{"at the start", 4, 26, 0, storedInput},
+		{"a long log on a few keys", 20, 42, 200, storedInput},
+		{"a large heap whose keys have all come", 200, 222, 0, storedInput},
+		{"a huge one", 1000, 1100, 0, storedInput},
+		{"some keys come", 100, 155, 10_000, storedInput},
+		{"very many come at the start", 4, 134, 50_000, storedInput},
+		{"and go on coming", 100, 314, 100_000, storedInput},
+		{"a small dashboard", 10, 20, 50_000, liveInput},
+		{"a large one", 256, 384, 0, liveInput},
 	} {
-		if goal := c.heap + growth(c.heap<<20, c.allocated<<20, c.objects, c.reading)>>20; goal != c.goal {
+		if goal := c.heap + growth(c.heap<<20, c.newKeys, c.reading)>>20; goal != c.goal {
 			t.Errorf("%s: up to %d MB, want %d", c.name, goal, c.goal)
 		}
 	}
@@ -57,5 +57,12 @@ func TestOnlyATunedCommandOnStoredInputCollectsWhenDue(t *testing.T) {
 	ForStoredInput()
 	if collects(2) || !collects(200) {
 		t.Error("stored input is not collected after some 22 MB")
+	}
+	ForStoredInput()
+	for range 20_000 {
+		NoteKey()
+	}
+	if collects(60) || !collects(60) || !collects(40) {
+		t.Error("new keys do not put off one collection, and only one")
 	}
 }

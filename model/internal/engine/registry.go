@@ -6,6 +6,7 @@ import (
 	"slices"
 	"unique"
 
+	"ratetop/internal/heap"
 	"ratetop/model/internal/call"
 	"ratetop/model/internal/snapshot"
 )
@@ -177,6 +178,8 @@ func (r *registry) addKey(id call.KeyID, kind call.KeyKind, limited bool) *Key {
 	r.joinHost(k)
 	if last := len(r.spareNumbers) - 1; last >= 0 {
 		k.Number, r.spareNumbers = r.spareNumbers[last], r.spareNumbers[:last]
+	} else {
+		heap.NoteKey()
 	}
 	r.keys[r.hashOf(id)] = k
 	if n := len(r.keyList); n == cap(r.keyList) {
