@@ -55,8 +55,8 @@ type Engine struct {
 	rates          [2]limiter.Limiter // the calls of the last rateSpan, by Origin
 	reclassed      []call.Call
 	released       [batchSize]*waiting
-	prefetchedJobs [3][prefetchSize]*Job
-	prefetched     int // means nothing: it keeps loads that only fill the cache from being optimised away
+	prefetchedJobs [3][prefetchSize]*Job // room for those of each event that is read ahead for
+	prefetched     int                   // means nothing: it keeps loads that only fill the cache from being optimised away
 }
 
 const (

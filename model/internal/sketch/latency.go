@@ -219,7 +219,7 @@ func quantilesOfSorted(list []uint16) (q [3]time.Duration) {
 	return q
 }
 
-// sortFew takes no branch on the values, as the library's sort does, and half of the time the wrong one.
+// sortFew does not branch on the values. The library's sort does, and the processor guesses half of those branches wrong.
 func sortFew(list []uint16) {
 	for i, bin := range list {
 		next := int(bin)
