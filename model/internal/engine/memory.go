@@ -5,9 +5,9 @@ import "ratetop/model/internal/limiter"
 // A keyMemory is a key and its first job in one allocation. With many keys, each further object that a call touches is
 // a wait for memory, and more work for the collector.
 type keyMemory struct {
-	job  Job // first, where it lies in two cache lines
-	jobs [2]*Job
 	key  Key
+	jobs [2]*Job
+	job  Job
 }
 
 // A limitMemory follows the keyMemory of a key that has limits from the start.

@@ -43,18 +43,14 @@ func (f fetches) plus(later fetches) fetches {
 // easyFetches counts the fetches of the keys that have not been under pressure, which are most and need no episode.
 type easyFetches struct {
 	keys  table[easyKey]
-	small jobTable[int64] // of all but each key's first job
+	small jobTable[int64]
 }
 
-// An easyKey is half a cache line.
 type easyKey struct {
 	stretch
-	calls int64 // or pressed
-	small int64 // of its first job, which is the only one of most
+	calls   int64
+	pressed bool // its episodes count from now on
 }
-
-// pressed marks a key whose episodes count from now on.
-const pressed = -1
 
 func (easy *easyFetches) forget(k *engine.Key) {
 	easy.keys.forget(k)
@@ -62,20 +58,13 @@ func (easy *easyFetches) forget(k *engine.Key) {
 }
 
 func (easy *easyFetches) prefetch(jobs []*engine.Job) int {
-	return easy.keys.prefetch(jobs)
-}
-
-func (easy *easyFetches) smallOf(k *easyKey, j *engine.Job) *int64 {
-	if j.Number == 0 {
-		return &k.small
-	}
-	return easy.small.at(j)
+	return easy.keys.prefetch(jobs) + easy.small.prefetch(jobs)
 }
 
 // takes counts a call, unless it is for an episode. The first under pressure begins that, with the counts so far.
 func (easy *easyFetches) takes(r *rule[fetches], c *engine.Facts) bool {
 	k := easy.keys.at(c.Key.Number)
-	if k.calls == pressed {
+	if k.pressed {
 		return false
 	}
 	if k.calls == 0 || k.endsBefore(c.At) {
@@ -85,9 +74,9 @@ func (easy *easyFetches) takes(r *rule[fetches], c *engine.Facts) bool {
 	small := c.SmallFetch()
 	if small && c.Is(engine.OnPressure|engine.OnRefusal) {
 		e := r.episode(c)
-		e.stretch, e.notes.calls, k.calls = k.stretch, k.calls, pressed
+		e.stretch, e.notes.calls, k.pressed = k.stretch, k.calls, true
 		for _, j := range c.Key.Jobs {
-			if n := *easy.smallOf(k, j); n > 0 {
+			if n := *easy.small.at(j); n > 0 {
 				e.partOf(j).notes().small = n
 			}
 		}
@@ -96,7 +85,7 @@ func (easy *easyFetches) takes(r *rule[fetches], c *engine.Facts) bool {
 	k.latest = max(k.latest, c.At)
 	k.calls += c.Calls
 	if small {
-		*easy.smallOf(k, c.Job) += c.Calls
+		*easy.small.at(c.Job) += c.Calls
 	}
 	return true
 }
