@@ -89,7 +89,7 @@ func watch() {
 }
 
 // CollectIfDue is for the goroutine that the others wait for. While it stands still, no pointers are written that the
-// collector would have to note: that takes a tenth off the CPU time with 100,000 keys.
+// collector would have to note.
 func CollectIfDue() {
 	tuning.Lock()
 	defer tuning.Unlock()

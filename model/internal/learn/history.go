@@ -97,7 +97,7 @@ func (h *history) makeRoom(k *engine.Key) {
 		*chunk = new([chunkSize]entry)
 	}
 	if k.Number >= len(h.latest) {
-		h.latest = append(h.latest, make([]int64, k.Number+1)...)
+		h.latest = append(h.latest, make([]int64, k.Number+1)...) // doubling leaves less garbage than small steps
 	}
 }
 
