@@ -9,15 +9,16 @@ import (
 	"unique"
 
 	"ratetop/model"
+	"ratetop/model/call"
 )
 
 // quotaCalls are on keys of which the first few fill their quotas, and the last have a call or two.
-func quotaCalls(seed uint64) (calls []model.Call) {
+func quotaCalls(seed uint64) (calls []call.Call) {
 	rng := rand.New(rand.NewPCG(seed, 5))
-	quota := model.Limit{Name: "calls", Capacity: 300, Window: 2 * time.Minute, Algorithm: []model.Algorithm{model.SlidingWindow, model.FixedWindow}[seed%2]}
-	provider := &model.Provider{Name: "shop", Limits: []model.Limit{
-		{Name: "bucket", Capacity: 40, Window: 20 * time.Second, Algorithm: model.LeakyBucket}, quota,
-		{Name: "time", Capacity: 60, Window: 2 * time.Minute, Algorithm: model.SlidingWindow, Unit: model.InSeconds},
+	quota := call.Limit{Name: "calls", Capacity: 300, Window: 2 * time.Minute, Algorithm: []call.Algorithm{call.SlidingWindow, call.FixedWindow}[seed%2]}
+	provider := &call.Provider{Name: "shop", Limits: []call.Limit{
+		{Name: "bucket", Capacity: 40, Window: 20 * time.Second, Algorithm: call.LeakyBucket}, quota,
+		{Name: "time", Capacity: 60, Window: 2 * time.Minute, Algorithm: call.SlidingWindow, Unit: call.InSeconds},
 	}}
 	var at time.Duration
 	for range 3000 {
@@ -26,21 +27,21 @@ func quotaCalls(seed uint64) (calls []model.Call) {
 		if rng.IntN(5) == 0 {
 			key = rng.IntN(200)
 		}
-		c := call(at, "", fmt.Sprint("GET /r", rng.IntN(6)), 200)
-		c.Caller = unique.Make(model.Caller{Key: fmt.Sprint("k", key), Job: fmt.Sprint("job", rng.IntN(1+key%2)), Kind: model.ByName, Provider: provider})
+		c := newCall(at, "", fmt.Sprint("GET /r", rng.IntN(6)), 200)
+		c.Caller = unique.Make(call.Caller{Key: fmt.Sprint("k", key), Job: fmt.Sprint("job", rng.IntN(1+key%2)), Kind: call.ByName, Provider: provider})
 		c.Duration = time.Duration(rng.IntN(400)) * ms
 		switch rng.IntN(150) {
 		case 0:
-			c.Status, c.Class = 429, model.Throttled
+			c.Status, c.Class = 429, call.Throttled
 		case 1:
-			c.Duration = model.Unknown
+			c.Duration = call.Unknown
 		case 2:
 			c.Duration = 9 * time.Second
 		case 3:
 			c.Time = c.Time.Add(-time.Duration(rng.IntN(5000)) * ms)
 		case 4:
 			if key > 3 {
-				c.Limits = []model.Reading{{Limit: quota, Used: 20, Reset: model.Unknown}}
+				c.Limits = []call.Reading{{Limit: quota, Used: 20, Reset: call.Unknown}}
 			}
 		}
 		calls = append(calls, c)

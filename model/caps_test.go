@@ -7,12 +7,14 @@ import (
 	"testing"
 	"time"
 
-	"ratetop/internal/sim"
 	"ratetop/model"
-	"ratetop/model/internal/engine"
+	"ratetop/model/call"
+	"ratetop/model/engine"
+	"ratetop/model/snapshot"
+	"ratetop/sources/sim"
 )
 
-func keyNamed(s *model.Snapshot, name string) *model.Key {
+func keyNamed(s *snapshot.Snapshot, name string) *snapshot.Key {
 	for k := range s.AllKeys() {
 		if k.Name == name {
 			return k
@@ -24,17 +26,17 @@ func keyNamed(s *model.Snapshot, name string) *model.Key {
 func TestAtTheCapStaleKeysMakeWay(t *testing.T) {
 	t.Parallel()
 	e := model.NewEngine(model.Options{Brief: true})
-	blocked := call(0, "still-blocked", "GET /x", 429)
+	blocked := newCall(0, "still-blocked", "GET /x", 429)
 	blocked.Wait = 5 * time.Hour
-	e.Add([]model.Call{blocked, call(0, "once-refused", "GET /x", 429)})
+	e.Add([]call.Call{blocked, newCall(0, "once-refused", "GET /x", 429)})
 	for i := range engine.MaxKeys {
-		e.Add([]model.Call{call(time.Duration(i)*ms, fmt.Sprint("old", i), "GET /x", 200)})
+		e.Add([]call.Call{newCall(time.Duration(i)*ms, fmt.Sprint("old", i), "GET /x", 200)})
 	}
-	e.Add([]model.Call{call(time.Hour, "old0", "GET /x", 200)})
+	e.Add([]call.Call{newCall(time.Hour, "old0", "GET /x", 200)})
 	e.Finish()
 	const fresh = 1000
 	for i := range fresh {
-		e.Add([]model.Call{call(time.Hour+time.Duration(i)*ms, fmt.Sprint("new", i), "GET /x", 200)})
+		e.Add([]call.Call{newCall(time.Hour+time.Duration(i)*ms, fmt.Sprint("new", i), "GET /x", 200)})
 	}
 	e.Finish()
 
@@ -77,7 +79,7 @@ func TestABriefSnapshotHasWhatAFullOneHas(t *testing.T) {
 		}
 		i++
 	}
-	outline := func(s *model.Snapshot) (lines []string) {
+	outline := func(s *snapshot.Snapshot) (lines []string) {
 		for f := range s.AllFindings() {
 			lines = append(lines, fmt.Sprint(f.Rule, f.Key, f.Severity, f.Count, f.Jobs, f.Summary, f.Advice, len(f.Evidence)))
 		}
@@ -94,20 +96,20 @@ func TestABriefSnapshotHasWhatAFullOneHas(t *testing.T) {
 func TestAtTheCapOnOpenFailuresANewRetryIsStillSeen(t *testing.T) {
 	t.Parallel()
 	e := model.NewEngine(model.Options{NoLearn: true})
-	refused := func(at time.Duration, key string, request uint64) model.Call {
-		c := call(at, key, "GET /orders/{id}", 429)
+	refused := func(at time.Duration, key string, request uint64) call.Call {
+		c := newCall(at, key, "GET /orders/{id}", 429)
 		c.Wait, c.Request = time.Second, request
 		return c
 	}
 	for i := range uint64(101_000) {
-		e.Add([]model.Call{refused(time.Duration(i)*10*time.Microsecond, "flood", i+2)})
+		e.Add([]call.Call{refused(time.Duration(i)*10*time.Microsecond, "flood", i+2)})
 	}
-	retry := call(4*time.Second, "late", "GET /orders/{id}", 200)
+	retry := newCall(4*time.Second, "late", "GET /orders/{id}", 200)
 	retry.Request = 1
-	e.Add([]model.Call{refused(2*time.Second, "late", 1), retry})
+	e.Add([]call.Call{refused(2*time.Second, "late", 1), retry})
 	e.Finish()
 	s := e.Snapshot(time.Time{})
-	if late, flood := keyNamed(s, "late"), keyNamed(s, "flood"); late.Retried != 1 || flood.Throttled != 101_000 || flood.Lost != model.Unknown {
+	if late, flood := keyNamed(s, "late"), keyNamed(s, "flood"); late.Retried != 1 || flood.Throttled != 101_000 || flood.Lost != call.Unknown {
 		t.Errorf("%d retried; of the flood, %d throttled and %d lost", late.Retried, flood.Throttled, flood.Lost)
 	}
 }
@@ -119,11 +121,11 @@ func TestAmongManyKeysFindingsOutlastTheNotesThatAreDropped(t *testing.T) {
 		e := model.NewEngine(model.Options{NoLearn: true})
 		e.Add(callsOf(t, scenario.Log()))
 		for i := range others {
-			c := call(time.Minute+time.Duration(i)*4*ms, fmt.Sprint("other", i), "GET /x", 429)
+			c := newCall(time.Minute+time.Duration(i)*4*ms, fmt.Sprint("other", i), "GET /x", 429)
 			c.Request = 1
 			again := c
 			again.Time = again.Time.Add(ms)
-			e.Add([]model.Call{c, again})
+			e.Add([]call.Call{c, again})
 		}
 		e.Finish()
 		for _, f := range e.Snapshot(epoch.Add(5 * time.Minute)).Findings {

@@ -5,12 +5,14 @@ import (
 	"math"
 	"time"
 
-	"ratetop/model/internal/engine"
-	"ratetop/model/internal/headroom"
-	"ratetop/model/internal/learn"
-	"ratetop/model/internal/rule"
-	"ratetop/model/internal/scope"
-	"ratetop/model/internal/whatif"
+	"ratetop/model/call"
+	"ratetop/model/engine"
+	"ratetop/model/headroom"
+	"ratetop/model/learn"
+	"ratetop/model/rule"
+	"ratetop/model/scope"
+	"ratetop/model/snapshot"
+	"ratetop/model/whatif"
 )
 
 // Options tune an Engine. The zero value is ready to use.
@@ -20,14 +22,14 @@ type Options struct {
 	// Watched is a time from which the input is known to be whole, even if its first call is later.
 	Watched time.Time
 
-	Overrides   []Override
+	Overrides   []call.Override
 	NearLimit   float64                  // the fill that counts as near a limit; 0.8 when zero
 	JobTimeout  time.Duration            // for wait-exceeds-timeout, which is silent without one
 	JobTimeouts map[string]time.Duration // by job, before JobTimeout
-	Mutes       []Mute
+	Mutes       []rule.Mute
 
-	NoLearn   bool       // fit no limits to the calls
-	Knowledge *Knowledge // what an earlier snapshot of the same input had learned; may be nil
+	NoLearn   bool            // fit no limits to the calls
+	Knowledge *call.Knowledge // what an earlier snapshot of the same input had learned; may be nil
 
 	// Brief is for one last snapshot of very many keys. It lists only the worst keys and findings; its AllKeys and
 	// AllFindings make each from the engine, which must be left as it is. Evidence has only its place and time.
@@ -82,21 +84,21 @@ func (e *Engine) newCore() {
 		observers = append(observers, e.scope, e.learner)
 	}
 	e.core = engine.New(engine.Options{
-		Since: InstantOf(opts.Since), Until: InstantOf(opts.Until), Watched: InstantOf(opts.Watched), Overrides: opts.Overrides,
+		Since: call.InstantOf(opts.Since), Until: call.InstantOf(opts.Until), Watched: call.InstantOf(opts.Watched), Overrides: opts.Overrides,
 		NearLimit: cmp.Or(opts.NearLimit, 0.8), Brief: opts.Brief, History: opts.History, EveryFill: opts.Demand || opts.Step > 0,
 		KeepLost: opts.KeepLost, Knowledge: e.knowledge(), Observers: observers, Judge: rules,
 	})
 }
 
-func (e *Engine) knowledge() *Knowledge {
+func (e *Engine) knowledge() *call.Knowledge {
 	if e.learner != nil {
 		return e.learner.Knowledge()
 	}
-	return cmp.Or(e.opts.Knowledge, new(Knowledge))
+	return cmp.Or(e.opts.Knowledge, new(call.Knowledge))
 }
 
 // Add takes calls as they arrive. It keeps copies, so the slice can be used again.
-func (e *Engine) Add(calls []Call) {
+func (e *Engine) Add(calls []call.Call) {
 	if e.learner == nil {
 		e.core.Add(calls)
 		return
@@ -105,7 +107,7 @@ func (e *Engine) Add(calls []Call) {
 }
 
 // AddMetrics takes one scrape. Scrapes of a source must come in time order.
-func (e *Engine) AddMetrics(m *Metrics) {
+func (e *Engine) AddMetrics(m *call.Metrics) {
 	e.journal = nil
 	e.core.AddMetrics(m)
 }
@@ -114,10 +116,10 @@ func (e *Engine) AddMetrics(m *Metrics) {
 func (e *Engine) ScrapeFailed(source string) { e.core.ScrapeFailed(source) }
 
 // Latest is the time of the latest call or metric that was counted.
-func (e *Engine) Latest() Instant { return e.core.Latest() }
+func (e *Engine) Latest() call.Instant { return e.core.Latest() }
 
 // Settle says that no call up to t is still to come, so that estimates and rules can see those that wait.
-func (e *Engine) Settle(t Instant) { e.settle(t, false) }
+func (e *Engine) Settle(t call.Instant) { e.settle(t, false) }
 
 // Finish settles every call that has arrived.
 func (e *Engine) Finish() { e.settle(math.MaxInt64, true) }
@@ -128,7 +130,7 @@ func (e *Engine) End() {
 	e.core.GiveUp()
 }
 
-func (e *Engine) settle(t Instant, last bool) {
+func (e *Engine) settle(t call.Instant, last bool) {
 	e.core.Settle(t)
 	if e.journal != nil {
 		e.journal.settle(t)
@@ -140,21 +142,8 @@ func (e *Engine) settle(t Instant, last bool) {
 }
 
 // Snapshot returns the state with gauges aged to now, or to the latest call when now is zero.
-func (e *Engine) Snapshot(now time.Time) *Snapshot {
-	s := e.core.Snapshot(InstantOf(now))
+func (e *Engine) Snapshot(now time.Time) *snapshot.Snapshot {
+	s := e.core.Snapshot(call.InstantOf(now))
 	s.Knowledge = e.knowledge()
 	return s
 }
-
-// Rules and retries.
-type (
-	Rule = rule.Rule  // describes one kind of finding
-	Mute = rule.Mute  // silences a rule
-	Try  = engine.Try // one call of a retry chain
-)
-
-// Rules lists every rule, in the order that a key's findings are told.
-func Rules() []Rule { return rule.List() }
-
-// Chain returns every try of the request that target is one try of. calls holds target and the calls around it.
-func Chain(calls []Call, target Call) []Try { return engine.Chain(calls, target) }

@@ -5,15 +5,15 @@ import (
 	"testing"
 	"time"
 
-	"ratetop/internal/sim"
-	"ratetop/model"
+	"ratetop/model/snapshot"
+	"ratetop/sources/sim"
 )
 
 const day = 24 * time.Hour
 
 // findingOf plays stories one after the other, each so long after the start of the one before, and returns a rule's
 // finding.
-func findingOf(t *testing.T, rule string, apart time.Duration, list ...story) (f model.Finding, found bool) {
+func findingOf(t *testing.T, rule string, apart time.Duration, list ...story) (f snapshot.Finding, found bool) {
 	t.Helper()
 	var log []byte
 	for i, s := range list {
@@ -22,7 +22,7 @@ func findingOf(t *testing.T, rule string, apart time.Duration, list ...story) (f
 		log = append(log, scenario.Log()...)
 	}
 	all := engineOf(t, log, list[len(list)-1].options).Snapshot(time.Time{}).Findings
-	if i := slices.IndexFunc(all, func(f model.Finding) bool { return f.Rule == rule && f.Key.Name != "spare" }); i >= 0 {
+	if i := slices.IndexFunc(all, func(f snapshot.Finding) bool { return f.Rule == rule && f.Key.Name != "spare" }); i >= 0 {
 		return all[i], true
 	}
 	return f, false
@@ -62,10 +62,10 @@ func TestAFindingSumsItsEpisodes(t *testing.T) {
 func TestSeverityWhileActiveIsTheLatestEpisodes(t *testing.T) {
 	dropping := with(fast, func(j *sim.Job) { j.Retry = sim.GoOn })
 	refused, peaceful := story{jobs: jobs(dropping, named("b", dropping))}, story{jobs: jobs(calm, named("b", calm))}
-	if f, _ := findingOf(t, "shared-key", day, refused, peaceful); !f.Active || f.Severity != model.Warning {
+	if f, _ := findingOf(t, "shared-key", day, refused, peaceful); !f.Active || f.Severity != snapshot.Warning {
 		t.Errorf("a day after refusals: %+v", f)
 	}
-	if f, _ := findingOf(t, "shared-key", day, refused, peaceful, story{jobs: jobs(calm)}); f.Active || f.Severity != model.Critical {
+	if f, _ := findingOf(t, "shared-key", day, refused, peaceful, story{jobs: jobs(calm)}); f.Active || f.Severity != snapshot.Critical {
 		t.Errorf("as history: %+v", f)
 	}
 }

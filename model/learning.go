@@ -3,15 +3,8 @@ package model
 import (
 	"slices"
 
-	"ratetop/model/internal/call"
-	"ratetop/model/internal/learn"
-)
-
-// What is learned.
-type (
-	Knowledge    = call.Knowledge    // all that an engine has learned from its input
-	LearnedLimit = call.LearnedLimit // a limit that was fitted to a key's calls
-	Learned      = call.Learned      // how well it fits
+	"ratetop/model/call"
+	"ratetop/model/learn"
 )
 
 const (
@@ -27,18 +20,18 @@ type journal struct{ steps []step }
 
 // A step is some calls, and the time that the engine was then settled to, if it was.
 type step struct {
-	calls   []Call
-	settled Instant
+	calls   []call.Call
+	settled call.Instant
 }
 
-func (j *journal) settle(until Instant) {
+func (j *journal) settle(until call.Instant) {
 	if n := len(j.steps); n > 0 {
 		j.steps[n-1].settled = max(j.steps[n-1].settled, until)
 	}
 }
 
 // addLearning stops for fits at fixed counts of calls, so that results do not depend on how the calls were batched.
-func (e *Engine) addLearning(calls []Call) {
+func (e *Engine) addLearning(calls []call.Call) {
 	for len(calls) > 0 {
 		batch := calls[:min(len(calls), learnEvery-e.sinceFit)]
 		calls = calls[len(batch):]
@@ -68,7 +61,7 @@ func (e *Engine) learn(last bool) {
 	for _, u := range updates {
 		e.core.Learn(u.Key, u.Limits, e.learner.Recent(u.Key))
 		if u.First && !u.Limits[0].Borrowed {
-			e.learner.Amend(func(k *Knowledge) { k.Late = true })
+			e.learner.Amend(func(k *call.Knowledge) { k.Late = true })
 		}
 	}
 }

@@ -6,12 +6,13 @@ import (
 	"time"
 
 	"ratetop/model"
+	"ratetop/model/call"
 )
 
 // A try is a call of 10 ms that starts at a time in milliseconds. A wait is in seconds.
 type try struct {
 	start   time.Duration
-	status  model.Status
+	status  call.Status
 	wait    time.Duration
 	attempt uint8
 	body    uint32
@@ -45,7 +46,7 @@ func TestARetryNeedsEvidence(t *testing.T) {
 		retried        int64
 		alarms         []string
 	}{
-		{name: "nothing but the URL", endpoint: prompts, tries: every(12, 300, try{status: 429}), retried: model.Unknown},
+		{name: "nothing but the URL", endpoint: prompts, tries: every(12, 300, try{status: 429}), retried: call.Unknown},
 		{name: "a URL that names its item", endpoint: item, tries: every(12, 300, try{status: 429}), retried: 11, alarms: []string{"endless-retry", "no-backoff"}},
 		{name: "first attempts", endpoint: prompts, tries: every(12, 2100, try{status: 429, wait: 2, attempt: 1})},
 		{name: "first attempts on one item", endpoint: item, tries: every(12, 2100, try{status: 429, wait: 2, attempt: 1})},
@@ -54,10 +55,10 @@ func TestARetryNeedsEvidence(t *testing.T) {
 		{name: "two bodies", endpoint: prompts, tries: []try{{status: 429, wait: 2, body: 7}, {start: 2100, status: 200, body: 8}}},
 		{name: "each just after the wait", endpoint: prompts, tries: append(every(12, 2100, refused), try{start: 12 * 2100, status: 200}), retried: 12},
 		{name: "each as early as rounding allows", endpoint: prompts, tries: append(every(4, 1959, refused), try{start: 4 * 1959, status: 200}), retried: 4},
-		{name: "long after the wait", endpoint: prompts, tries: []try{refused, {start: 30_000, status: 200}}, retried: model.Unknown},
-		{name: "after the wait among many", endpoint: prompts, retried: model.Unknown,
+		{name: "long after the wait", endpoint: prompts, tries: []try{refused, {start: 30_000, status: 200}}, retried: call.Unknown},
+		{name: "after the wait among many", endpoint: prompts, retried: call.Unknown,
 			tries: []try{refused, {start: 1300, status: 200}, {start: 1900, status: 200}, {start: 2200, status: 200}}},
-		{name: "another model after the wait", endpoint: prompts, retried: model.Unknown,
+		{name: "another model after the wait", endpoint: prompts, retried: call.Unknown,
 			tries: []try{{status: 429, wait: 2, model: "large"}, {start: 2100, status: 200, model: "small"}}},
 		{name: "other models during the wait", endpoint: prompts, tries: []try{
 			{status: 429, wait: 9, attempt: 1, model: "a"}, {start: 1000, status: 429, wait: 9, attempt: 1, model: "b"},
@@ -72,7 +73,7 @@ func TestARetryNeedsEvidence(t *testing.T) {
 		t.Run(tc.name, func(t *testing.T) {
 			e := model.NewEngine(model.Options{})
 			for _, try := range tc.tries {
-				c := call((try.start+10)*ms, "k", tc.endpoint, try.status)
+				c := newCall((try.start+10)*ms, "k", tc.endpoint, try.status)
 				c.Request, c.Attempt, c.FirstTry = 1, try.attempt, try.body
 				if !tc.untimed {
 					c.Duration = 10 * ms
@@ -81,10 +82,10 @@ func TestARetryNeedsEvidence(t *testing.T) {
 					c.Wait = try.wait * time.Second
 				}
 				if try.model != "" {
-					c.Cost = model.NewCost()
+					c.Cost = call.NewCost()
 					c.Cost.Model = try.model
 				}
-				e.Add([]model.Call{c})
+				e.Add([]call.Call{c})
 			}
 			e.Finish()
 			s := e.Snapshot(time.Time{})

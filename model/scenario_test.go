@@ -11,14 +11,17 @@ import (
 	"testing"
 	"time"
 
-	"ratetop/internal/sim"
 	"ratetop/model"
+	"ratetop/model/call"
+	"ratetop/model/rule"
+	"ratetop/model/snapshot"
 	"ratetop/parse"
+	"ratetop/sources/sim"
 )
 
 const ms = time.Millisecond
 
-func callsOf(t testing.TB, log []byte) (calls []model.Call) {
+func callsOf(t testing.TB, log []byte) (calls []call.Call) {
 	t.Helper()
 	p, err := parse.New(parse.Options{Zone: time.UTC})
 	if err != nil {
@@ -256,7 +259,7 @@ func vary(s story, seed uint64) sim.Scenario {
 }
 
 func TestEveryRuleFiresAndStaysSilent(t *testing.T) {
-	for _, rule := range model.Rules() {
+	for _, rule := range rule.List() {
 		list := stories[rule.Name]
 		if !slices.ContainsFunc(list, func(s story) bool { return s.silent }) || !slices.ContainsFunc(list, func(s story) bool { return !s.silent }) {
 			t.Errorf("%s needs a story in which it fires, and a near miss", rule.Name)
@@ -268,7 +271,7 @@ func TestEveryRuleFiresAndStaysSilent(t *testing.T) {
 					if s.edit != nil {
 						log = s.edit(log)
 					}
-					found := slices.DeleteFunc(engineOf(t, log, s.options).Snapshot(time.Time{}).Findings, func(f model.Finding) bool {
+					found := slices.DeleteFunc(engineOf(t, log, s.options).Snapshot(time.Time{}).Findings, func(f snapshot.Finding) bool {
 						return f.Rule != rule.Name || f.Key.Name == "spare"
 					})
 					switch {
@@ -315,12 +318,12 @@ func TestTheManualListsEveryRule(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, r := range model.Rules() {
+	for _, r := range rule.List() {
 		if row := "| `" + r.Name + "` | " + r.Doc + " |"; !strings.Contains(string(page), row) {
 			t.Errorf("docs/rules.md lacks %s", row)
 		}
 	}
-	if rows := strings.Count(string(page), "\n| `"); rows != len(model.Rules()) {
-		t.Errorf("docs/rules.md has %d rules, the code %d", rows, len(model.Rules()))
+	if rows := strings.Count(string(page), "\n| `"); rows != len(rule.List()) {
+		t.Errorf("docs/rules.md has %d rules, the code %d", rows, len(rule.List()))
 	}
 }

@@ -1,6 +1,9 @@
 package model
 
-import "ratetop/model/internal/scope"
+import (
+	"ratetop/model/call"
+	"ratetop/model/scope"
+)
 
 // learnScope joins the credentials that were found to be one key: from the first call while the journal allows.
 func (e *Engine) learnScope() {
@@ -10,7 +13,7 @@ func (e *Engine) learnScope() {
 		if !news {
 			return
 		}
-		e.learner.Amend(func(k *Knowledge) {
+		e.learner.Amend(func(k *call.Knowledge) {
 			k.SameKey = same
 			k.Late = k.Late || e.journal == nil
 		})

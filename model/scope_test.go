@@ -10,8 +10,10 @@ import (
 	"testing"
 	"time"
 
-	"ratetop/internal/sim"
 	"ratetop/model"
+	"ratetop/model/call"
+	"ratetop/model/snapshot"
+	"ratetop/sources/sim"
 )
 
 var oneMall = sim.Server{Mall: "m"}
@@ -23,7 +25,7 @@ func holding(n int, j sim.Job) sim.Job {
 }
 
 // credentialCounts lists how many credentials each key has, in rising order.
-func credentialCounts(s *model.Snapshot) (counts []int) {
+func credentialCounts(s *snapshot.Snapshot) (counts []int) {
 	for _, k := range s.Keys {
 		counts = append(counts, max(len(k.Credentials), 1))
 	}
@@ -31,8 +33,8 @@ func credentialCounts(s *model.Snapshot) (counts []int) {
 	return counts
 }
 
-func found(s *model.Snapshot, rule string) bool {
-	return slices.ContainsFunc(s.Findings, func(f model.Finding) bool { return f.Rule == rule })
+func found(s *snapshot.Snapshot, rule string) bool {
+	return slices.ContainsFunc(s.Findings, func(f snapshot.Finding) bool { return f.Rule == rule })
 }
 
 var (
@@ -94,7 +96,7 @@ func (l *windowLog) call(job string, token, user int) {
 		epoch.Add(l.now).Format("2006-01-02T15:04:05.000Z"), job, l.now, token, 5000-l.used[user], epoch.Add(time.Hour).Unix())
 }
 
-func (l *windowLog) snapshot(t *testing.T) *model.Snapshot {
+func (l *windowLog) snapshot(t *testing.T) *snapshot.Snapshot {
 	t.Helper()
 	return engineOf(t, []byte(l.lines.String()), model.Options{}).Snapshot(time.Time{})
 }
@@ -164,8 +166,8 @@ func TestAKeyIsFoundByAnyOfItsCredentials(t *testing.T) {
 		t.Fatalf("keys of %v credentials, with %v", got, s.Findings)
 	}
 	k := s.Keys[0]
-	q := model.Query{Key: &k.KeyID, Knowledge: s.Knowledge}
-	if slices.ContainsFunc(calls, func(c model.Call) bool { return !q.Matches(&c) }) {
+	q := call.Query{Key: &k.KeyID, Knowledge: s.Knowledge}
+	if slices.ContainsFunc(calls, func(c call.Call) bool { return !q.Matches(&c) }) {
 		t.Error("the key's query leaves out some of its calls")
 	}
 	for _, name := range k.Credentials {
@@ -194,7 +196,7 @@ func TestAKeyIsFoundByAnyOfItsCredentials(t *testing.T) {
 
 func TestALateMergeAppliesFromThenOn(t *testing.T) {
 	e := model.NewEngine(model.Options{})
-	e.Add(slices.Repeat([]model.Call{call(-time.Hour, "earlier", "GET /a", 200)}, 70_000)) // more than the journal holds
+	e.Add(slices.Repeat([]call.Call{newCall(-time.Hour, "earlier", "GET /a", 200)}, 70_000)) // more than the journal holds
 	log := windowLog{used: map[int]int{0: 100}}
 	for n := range 200 {
 		log.call(fmt.Sprint("job", n%2), n%2, 0)
@@ -204,7 +206,7 @@ func TestALateMergeAppliesFromThenOn(t *testing.T) {
 		e.Settle(e.Latest())
 	}
 	s := e.Snapshot(time.Time{})
-	i := slices.IndexFunc(s.Keys, func(k *model.Key) bool { return len(k.Credentials) == 2 })
+	i := slices.IndexFunc(s.Keys, func(k *snapshot.Key) bool { return len(k.Credentials) == 2 })
 	if i < 0 || s.Keys[i].Calls < 180 || s.Total.Calls != 70_200 || !s.Knowledge.Late {
 		t.Errorf("keys of %v credentials, %d calls, late: %v", credentialCounts(s), s.Total.Calls, s.Knowledge.Late)
 	}

@@ -7,26 +7,27 @@ import (
 	"testing"
 	"time"
 
-	"ratetop/internal/sim"
 	"ratetop/model"
+	"ratetop/model/whatif"
+	"ratetop/sources/sim"
 )
 
 // made returns the scenario with a change really made.
-func made(s sim.Scenario, changes []model.Change) sim.Scenario {
+func made(s sim.Scenario, changes []whatif.Change) sim.Scenario {
 	s.Jobs = slices.Clone(s.Jobs)
 	for _, c := range changes {
 		switch j := &s.Jobs[slices.IndexFunc(s.Jobs, func(j sim.Job) bool { return j.Name == c.Job })]; c.Kind {
-		case model.PaceChange:
+		case whatif.PaceChange:
 			j.Pace = c.Delay
-		case model.ShiftChange:
+		case whatif.ShiftChange:
 			j.Start += c.Delay
-		case model.ConcurrencyChange:
+		case whatif.ConcurrencyChange:
 			j.Workers = c.Count
-		case model.BatchChange:
+		case whatif.BatchChange:
 			j.Items = (j.Items + c.Count - 1) / c.Count
-		case model.OwnKeyChange:
+		case whatif.OwnKeyChange:
 			j.Key = "own"
-		case model.ObeyChange:
+		case whatif.ObeyChange:
 			j.Retry = sim.Exact
 		}
 	}
@@ -42,15 +43,15 @@ func refusals(s sim.Scenario) (n float64) {
 	return n
 }
 
-func changesOf(t *testing.T, flags string) (changes []model.Change) {
+func changesOf(t *testing.T, flags string) (changes []whatif.Change) {
 	t.Helper()
 	for flag := range strings.FieldsSeq(flags) {
 		name, value, _ := strings.Cut(flag, ":")
-		kind := model.ObeyChange
+		kind := whatif.ObeyChange
 		for kind.String() != name {
 			kind++
 		}
-		c, err := model.ParseChange(kind, value)
+		c, err := whatif.ParseChange(kind, value)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -138,7 +139,7 @@ func TestSeriesShowTheLimitBeforeAndAfter(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	sum := func(s model.Series) (peak, refused float64) {
+	sum := func(s whatif.Series) (peak, refused float64) {
 		if len(s.Slots) == 0 || len(s.Slots) > 512 {
 			t.Fatalf("%d slots", len(s.Slots))
 		}

@@ -3,8 +3,8 @@ package parse
 import (
 	"time"
 
-	"ratetop/model"
-	"ratetop/parse/internal/stamp"
+	"ratetop/model/call"
+	"ratetop/parse/stamp"
 )
 
 // An Assembler makes calls of one source's parsed blocks. It joins exchanges that span lines, merges repeated mentions
@@ -40,14 +40,14 @@ func (p *Parser) NewAssembler() *Assembler {
 
 // Assemble takes the source's next block, which must not be used again. The calls are valid until the Assembler's next
 // use, and some may be held back for later lines.
-func (a *Assembler) Assemble(b *Block) []model.Call {
+func (a *Assembler) Assemble(b *Block) []call.Call {
 	a.order.out = a.order.out[:0]
 	a.origin = b.origin
 	a.arrived = b.Arrived
 	a.busy = true
-	a.order.written = max(model.InstantOf(b.origin.Written), model.InstantOf(b.Arrived))
+	a.order.written = max(call.InstantOf(b.origin.Written), call.InstantOf(b.Arrived))
 	if a.followed {
-		a.order.arrived = model.InstantOf(b.Arrived)
+		a.order.arrived = call.InstantOf(b.Arrived)
 	}
 	calls, notes, fragments := b.calls, b.notes, b.fragments
 	plainNote := callNote{unitless: -1}
@@ -91,7 +91,7 @@ func (a *Assembler) Assemble(b *Block) []model.Call {
 }
 
 // putFailure passes on a failure that came whole, unless another line has told of it.
-func (a *Assembler) putFailure(c *model.Call, note *callNote) {
+func (a *Assembler) putFailure(c *call.Call, note *callNote) {
 	failed := failure{at: c.Time, request: c.Request, job: note.job, loggedBy: statements{note.statement}, status: c.Status, sequel: note.sequel}
 	if !a.failures.quotedBy(&failed) && !a.whole.repeats(c, note.statement) {
 		a.failures.add(&failed)
@@ -99,7 +99,7 @@ func (a *Assembler) putFailure(c *model.Call, note *callNote) {
 	}
 }
 
-func (a *Assembler) put(c *model.Call, note *callNote) {
+func (a *Assembler) put(c *call.Call, note *callNote) {
 	if note.unitless >= 0 {
 		a.units.read(c, note, &a.order)
 	}
@@ -109,7 +109,7 @@ func (a *Assembler) put(c *model.Call, note *callNote) {
 	if note.steady {
 		a.refills.settle(c)
 	}
-	if c.Class != model.NoResponse {
+	if c.Class != call.NoResponse {
 		a.calls++
 	}
 	a.order.put(c, note.doubt)
@@ -122,7 +122,7 @@ func (a *Assembler) Holding() bool {
 
 // Idle is for a source that is followed: call it every 50 ms or so while Holding. It returns the calls that no line
 // has added to since the time before.
-func (a *Assembler) Idle(now time.Time) []model.Call {
+func (a *Assembler) Idle(now time.Time) []call.Call {
 	a.order.out = a.order.out[:0]
 	for _, x := range a.open {
 		if !x.touched {
@@ -135,7 +135,7 @@ func (a *Assembler) Idle(now time.Time) []model.Call {
 	}
 	if !a.busy || !a.order.backwards() {
 		a.followed = true
-		a.order.written = model.InstantOf(now)
+		a.order.written = call.InstantOf(now)
 		a.order.flush(now)
 	}
 	a.busy = false
@@ -143,7 +143,7 @@ func (a *Assembler) Idle(now time.Time) []model.Call {
 }
 
 // Flush returns every call that is held back, at the end of a file or of its past.
-func (a *Assembler) Flush(now time.Time) []model.Call {
+func (a *Assembler) Flush(now time.Time) []call.Call {
 	a.FlushPart(now)
 	a.order.flush(now)
 	return a.order.out
@@ -151,7 +151,7 @@ func (a *Assembler) Flush(now time.Time) []model.Call {
 
 // FlushPart is Flush for a few thousand calls at a time, as a newest-first file holds back all of them. Call it until it
 // returns none.
-func (a *Assembler) FlushPart(now time.Time) []model.Call {
+func (a *Assembler) FlushPart(now time.Time) []call.Call {
 	a.order.out = a.order.out[:0]
 	a.followed = true
 	for _, x := range a.open {

@@ -3,8 +3,8 @@ package parse
 import (
 	"slices"
 
-	"ratetop/parse/internal/format"
-	"ratetop/parse/internal/record"
+	"ratetop/parse/format"
+	"ratetop/parse/record"
 )
 
 // A dump is the object that is printed, indented, under a line with an attempt's tag.

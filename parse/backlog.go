@@ -3,8 +3,8 @@ package parse
 import (
 	"slices"
 
-	"ratetop/model"
-	"ratetop/parse/internal/stamp"
+	"ratetop/model/call"
+	"ratetop/parse/stamp"
 )
 
 // partSize is how many held calls are packed together.
@@ -12,7 +12,7 @@ const partSize = 2048
 
 // A heldCall is a call whose time is not settled yet.
 type heldCall struct {
-	model.Call
+	call.Call
 	doubt stamp.Doubt
 }
 
@@ -25,7 +25,7 @@ type backlog struct {
 }
 
 // add reports whether the latest calls have been packed.
-func (b *backlog) add(c *model.Call, doubt stamp.Doubt) bool {
+func (b *backlog) add(c *call.Call, doubt stamp.Doubt) bool {
 	b.latest = append(b.latest, heldCall{*c, doubt})
 	b.count++
 	b.doubtful = b.doubtful || doubt != stamp.Doubt{} && c.Time != 0

@@ -8,14 +8,14 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"ratetop/model"
-	"ratetop/parse/internal/format"
-	"ratetop/parse/internal/names"
-	"ratetop/parse/internal/prose"
-	"ratetop/parse/internal/provider"
-	"ratetop/parse/internal/record"
-	"ratetop/parse/internal/secret"
-	"ratetop/parse/internal/stamp"
+	"ratetop/model/call"
+	"ratetop/parse/format"
+	"ratetop/parse/names"
+	"ratetop/parse/prose"
+	"ratetop/parse/provider"
+	"ratetop/parse/record"
+	"ratetop/parse/secret"
+	"ratetop/parse/stamp"
 )
 
 // builder makes calls of records.
@@ -30,7 +30,7 @@ type builder struct {
 	origin *origin
 	tally  *tally
 
-	costs  []model.Cost // allocated together, and not yet given to a call
+	costs  []call.Cost // allocated together, and not yet given to a call
 	models names.Models
 }
 
@@ -59,9 +59,9 @@ func hashOfID(id string) uint64 {
 // build fills an empty call and note from a record that has a status. Here and below, structs are filled in place:
 // copying one that was just written, field by field, stalls the processor.
 // The request is empty too, unless the call was postponed.
-func (b *builder) build(c *model.Call, note *callNote, q *request, r *record.Record, m *format.Mention, at stamp.Stamp, atStart bool) {
+func (b *builder) build(c *call.Call, note *callNote, q *request, r *record.Record, m *format.Mention, at stamp.Stamp, atStart bool) {
 	note.unitless, note.statement, note.sequel, note.doubt = -1, m.Statement, m.Sequel, at.Doubt
-	c.Source, c.Time, c.Duration, c.Status = b.origin.Name, at.At, model.Unknown, statusOf(r)
+	c.Source, c.Time, c.Duration, c.Status = b.origin.Name, at.At, call.Unknown, statusOf(r)
 	if r.Has(record.Duration) {
 		readDuration(c, note, r, atStart)
 	}
@@ -69,7 +69,7 @@ func (b *builder) build(c *model.Call, note *callNote, q *request, r *record.Rec
 		note.job = jobOf(r)
 	}
 	if at.Coarse {
-		c.Traits |= model.CoarseTime
+		c.Traits |= call.CoarseTime
 	}
 	if date := r.Get(record.Date); date != "" {
 		c.Date = b.utc.Parse(date).At
@@ -115,7 +115,7 @@ func (b *builder) build(c *model.Call, note *callNote, q *request, r *record.Rec
 	b.tally.count(c, r, m.Format, note.unitless >= 0)
 }
 
-func readDuration(c *model.Call, note *callNote, r *record.Record, atStart bool) {
+func readDuration(c *call.Call, note *callNote, r *record.Record, atStart bool) {
 	if d, ok := r.Span(); ok {
 		c.Duration = d
 		if atStart {
@@ -126,7 +126,7 @@ func readDuration(c *model.Call, note *callNote, r *record.Record, atStart bool)
 	}
 }
 
-func statusOf(r *record.Record) model.Status {
+func statusOf(r *record.Record) call.Status {
 	text := r.Get(record.Status)
 	if text == "200" {
 		return 200
@@ -135,16 +135,16 @@ func statusOf(r *record.Record) model.Status {
 		return status
 	}
 	n, _ := strconv.ParseUint(text, 10, 16) // a phrase's own: a class, or a status that HTTP has no name for
-	return model.Status(n)
+	return call.Status(n)
 }
 
 // isPlain says whether a reply has nothing to gather.
-func isPlain(status model.Status, r *record.Record, m *format.Mention) bool {
+func isPlain(status call.Status, r *record.Record, m *format.Mention) bool {
 	return status == 200 && !m.Refused && r.HeaderText == "" && !r.Has(record.Body) && !r.Has(record.Refusal)
 }
 
 // gather gives a reply the text that it is read from, and the headers that are written in text.
-func (b *builder) gather(reply *provider.Reply, c *model.Call, r *record.Record, m *format.Mention) {
+func (b *builder) gather(reply *provider.Reply, c *call.Call, r *record.Record, m *format.Mention) {
 	if r.HeaderText != "" {
 		b.scanner.ReadPairs(r, r.HeaderText, false)
 	}
@@ -183,7 +183,7 @@ type request struct {
 }
 
 // readRequest fills an empty request, and sets the call's endpoint.
-func (b *builder) readRequest(c *model.Call, r *record.Record, into *request) {
+func (b *builder) readRequest(c *call.Call, r *record.Record, into *request) {
 	t, q := &into.target, &into.naming
 	t.read(r)
 	var mayHoldToken bool
@@ -205,23 +205,23 @@ func (b *builder) readRequest(c *model.Call, r *record.Record, into *request) {
 	into.read = true
 }
 
-func traitsOf(r *record.Record, t *target, leaked bool, refusal string) (traits model.Traits) {
+func traitsOf(r *record.Record, t *target, leaked bool, refusal string) (traits call.Traits) {
 	if r.HeadersLogged {
-		traits |= model.HeadersLogged
+		traits |= call.HeadersLogged
 	}
 	if r.Has(record.Sampled) {
-		traits |= model.Sampled
+		traits |= call.Sampled
 	}
 	if leaked {
-		traits |= model.SecretLogged
+		traits |= call.SecretLogged
 	}
 	if t.smallPage {
-		traits |= model.SmallPage
+		traits |= call.SmallPage
 	}
 	if r.AccessLog {
-		traits |= model.AccessLog
+		traits |= call.AccessLog
 	} else if strings.HasPrefix(refusal, "limit_") && strings.Contains(refusal, ":") {
-		traits |= model.ProxyRefusal
+		traits |= call.ProxyRefusal
 	}
 	return traits
 }

@@ -6,7 +6,7 @@ import (
 	"regexp"
 	"strings"
 
-	"ratetop/parse/internal/secret"
+	"ratetop/parse/secret"
 )
 
 // maxBuriedDepth is how many objects deep a list of calls is looked for.

@@ -8,10 +8,10 @@ import (
 	"strconv"
 	"strings"
 
-	"ratetop/model"
-	"ratetop/parse/internal/provider"
-	"ratetop/parse/internal/record"
-	"ratetop/parse/internal/secret"
+	"ratetop/model/call"
+	"ratetop/parse/provider"
+	"ratetop/parse/record"
+	"ratetop/parse/secret"
 )
 
 const (
@@ -21,21 +21,21 @@ const (
 	costSlab = 128
 )
 
-var noCost = *model.NewCost()
+var noCost = *call.NewCost()
 
 // readCost gives a call its model and cost. It comes after the reply is interpreted.
-func (b *builder) readCost(c *model.Call, r *record.Record, reply *provider.Reply, t *target) {
+func (b *builder) readCost(c *call.Call, r *record.Record, reply *provider.Reply, t *target) {
 	var asked provider.Asked
 	if reply.Asked != nil {
 		asked = *reply.Asked
 	}
 	isLLM := reply.Profile != nil && reply.Profile.LLM || reply.Asked != nil ||
-		slices.ContainsFunc(c.Limits, func(l model.Reading) bool { return l.Unit == model.InTokens })
+		slices.ContainsFunc(c.Limits, func(l call.Reading) bool { return l.Unit == call.InTokens })
 	if body := r.Get(record.Body); body != "" && (isLLM || mayStateCost(body)) {
 		b.scanner.ReadCost(r, body)
 	}
 
-	f := figures{rec: r, refused: c.Class == model.Throttled}
+	f := figures{rec: r, refused: c.Class == call.Throttled}
 	cost := f.tokens(asked)
 	isLLM = isLLM || r.Has(record.Tokens) || r.Has(record.InputTokens) || r.Has(record.OutputTokens) || provider.IsLLMPath(t.path)
 	cost.Points = f.points(c.Limits, isLLM)
@@ -63,7 +63,7 @@ func containsFrom(text, word string, rarest int) bool {
 }
 
 // keepCost gives a call a cost of which anything is known. bad names a figure that was left out of it.
-func (b *builder) keepCost(c *model.Call, cost model.Cost, bad string) {
+func (b *builder) keepCost(c *call.Call, cost call.Cost, bad string) {
 	if bad != "" {
 		b.tally.badValue(c.Line, "the figure for "+bad+" is negative, absurd or no number")
 	}
@@ -71,7 +71,7 @@ func (b *builder) keepCost(c *model.Call, cost model.Cost, bad string) {
 		return
 	}
 	if len(b.costs) == 0 {
-		b.costs = make([]model.Cost, costSlab)
+		b.costs = make([]call.Cost, costSlab)
 	}
 	c.Cost, b.costs = &b.costs[0], b.costs[1:]
 	*c.Cost = cost
@@ -84,7 +84,7 @@ type figures struct {
 	bad     string // names a figure that cannot be meant
 }
 
-func (f *figures) tokens(asked provider.Asked) model.Cost {
+func (f *figures) tokens(asked provider.Asked) call.Cost {
 	cost := noCost
 	cost.Input, cost.Output = f.read("input tokens", record.InputTokens), f.read("output tokens", record.OutputTokens)
 	cached := f.read("cached tokens", record.CacheTokens)
@@ -110,18 +110,18 @@ func (f *figures) tokens(asked provider.Asked) model.Cost {
 	return cost
 }
 
-func (f *figures) points(readings []model.Reading, isLLM bool) float64 {
+func (f *figures) points(readings []call.Reading, isLLM bool) float64 {
 	switch r := f.rec; {
 	case f.refused && r.Has(record.AskedPoints):
 		return f.read("cost", record.AskedPoints)
 	case r.Has(record.Points):
 		return f.read("cost", record.Points)
 	case isLLM || len(readings) == 0 || strings.Trim(strings.TrimSuffix(r.Get(record.Cost), ".0"), "-0123456789") != "":
-		return model.Unknown // a bare "cost" is money, for all that the line shows
+		return call.Unknown // a bare "cost" is money, for all that the line shows
 	}
 	n := f.read("cost", record.Cost)
-	if !slices.ContainsFunc(readings, func(l model.Reading) bool { return n <= l.Capacity }) {
-		return model.Unknown
+	if !slices.ContainsFunc(readings, func(l call.Reading) bool { return n <= l.Capacity }) {
+		return call.Unknown
 	}
 	return n
 }
@@ -135,7 +135,7 @@ func (f *figures) read(name string, field record.Field) float64 {
 	n, ok := provider.Number(text)
 	if !ok {
 		if text == "" || text[0] != '-' && secret.Masked(text) {
-			return model.Unknown
+			return call.Unknown
 		}
 		n = unusualNumber(text)
 	}
@@ -143,7 +143,7 @@ func (f *figures) read(name string, field record.Field) float64 {
 		n = math.NaN()
 	}
 	if n == 0 && f.refused { // what it spent, not what it asked for
-		return model.Unknown
+		return call.Unknown
 	}
 	return f.checked(name, n)
 }
@@ -163,7 +163,7 @@ func unusualNumber(text string) float64 {
 // saved is read for a figure of a saved event.
 func (f *figures) saved(name string, n *float64) float64 {
 	if n == nil {
-		return model.Unknown
+		return call.Unknown
 	}
 	return f.checked(name, *n)
 }
@@ -173,5 +173,5 @@ func (f *figures) checked(name string, n float64) float64 {
 		return n
 	}
 	f.bad = name
-	return model.Unknown
+	return call.Unknown
 }

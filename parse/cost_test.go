@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"ratetop/model"
+	"ratetop/model/call"
 )
 
 const (
@@ -32,13 +32,13 @@ func bodyText(text string) string { return `"body":` + strconv.Quote(text) }
 
 func refusal(message string) string { return bodyText(`{"error":{"message":"` + message + `"}}`) }
 
-func costText(c *model.Call) string {
+func costText(c *call.Call) string {
 	if c.Cost == nil {
 		return ""
 	}
 	text := c.Cost.Model
 	for i, n := range []float64{c.Cost.Tokens, c.Cost.Input, c.Cost.Output, c.Cost.Points} {
-		if n != model.Unknown {
+		if n != call.Unknown {
 			text += fmt.Sprintf(" %s=%v", []string{"tokens", "in", "out", "points"}[i], n)
 		}
 	}
@@ -206,7 +206,7 @@ var refusals = map[string]string{
 func TestARefusalSaysWhatItLacked(t *testing.T) {
 	for log, want := range refusals {
 		calls, _ := read(t, Options{}, strings.NewReader(log), 1<<16)
-		if len(calls) != 1 || calls[0].Class != model.Throttled {
+		if len(calls) != 1 || calls[0].Class != call.Throttled {
 			t.Fatalf("%s: %+v", log, calls)
 		}
 		c := &calls[0]
@@ -240,7 +240,7 @@ func TestASteadyLimitKeepsItsWindow(t *testing.T) {
 		}
 		calls, _ := read(t, Options{}, strings.NewReader(log.String()), 64)
 		for i := range strings.Fields(test.readings) {
-			if l := calls[i].Limits[0]; l.Window.String() != test.window || l.Algorithm != model.LeakyBucket || l.Reset < 0 {
+			if l := calls[i].Limits[0]; l.Window.String() != test.window || l.Algorithm != call.LeakyBucket || l.Reset < 0 {
 				t.Errorf("%s: reading %d is %+v", name, i, l)
 			}
 		}

@@ -4,10 +4,10 @@ import (
 	"encoding/binary"
 	"strings"
 
-	"ratetop/internal/human"
-	"ratetop/model"
-	"ratetop/parse/internal/record"
-	"ratetop/parse/internal/secret"
+	"ratetop/model/call"
+	"ratetop/model/human"
+	"ratetop/parse/record"
+	"ratetop/parse/secret"
 )
 
 // maxDetail caps each text that is kept of a call.
@@ -33,7 +33,7 @@ const (
 // entryHead is the bytes of a tag and a length.
 const entryHead = 5
 
-func newDetail(r *record.Record, text string, t *target) model.Detail {
+func newDetail(r *record.Record, text string, t *target) call.Detail {
 	var b strings.Builder
 	text = clip(text)
 	url, urlAt := r.Get(record.URL), -1
@@ -132,10 +132,10 @@ func (d *detail) URL() string {
 	return d.redact(d.only(tagURL))
 }
 
-func (d *detail) Headers() (headers []model.Header) {
+func (d *detail) Headers() (headers []call.Header) {
 	names := d.appendValues(nil, tagHeaderName)
 	for i, value := range d.appendValues(nil, tagHeaderValue) {
-		headers = append(headers, model.Header{Name: names[i], Value: d.redact(value)})
+		headers = append(headers, call.Header{Name: names[i], Value: d.redact(value)})
 	}
 	return headers
 }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/segmentio/encoding/json"
 
-	"ratetop/model"
+	"ratetop/model/call"
 )
 
 // eventFormat is the version of the events format. Saved events must open in every later release, so fields may be
@@ -71,11 +71,11 @@ type eventUnsized struct {
 }
 
 // eventStatus is a number, or a string such as "4xx" when only the class is known.
-type eventStatus model.Status
+type eventStatus call.Status
 
 func (s eventStatus) MarshalJSON() ([]byte, error) {
 	if s < 100 {
-		return strconv.AppendQuote(nil, model.Status(s).String()), nil
+		return strconv.AppendQuote(nil, call.Status(s).String()), nil
 	}
 	return strconv.AppendUint(nil, uint64(s), 10), nil
 }
@@ -86,11 +86,11 @@ func (s *eventStatus) UnmarshalJSON(text []byte) error {
 	return err
 }
 
-// traitNames are in the order of the bits of model.Traits.
+// traitNames are in the order of the bits of call.Traits.
 var traitNames = []string{"coarse_time", "coarse_wait", "headers_logged", "secret_logged", "small_page", "proxy_refusal", "access_log", "sampled"}
 
 // WriteEvents writes each call as one line of JSON. Read back as a log, the lines give the same figures.
-func WriteEvents(w io.Writer, calls []model.Call) error {
+func WriteEvents(w io.Writer, calls []call.Call) error {
 	out := json.NewEncoder(w) // three times as fast as the standard one
 	out.SetEscapeHTML(false)
 	var e event
@@ -104,7 +104,7 @@ func WriteEvents(w io.Writer, calls []model.Call) error {
 }
 
 // set makes the event that of a call, in the memory of the one before.
-func (e *event) set(c *model.Call) {
+func (e *event) set(c *call.Call) {
 	who := c.Caller.Value()
 	*e = event{
 		Limits: e.Limits[:0], Traits: e.Traits[:0],
@@ -139,18 +139,18 @@ func (e *event) set(c *model.Call) {
 	}
 }
 
-func timeOrNil(at model.Instant) *time.Time {
+func timeOrNil(at call.Instant) *time.Time {
 	if at == 0 {
 		return nil
 	}
 	return new(at.Time())
 }
 
-func instantOrZero(t *time.Time) model.Instant {
+func instantOrZero(t *time.Time) call.Instant {
 	if t == nil {
 		return 0
 	}
-	return max(model.InstantOf(*t), 0)
+	return max(call.InstantOf(*t), 0)
 }
 
 func in(d, unit time.Duration) *float64 {

@@ -9,16 +9,16 @@ import (
 	"time"
 	"unique"
 
-	"ratetop/internal/human"
-	"ratetop/model"
-	"ratetop/parse/internal/names"
-	"ratetop/parse/internal/provider"
-	"ratetop/parse/internal/record"
+	"ratetop/model/call"
+	"ratetop/model/human"
+	"ratetop/parse/names"
+	"ratetop/parse/provider"
+	"ratetop/parse/record"
 )
 
 func from(n *float64, unit time.Duration) time.Duration {
 	if n == nil || *n < 0 || *n*float64(unit) > 1e17 {
-		return model.Unknown
+		return call.Unknown
 	}
 	return time.Duration(math.Round(*n * float64(unit)))
 }
@@ -30,12 +30,12 @@ func (w *Worker) takeEvent(text string) {
 		b.problem(w.line, "broken event, or one from a later ratetop")
 		return
 	}
-	who := model.Caller{
+	who := call.Caller{
 		Key: names.Tidy(e.Key), Host: names.Host(e.Host), Job: names.Tidy(cmp.Or(w.origin.Job, e.Job)), Env: names.Tidy(e.Env),
-		Kind: names.Constant(e.KeyKind, model.ByName), JobGuessed: e.JobGuessed && w.origin.Job == "",
+		Kind: names.Constant(e.KeyKind, call.ByName), JobGuessed: e.JobGuessed && w.origin.Job == "",
 	}
 	if w.parser.opts.KeyBy == "host" && who.Host != "" {
-		who.Key, who.Kind = who.Host, model.ByHost
+		who.Key, who.Kind = who.Host, call.ByHost
 	}
 	who.Key = cmp.Or(w.parser.opts.KeyNames[who.Key], who.Key)
 	p := w.parser.namer.Providers.Named(e.Provider)
@@ -45,14 +45,14 @@ func (w *Worker) takeEvent(text string) {
 	if p != nil {
 		who.Provider = &p.Provider
 	}
-	c := model.Call{
+	c := call.Call{
 		Time: instantOrZero(e.Time), Duration: from(e.Duration, time.Millisecond), Wait: from(e.Wait, time.Second),
 		Date: instantOrZero(e.ServerDate), Caller: unique.Make(who), Endpoint: unique.Make(names.Tidy(e.Endpoint)),
-		Cause: names.Tidy(e.Cause), Source: w.origin.Name, Line: w.line, Status: model.Status(e.Status), Class: names.Constant(e.Class, model.NoResponse),
+		Cause: names.Tidy(e.Cause), Source: w.origin.Name, Line: w.line, Status: call.Status(e.Status), Class: names.Constant(e.Class, call.NoResponse),
 		ID: hashOfID(e.RequestID), FirstTry: e.FirstTry, Attempt: e.Attempt,
 	}
 	var f figures
-	cost := model.Cost{
+	cost := call.Cost{
 		Model: w.models.Name(e.Model), Tokens: f.saved("tokens", e.Tokens), Points: f.saved("cost", e.Points),
 		Input: f.saved("input tokens", e.InputTokens), Output: f.saved("output tokens", e.OutputTokens),
 	}
@@ -65,14 +65,14 @@ func (w *Worker) takeEvent(text string) {
 		}
 	}
 	if u := e.Unsized; u != nil {
-		c.Unsized = &model.Reading{Limit: model.Limit{Name: names.Tidy(u.Name)}, Reset: from(u.Reset, time.Second)}
+		c.Unsized = &call.Reading{Limit: call.Limit{Name: names.Tidy(u.Name)}, Reset: from(u.Reset, time.Second)}
 	}
 	var r record.Record
 	for _, l := range e.Limits {
 		if l.Limit > 0 && l.Used >= 0 {
-			c.Limits = append(c.Limits, model.Reading{Used: l.Used, Reset: from(l.Reset, time.Second), Limit: model.Limit{
+			c.Limits = append(c.Limits, call.Reading{Used: l.Used, Reset: from(l.Reset, time.Second), Limit: call.Limit{
 				Name: names.Tidy(l.Name), Capacity: l.Limit, Window: max(from(&l.Window, time.Second), 0),
-				Algorithm: names.Constant(l.Algorithm, model.Concurrency), Unit: names.Constant(l.Unit, model.InTokens), Scope: names.Constant(l.Scope, model.PerAddress),
+				Algorithm: names.Constant(l.Algorithm, call.Concurrency), Unit: names.Constant(l.Unit, call.InTokens), Scope: names.Constant(l.Scope, call.PerAddress),
 			}})
 			r.Headers = append(r.Headers, provider.Header{Kind: &provider.Kind{Name: names.Tidy(l.Name)}, Value: human.Number(l.Used) + "/" + human.Number(l.Limit)})
 		}
@@ -84,7 +84,7 @@ func (w *Worker) takeEvent(text string) {
 		c.Detail = newDetail(&r, text, &t)
 	}
 	b.countFormat("events", 1)
-	b.countFields(&c, who.Kind > model.ByAddress, !who.JobGuessed, false)
+	b.countFields(&c, who.Kind > call.ByAddress, !who.JobGuessed, false)
 	b.calls = append(b.calls, c)
 	b.noteCall(len(b.calls)-1, &callNote{unitless: -1})
 }

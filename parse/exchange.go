@@ -6,10 +6,10 @@ import (
 	"strings"
 	"time"
 
-	"ratetop/model"
-	"ratetop/parse/internal/format"
-	"ratetop/parse/internal/record"
-	"ratetop/parse/internal/stamp"
+	"ratetop/model/call"
+	"ratetop/parse/format"
+	"ratetop/parse/record"
+	"ratetop/parse/stamp"
 )
 
 const (
@@ -29,7 +29,7 @@ type exchange struct {
 	rec      record.Record
 	mention  format.Mention // the first that gave its status
 	loggedBy statements
-	status   model.Status
+	status   call.Status
 	request  uint64
 	attempt  uint32 // its lines' tag, or 0
 
@@ -282,10 +282,10 @@ func (a *Assembler) send(x *exchange) {
 		at, fromDate = date, true
 	}
 	if at.At == 0 {
-		at = cmp.Or(x.inherited, stamp.Stamp{At: model.InstantOf(x.arrived)})
+		at = cmp.Or(x.inherited, stamp.Stamp{At: call.InstantOf(x.arrived)})
 		at.Coarse = true // near enough for a window, not for the gap between two calls
 	}
-	c := model.Call{Line: x.line}
+	c := call.Call{Line: x.line}
 	var note callNote
 	b.build(&c, &note, new(request), &x.rec, &x.mention, at, atStart)
 	if fromDate {

@@ -8,15 +8,13 @@ import (
 
 	prom "github.com/prometheus/common/model"
 
-	"ratetop/model"
-	"ratetop/parse/internal/metric"
+	"ratetop/model/call"
+	"ratetop/model/snapshot"
+	"ratetop/parse/metric"
 )
 
 // IsScrape says whether head is the start of a saved Prometheus or OpenMetrics page, rather than of a log.
 func IsScrape(head []byte) bool { return metric.IsPage(head) }
-
-// A MetricMapping says how to read a metric family that is not recognised, or is misread.
-type MetricMapping = metric.Mapping
 
 // A Meter turns the successive pages, or the query results, of one source into metrics. One goroutine owns it.
 type Meter struct{ meter *metric.Meter }
@@ -30,7 +28,7 @@ func (p *Parser) NewMeter(source, target, job string) *Meter {
 			opts.Mappings = append(opts.Mappings, m)
 		}
 	}
-	opts.Caller = func(w metric.Who) unique.Handle[model.Caller] {
+	opts.Caller = func(w metric.Who) unique.Handle[call.Caller] {
 		w.Profile = cmp.Or(p.namer.Profile, p.namer.Providers.Named(w.Provider))
 		return p.namer.Identify(&w.Who).Caller
 	}
@@ -40,22 +38,19 @@ func (p *Parser) NewMeter(source, target, job string) *Meter {
 
 // ReadPage takes a scrape made at a time, which may be zero. The first page gives the counters' totals, and each
 // later one their rise. Every key on the page also gets a rise of nothing. A page that fails changes no counter.
-func (m *Meter) ReadPage(page io.Reader, at time.Time) (*model.Metrics, error) {
-	return m.meter.ReadPage(page, model.InstantOf(at))
+func (m *Meter) ReadPage(page io.Reader, at time.Time) (*call.Metrics, error) {
+	return m.meter.ReadPage(page, call.InstantOf(at))
 }
-
-// A MetricQuery is a family to ask a Prometheus server for.
-type MetricQuery = metric.Query
 
 // Plan picks the families to ask a server for, given the names of its labels. list returns the names of the
 // server's metrics that have one of some labels, or of all its metrics when given none.
-func (m *Meter) Plan(labels []string, list func(having []string) ([]string, error)) ([]MetricQuery, error) {
+func (m *Meter) Plan(labels []string, list func(having []string) ([]string, error)) ([]metric.Query, error) {
 	return m.meter.Plan(labels, list)
 }
 
 // ReadRange takes the results of planned queries, each stream with its metric's name, and returns their steps in
 // time order.
-func (m *Meter) ReadRange(results prom.Matrix) []*model.Metrics { return m.meter.ReadRange(results) }
+func (m *Meter) ReadRange(results prom.Matrix) []*call.Metrics { return m.meter.ReadRange(results) }
 
 // Describe gives the latest page's Lines, Malformed and Problems, the families read as Formats, and Notes on why.
-func (m *Meter) Describe() model.Source { return m.meter.Describe() }
+func (m *Meter) Describe() snapshot.Source { return m.meter.Describe() }

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"ratetop/model"
+	"ratetop/model/call"
+	"ratetop/model/snapshot"
 	"ratetop/parse"
 )
 
@@ -32,7 +34,7 @@ func savedScrape(t *testing.T, name string) []byte {
 	return page
 }
 
-func scrapeSnapshot(t *testing.T, meter *parse.Meter, page []byte) *model.Snapshot {
+func scrapeSnapshot(t *testing.T, meter *parse.Meter, page []byte) *snapshot.Snapshot {
 	t.Helper()
 	m, err := meter.ReadPage(bytes.NewReader(page), time.Unix(1_800_000_000, 0))
 	if err != nil {
@@ -59,7 +61,7 @@ func TestRecordedScrapes(t *testing.T) {
 				t.Helper()
 				got := map[string]int64{}
 				// The busiest key: Caddy counts the scrapes too, under a server of their own.
-				var busiest model.Key
+				var busiest snapshot.Key
 				for _, k := range scrapeSnapshot(t, meter, savedScrape(t, page)).Keys {
 					if k.Calls > busiest.Calls {
 						busiest = *k
@@ -138,8 +140,8 @@ cafe24_call_usage_percent{shop_no="7"} 50`))
 		t.Fatalf("%d keys", len(s.Keys))
 	}
 	k := s.Keys[0]
-	bucket, _ := k.Gauge(model.BucketTrack)
-	quota, _ := k.Gauge(model.QuotaTrack)
+	bucket, _ := k.Gauge(call.BucketTrack)
+	quota, _ := k.Gauge(call.QuotaTrack)
 	if k.Name != "7" || !k.Shared || bucket.Used != 40 || bucket.Capacity != 40 || quota.Used != 1500 {
 		t.Errorf("%+v", *k)
 	}

@@ -6,9 +6,9 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"ratetop/model"
-	"ratetop/parse/internal/prose"
-	"ratetop/parse/internal/record"
+	"ratetop/model/call"
+	"ratetop/parse/prose"
+	"ratetop/parse/record"
 )
 
 // A notice is a line that tells of a retry and quotes the failure behind it. Some libraries, such as got and ky, write
@@ -22,10 +22,10 @@ const (
 
 // A failure is a response of 400 or above, as one line gave it.
 type failure struct {
-	at           model.Instant
+	at           call.Instant
 	request, job uint64
 	loggedBy     statements
-	status       model.Status
+	status       call.Status
 	sequel       prose.Sequel
 }
 

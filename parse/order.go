@@ -4,8 +4,8 @@ import (
 	"slices"
 	"time"
 
-	"ratetop/model"
-	"ratetop/parse/internal/stamp"
+	"ratetop/model/call"
+	"ratetop/parse/stamp"
 )
 
 const (
@@ -24,16 +24,16 @@ type order struct {
 	held     backlog
 	bare     []bareDuration // of the held calls, to be read again if their unit changes
 	first    heldTime
-	last     model.Instant // the last held time
-	up, down int           // how often the held times go each way
+	last     call.Instant // the last held time
+	up, down int          // how often the held times go each way
 
 	forwards  bool
 	reversed  bool
-	releasing bool          // the held calls are on their way out
-	start     model.Instant // where the first of them belongs, if its time leaves that open
+	releasing bool         // the held calls are on their way out
+	start     call.Instant // where the first of them belongs, if its time leaves that open
 }
 
-func (o *order) put(c *model.Call, doubt stamp.Doubt) {
+func (o *order) put(c *call.Call, doubt stamp.Doubt) {
 	if o.releasing {
 		o.releaseAll()
 	}
@@ -62,12 +62,12 @@ func (o *order) put(c *model.Call, doubt stamp.Doubt) {
 }
 
 // goesOn says whether put would only accept a call whose time leaves nothing open.
-func (o *order) goesOn(c *model.Call) bool {
+func (o *order) goesOn(c *call.Call) bool {
 	return o.forwards && !o.releasing && len(o.pending) == 0 && c.Time != 0 && c.Time >= o.previous.Add(-jump) && c.Time <= o.previous.Add(jump)
 }
 
 // seenEnough says whether later calls could no longer change how the held ones are read. c is the latest.
-func (o *order) seenEnough(c *model.Call, doubt stamp.Doubt) bool {
+func (o *order) seenEnough(c *call.Call, doubt stamp.Doubt) bool {
 	first := o.first.doubt
 	// In a file from an earlier year, only a 29 February still to come would show which year it is.
 	leapYear := first.Yearless && o.first.at.Time().Month() == time.February && o.written.Sub(o.first.at) > 31*day
@@ -111,13 +111,13 @@ func (o *order) releasePart() {
 
 // A heldTime is the time of a held call.
 type heldTime struct {
-	at    model.Instant
+	at    call.Instant
 	doubt stamp.Doubt
 }
 
 // findStart places the first held time so that the last is not after the source was written. It returns zero if there
 // is nothing to place.
-func (o *order) findStart() model.Instant {
+func (o *order) findStart() call.Instant {
 	if o.previous != 0 || len(o.pending) > 0 || !o.held.doubtful {
 		return 0
 	}
@@ -156,12 +156,12 @@ func (o *order) findStart() model.Instant {
 }
 
 // try returns the timeline that the times would make if they began at start.
-func (o *order) try(start model.Instant, times []heldTime) *timeline {
+func (o *order) try(start call.Instant, times []heldTime) *timeline {
 	t := &timeline{reader: o.reader}
-	t.pass(&model.Call{Time: start}, stamp.Doubt{})
+	t.pass(&call.Call{Time: start}, stamp.Doubt{})
 	for _, next := range times[1:] {
 		t.out = t.out[:0]
-		t.pass(&model.Call{Time: next.at}, next.doubt)
+		t.pass(&call.Call{Time: next.at}, next.doubt)
 	}
 	t.settle(0)
 	return t
@@ -169,7 +169,7 @@ func (o *order) try(start model.Instant, times []heldTime) *timeline {
 
 // flushPart lets go of some calls, or of none when none is left. now is the wall time at which the last was read.
 func (o *order) flushPart(now time.Time) {
-	if at := model.InstantOf(now); o.written == 0 || o.written > at {
+	if at := call.InstantOf(now); o.written == 0 || o.written > at {
 		o.written = at
 	}
 	for before := len(o.out); o.held.count > 0; {
@@ -178,7 +178,7 @@ func (o *order) flushPart(now time.Time) {
 			return
 		}
 	}
-	o.settle(model.InstantOf(now))
+	o.settle(call.InstantOf(now))
 }
 
 // flush lets go of all calls.

@@ -9,7 +9,7 @@ import (
 	"time"
 	_ "time/tzdata"
 
-	"ratetop/model"
+	"ratetop/model/call"
 )
 
 // readTimes writes a line for each time, and returns the times that are read from them.
@@ -24,7 +24,7 @@ func readTimes(t *testing.T, times []time.Time, layout string, modified time.Tim
 		t.Fatal(err)
 	}
 	splitter, worker, assembler := p.NewSplitter(Source{Written: modified}), p.NewWorker(), p.NewAssembler()
-	take := func(calls []model.Call) {
+	take := func(calls []call.Call) {
 		for _, c := range calls {
 			got = append(got, c.Time.Time())
 		}
@@ -108,14 +108,14 @@ func TestTimesAreReadByTheirOrder(t *testing.T) {
 }
 
 func TestPackingLosesNothing(t *testing.T) {
-	if n := reflect.TypeFor[model.Call]().NumField(); n != 21 {
+	if n := reflect.TypeFor[call.Call]().NumField(); n != 21 {
 		t.Errorf("a call has %d fields now: pack the new ones", n)
 	}
 	for name, log := range samples(t) {
 		calls, _ := read(t, Options{}, strings.NewReader(string(log[:min(len(log), 1<<15)])), 1<<20)
 		var held []heldCall
 		for _, c := range calls {
-			c.Limits = append([]model.Reading(nil), c.Limits...)
+			c.Limits = append([]call.Reading(nil), c.Limits...)
 			held = append(held, heldCall{Call: c})
 		}
 		if !reflect.DeepEqual(pack(held).unpack(nil), held) {

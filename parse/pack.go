@@ -10,8 +10,8 @@ import (
 
 	"github.com/klauspost/compress/s2"
 
-	"ratetop/model"
-	"ratetop/parse/internal/stamp"
+	"ratetop/model/call"
+	"ratetop/parse/stamp"
 )
 
 // packedCalls is some calls as variable-length numbers. What many calls share is kept once, and named by its place.
@@ -20,20 +20,20 @@ type packedCalls struct {
 	numbers         []byte
 	details         []byte // compressed
 
-	callers   shared[unique.Handle[model.Caller]]
+	callers   shared[unique.Handle[call.Caller]]
 	endpoints shared[unique.Handle[string]]
 	replies   shared[reply]
-	costs     shared[*model.Cost]
-	limits    shared[model.Reading] // without Used and Reset
+	costs     shared[*call.Cost]
+	limits    shared[call.Reading] // without Used and Reset
 }
 
 // A reply is the fields of a call that have few values between them.
 type reply struct {
 	cause, source string
-	unsized       *model.Reading
-	status        model.Status
-	class         model.Class
-	traits        model.Traits
+	unsized       *call.Reading
+	status        call.Status
+	class         call.Class
+	traits        call.Traits
 	attempt       uint8
 	doubt         stamp.Doubt
 }
@@ -100,7 +100,7 @@ func (p *packedCalls) unpack(calls []heldCall) []heldCall {
 	calls = slices.Grow(calls, p.count)
 	numbers := p.numbers
 	details, _ := s2.Decode(nil, p.details) // pack encoded it
-	readings := make([]model.Reading, 0, p.readings)
+	readings := make([]call.Reading, 0, p.readings)
 	next := func() int64 {
 		n, size := binary.Varint(numbers)
 		numbers = numbers[size:]
@@ -108,8 +108,8 @@ func (p *packedCalls) unpack(calls []heldCall) []heldCall {
 	}
 	var c heldCall
 	for range p.count {
-		c.Time += model.Instant(next())
-		c.Date += model.Instant(next())
+		c.Time += call.Instant(next())
+		c.Date += call.Instant(next())
 		c.Line += next()
 		c.Duration, c.Wait = time.Duration(next()), time.Duration(next())
 		c.Request, c.Idempotency, c.ID, c.FirstTry = uint64(next()), uint64(next()), uint64(next()), uint32(next())

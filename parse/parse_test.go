@@ -16,13 +16,15 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"ratetop/internal/human"
 	"ratetop/model"
+	"ratetop/model/call"
+	"ratetop/model/human"
+	"ratetop/model/snapshot"
 )
 
 var written = time.Date(2026, 12, 25, 18, 0, 0, 0, time.UTC)
 
-func read(t testing.TB, opts Options, r io.Reader, blockSize int) ([]model.Call, model.Source) {
+func read(t testing.TB, opts Options, r io.Reader, blockSize int) ([]call.Call, snapshot.Source) {
 	t.Helper()
 	return readWith(newWorker(t, opts), r, blockSize)
 }
@@ -37,7 +39,7 @@ func newWorker(t testing.TB, opts Options) *Worker {
 	return p.NewWorker()
 }
 
-func readWith(worker *Worker, r io.Reader, blockSize int) (calls []model.Call, source model.Source) {
+func readWith(worker *Worker, r io.Reader, blockSize int) (calls []call.Call, source snapshot.Source) {
 	splitter, assembler := worker.parser.NewSplitter(Source{Name: "app.log", File: "app.log.1", Written: written}), worker.parser.NewAssembler()
 	take := func(b *Block) {
 		if b != nil {
@@ -78,7 +80,7 @@ func samples(t testing.TB) map[string][]byte {
 	return logs
 }
 
-func events(t testing.TB, calls []model.Call) string {
+func events(t testing.TB, calls []call.Call) string {
 	t.Helper()
 	var out strings.Builder
 	if err := WriteEvents(&out, calls); err != nil {
@@ -105,10 +107,10 @@ func TestTheResultDoesNotDependOnBlockSize(t *testing.T) {
 	}
 }
 
-func brief(c *model.Call) string {
+func brief(c *call.Call) string {
 	who := c.Caller.Value()
 	text := fmt.Sprintf("%s %s %s %s", who.Key, who.Job, c.Endpoint.Value(), c.Status)
-	if c.Class == model.Throttled {
+	if c.Class == call.Throttled {
 		text += "!"
 	}
 	if c.Time != 0 {
@@ -235,7 +237,7 @@ func TestTimesComeOutInOrder(t *testing.T) {
 			fmt.Fprintf(&log, `{"time":%d,"url":"/x","status":200}`+"\n", 1_790_000_000+secondOf(i))
 		}
 		calls, _ := read(t, Options{}, strings.NewReader(log.String()), 1<<12)
-		if len(calls) != 1000 || !slices.IsSortedFunc(calls, func(a, b model.Call) int { return cmp.Compare(a.Time, b.Time) }) ||
+		if len(calls) != 1000 || !slices.IsSortedFunc(calls, func(a, b call.Call) int { return cmp.Compare(a.Time, b.Time) }) ||
 			calls[999].Time.Time().Unix() != int64(1_790_000_000+max(secondOf(0), secondOf(999))) {
 			t.Errorf("%s: %d calls, or not in order", name, len(calls))
 		}

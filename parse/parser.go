@@ -11,12 +11,13 @@ import (
 	"strings"
 	"time"
 
-	"ratetop/model"
-	"ratetop/parse/internal/format"
-	"ratetop/parse/internal/names"
-	"ratetop/parse/internal/provider"
-	"ratetop/parse/internal/record"
-	"ratetop/parse/internal/stamp"
+	"ratetop/model/call"
+	"ratetop/parse/format"
+	"ratetop/parse/metric"
+	"ratetop/parse/names"
+	"ratetop/parse/provider"
+	"ratetop/parse/record"
+	"ratetop/parse/stamp"
 )
 
 // Options override what a Parser would detect. The zero value is ready to use.
@@ -31,8 +32,8 @@ type Options struct {
 	Endpoints []string          // patterns such as "/members/{name}/orders"
 	Profile   string            // the provider of calls whose host and headers tell none
 	Providers []Provider
-	Metrics   []MetricMapping
-	Detail    bool // give each call its model.Detail
+	Metrics   []metric.Mapping
+	Detail    bool // give each call its call.Detail
 	Survey    bool // give each source its Tags and Flags
 }
 
@@ -46,7 +47,7 @@ func (o *Options) keyField() string {
 
 // A Provider is the user's own profile of an API.
 type Provider struct {
-	model.Provider
+	call.Provider
 	Hosts     []string // globs
 	Throttles []string // texts that make a failed reply a throttle, whatever its status
 }

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"ratetop/model"
+	"ratetop/model/call"
 )
 
 const (
@@ -15,7 +15,7 @@ const (
 )
 
 // outline tells what patterns and tags can set of each call.
-func outline(calls []model.Call) string {
+func outline(calls []call.Call) string {
 	var all []string
 	for _, c := range calls {
 		text := fmt.Sprint(c.Caller.Value().Key, " ", c.Caller.Value().Job, " ", c.Endpoint.Value(), " ", int(c.Status))
@@ -131,7 +131,7 @@ func FuzzPattern(f *testing.F) {
 		}
 		calls, source := read(t, opts, strings.NewReader(log), 256)
 		for _, c := range calls {
-			if slices.ContainsFunc(c.Limits, func(l model.Reading) bool { return !(l.Capacity > 0 && l.Used >= 0 && l.Window >= 0) }) {
+			if slices.ContainsFunc(c.Limits, func(l call.Reading) bool { return !(l.Capacity > 0 && l.Used >= 0 && l.Window >= 0) }) {
 				t.Errorf("impossible readings: %v", c.Limits)
 			}
 		}

@@ -1,10 +1,10 @@
 package parse
 
 import (
-	"ratetop/model"
-	"ratetop/parse/internal/format"
-	"ratetop/parse/internal/record"
-	"ratetop/parse/internal/stamp"
+	"ratetop/model/call"
+	"ratetop/parse/format"
+	"ratetop/parse/record"
+	"ratetop/parse/stamp"
 )
 
 // With very many callers, each look-up of one waits for memory. A Worker then postpones the building of a few calls, and
@@ -21,7 +21,7 @@ type postponedCall struct {
 }
 
 // postpone takes the block's last call.
-func (w *Worker) postpone(c *model.Call, r *record.Record, m *format.Mention, at stamp.Stamp, atStart bool) {
+func (w *Worker) postpone(c *call.Call, r *record.Record, m *format.Mention, at stamp.Stamp, atStart bool) {
 	n := len(w.postponed)
 	if w.postponed == nil {
 		w.postponed = make([]postponedCall, 0, maxPostponed)

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"time"
 
-	"ratetop/model"
-	"ratetop/parse/internal/provider"
+	"ratetop/model/call"
+	"ratetop/parse/provider"
 )
 
 // refills remembers the steady limits of a source that take longer than a minute to become whole. Many a reading
@@ -18,7 +18,7 @@ type refillID struct {
 }
 
 // settle gives a window to each of a call's steady readings that has none.
-func (r *refills) settle(c *model.Call) {
+func (r *refills) settle(c *call.Call) {
 	id := refillID{key: c.Caller.Value().Key}
 	if c.Cost != nil {
 		id.model = c.Cost.Model

@@ -6,10 +6,10 @@ import (
 	"strings"
 	"time"
 
-	"ratetop/model"
-	"ratetop/parse/internal/format"
-	"ratetop/parse/internal/record"
-	"ratetop/parse/internal/stamp"
+	"ratetop/model/call"
+	"ratetop/parse/format"
+	"ratetop/parse/record"
+	"ratetop/parse/stamp"
 )
 
 // near says whether two mentions are close enough in time to be of one response. Unknown times do not say no.
@@ -21,10 +21,10 @@ func near(a, b stamp.Stamp) bool {
 	return a.At == 0 || b.At == 0 || a.At.Sub(b.At).Abs() <= within
 }
 
-func isFailure(status model.Status) bool { return status >= 400 || status == format.Unnumbered }
+func isFailure(status call.Status) bool { return status >= 400 || status == format.Unnumbered }
 
 // mayRefuse says whether servers send a status with a refusal.
-func mayRefuse(status model.Status) bool {
+func mayRefuse(status call.Status) bool {
 	switch status {
 	case format.Unnumbered, 400, 403, 418, 420, 429, 503, 509:
 		return true
@@ -33,19 +33,19 @@ func mayRefuse(status model.Status) bool {
 }
 
 // sameStatus says whether two mentions can be of one response. A refusal may be told once with its status and once without.
-func sameStatus(a, b model.Status) bool {
+func sameStatus(a, b call.Status) bool {
 	return a == b || (a == format.Unnumbered || b == format.Unnumbered) && mayRefuse(a) && mayRefuse(b)
 }
 
 // fits says whether a mention can be of this response, by its status and by the wait that it quotes.
-func (x *exchange) fits(f *fragment, status model.Status) bool {
+func (x *exchange) fits(f *fragment, status call.Status) bool {
 	bothRefused := x.mention.Refused && f.Refused && (x.status == format.Unnumbered || status == format.Unnumbered)
 	otherWait := f.Wait != 0 && x.mention.Wait != 0 && (f.Wait-x.mention.Wait).Abs() >= time.Second
 	return (bothRefused || sameStatus(x.status, status)) && !otherWait
 }
 
 // continuedBy says whether a refusal with no status and no time is a line of this response's body or message.
-func (x *exchange) continuedBy(f *fragment, status model.Status) bool {
+func (x *exchange) continuedBy(f *fragment, status call.Status) bool {
 	if status != format.Unnumbered || x.status == format.Unnumbered || f.own.At != 0 || f.Exception {
 		return false
 	}
@@ -68,7 +68,7 @@ func (x *exchange) startsLike(f *fragment) bool {
 }
 
 // repeated finds the latest response that the fragment can be one more mention of.
-func (a *Assembler) repeated(f *fragment, status model.Status, request uint64) *exchange {
+func (a *Assembler) repeated(f *fragment, status call.Status, request uint64) *exchange {
 	at := cmp.Or(f.own, f.inherited)
 	for i := len(a.open) - 1; i >= 0; i-- {
 		x := a.open[i]
@@ -101,7 +101,7 @@ func agree(a, b *record.Record) bool {
 }
 
 // repeatedBy reports whether the fragment repeats a call that came whole.
-func (w *wholeCalls) repeatedBy(f *fragment, status model.Status, request uint64) bool {
+func (w *wholeCalls) repeatedBy(f *fragment, status call.Status, request uint64) bool {
 	at := cmp.Or(f.own, f.inherited)
 	for back := range len(w.ring) {
 		old := &w.ring[(int(w.next)+len(w.ring)-1-back)%len(w.ring)]
@@ -115,7 +115,7 @@ func (w *wholeCalls) repeatedBy(f *fragment, status model.Status, request uint64
 }
 
 // supersede drops the response that a whole call repeats, since the call tells more. It reports whether there was one.
-func (a *Assembler) supersede(c *model.Call) bool {
+func (a *Assembler) supersede(c *call.Call) bool {
 	for i, x := range slices.Backward(a.open) {
 		same := x.request == c.Request || x.request == 0 && c.Status >= 400
 		if !x.sent && same && sameStatus(x.status, c.Status) && x.at().At != 0 && c.Time.Sub(x.at().At).Abs() <= wholeRepeatWithin {
@@ -135,18 +135,18 @@ type wholeCalls struct {
 }
 
 type wholeCall struct {
-	at          model.Instant
+	at          call.Instant
 	line        int64
 	request, id uint64
 	loggedBy    statements
-	status      model.Status
+	status      call.Status
 }
 
 // wholeRepeatWithin is how soon a second record of a failure must follow to be the same response.
 const wholeRepeatWithin = 20 * time.Millisecond
 
 // repeats reports whether another statement has just logged the same failure, and remembers the call if not.
-func (w *wholeCalls) repeats(c *model.Call, statement uint32) bool {
+func (w *wholeCalls) repeats(c *call.Call, statement uint32) bool {
 	if statement != 0 && c.Request != 0 {
 		for i := range w.ring {
 			old := &w.ring[i]
@@ -164,7 +164,7 @@ func (w *wholeCalls) repeats(c *model.Call, statement uint32) bool {
 	return false
 }
 
-func (w *wholeCalls) remember(c *model.Call, statement uint32) {
+func (w *wholeCalls) remember(c *call.Call, statement uint32) {
 	slot := &w.ring[w.next%uint8(len(w.ring))]
 	slot.at, slot.line, slot.request, slot.id, slot.status = c.Time, c.Line, c.Request, c.ID, c.Status
 	slot.loggedBy = statements{}

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"ratetop/model"
+	"ratetop/model/call"
 )
 
 func TestARetriedCallIsCountedOnce(t *testing.T) {
@@ -77,7 +78,7 @@ func TestAnSDKsCallsKeepTheirDurationsAndLimits(t *testing.T) {
 		t.Fatalf("%d calls", len(calls))
 	}
 	for _, c := range calls {
-		if c.Duration < 0 || c.Traits.Has(model.CoarseTime) || len(c.Limits) != 1 || c.Limits[0].Capacity != 7 || (c.Wait > 0) != (c.Status == 429) {
+		if c.Duration < 0 || c.Traits.Has(call.CoarseTime) || len(c.Limits) != 1 || c.Limits[0].Capacity != 7 || (c.Wait > 0) != (c.Status == 429) {
 			t.Errorf("line %d: %+v", c.Line, c)
 		}
 	}
@@ -89,7 +90,7 @@ func TestOnlyTheTriesThatAnSDKLinksAreRetries(t *testing.T) {
 2026-12-25T15:00:03Z INFO [log_00000c] post https://h/x succeeded with status 200 in 9ms`
 	calls, _ := read(t, Options{}, strings.NewReader(log), 1<<16)
 	saved, _ := read(t, Options{}, strings.NewReader(events(t, calls)), 1<<16)
-	for name, calls := range map[string][]model.Call{"the log": calls, "its events": saved} {
+	for name, calls := range map[string][]call.Call{"the log": calls, "its events": saved} {
 		e := model.NewEngine(model.Options{})
 		e.Add(calls)
 		e.Finish()
@@ -100,9 +101,9 @@ func TestOnlyTheTriesThatAnSDKLinksAreRetries(t *testing.T) {
 }
 
 func TestEventsKeepEveryAlgorithm(t *testing.T) {
-	for algorithm := range model.Concurrency + 1 {
+	for algorithm := range call.Concurrency + 1 {
 		calls, _ := read(t, Options{}, strings.NewReader("GET /x 200"), 999)
-		calls[0].Limits = []model.Reading{{Limit: model.Limit{Name: "a", Capacity: 5, Algorithm: algorithm}}}
+		calls[0].Limits = []call.Reading{{Limit: call.Limit{Name: "a", Capacity: 5, Algorithm: algorithm}}}
 		again, _ := read(t, Options{}, strings.NewReader(events(t, calls)), 999)
 		if got := again[0].Limits[0].Algorithm; got != algorithm {
 			t.Errorf("%v came back as %v", algorithm, got)

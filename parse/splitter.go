@@ -9,9 +9,9 @@ import (
 	"time"
 	"unsafe"
 
-	"ratetop/model"
-	"ratetop/parse/internal/format"
-	"ratetop/parse/internal/names"
+	"ratetop/model/call"
+	"ratetop/parse/format"
+	"ratetop/parse/names"
 )
 
 // maxLine caps a line's bytes. A longer one is counted as malformed, and skipped without being held.
@@ -221,7 +221,7 @@ func trimLine(line string) string {
 }
 
 // Span returns the times of the first and last call that a parsed block holds by itself, or zeros.
-func (b *Block) Span() (first, last model.Instant) {
+func (b *Block) Span() (first, last call.Instant) {
 	if len(b.calls) == 0 {
 		return 0, 0
 	}

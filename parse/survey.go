@@ -3,10 +3,10 @@ package parse
 import (
 	"slices"
 
-	"ratetop/model"
-	"ratetop/parse/internal/format"
-	"ratetop/parse/internal/record"
-	"ratetop/parse/internal/survey"
+	"ratetop/model/snapshot"
+	"ratetop/parse/format"
+	"ratetop/parse/record"
+	"ratetop/parse/survey"
 )
 
 // takeAndSurvey is take for Options.Survey.
@@ -18,7 +18,7 @@ func (w *Worker) takeAndSurvey(r *record.Record, m *format.Mention) {
 }
 
 // describeSurvey fills in the source's tags, and the flags that would read more of it.
-func (a *Assembler) describeSurvey(s *model.Source) {
+func (a *Assembler) describeSurvey(s *snapshot.Source) {
 	lacks := func(field string) bool { return a.total.fields[slices.Index(fieldNames[:], field)] == 0 }
 	s.Tags = a.total.survey.Tags()
 	s.Flags = a.total.survey.Flags(survey.Lacks{Job: !a.total.namedJob, Key: lacks("key"), Limit: lacks("limit headers")}, a.parser.custom.UsesTag)

@@ -5,25 +5,26 @@ import (
 	"fmt"
 	"slices"
 
-	"ratetop/internal/human"
-	"ratetop/model"
-	"ratetop/parse/internal/format"
-	"ratetop/parse/internal/record"
-	"ratetop/parse/internal/survey"
+	"ratetop/model/call"
+	"ratetop/model/human"
+	"ratetop/model/snapshot"
+	"ratetop/parse/format"
+	"ratetop/parse/record"
+	"ratetop/parse/survey"
 )
 
 // maxProblems is how many malformed lines of a source are named.
 const maxProblems = 20
 
-// fieldNames are the names in model.Source.Fields.
+// fieldNames are the names in snapshot.Source.Fields.
 var fieldNames = [...]string{"time", "sub-second time", "endpoint", "key", "job", "duration", "limit headers", "retry-after", "request id", "success"}
 
 // tally counts what a block or a source held.
 type tally struct {
 	lines, malformed int64
 	kept             int64 // malformed lines that gave a call all the same
-	problems         []model.Problem
-	formats          []model.Tally
+	problems         []snapshot.Problem
+	formats          []snapshot.Tally
 	fields           [len(fieldNames)]int64
 	matched          format.PatternSet
 	survey           survey.Survey
@@ -41,7 +42,7 @@ type tally struct {
 func (t *tally) problem(line int64, reason string) {
 	t.malformed++
 	if len(t.problems) < maxProblems {
-		t.problems = append(t.problems, model.Problem{Line: line, Reason: reason})
+		t.problems = append(t.problems, snapshot.Problem{Line: line, Reason: reason})
 	}
 }
 
@@ -51,7 +52,7 @@ func (t *tally) badValue(line int64, reason string) {
 	t.kept++
 }
 
-func (t *tally) count(c *model.Call, r *record.Record, format string, unitless bool) {
+func (t *tally) count(c *call.Call, r *record.Record, format string, unitless bool) {
 	t.countFormat(format, 1)
 	if r.Has(record.Chosen) {
 		t.chosen = true
@@ -63,13 +64,13 @@ func (t *tally) count(c *model.Call, r *record.Record, format string, unitless b
 		r.Has(record.Job) || r.Has(record.Container) || r.Has(record.Agent), unitless)
 }
 
-func (t *tally) countFields(c *model.Call, key, job, unitless bool) {
-	if c.Traits.Has(model.Sampled) {
+func (t *tally) countFields(c *call.Call, key, job, unitless bool) {
+	if c.Traits.Has(call.Sampled) {
 		t.sampled = true
 	}
 	f := &t.fields
 	f[0] += one(c.Time != 0)
-	f[1] += one(c.Time != 0 && !c.Traits.Has(model.CoarseTime))
+	f[1] += one(c.Time != 0 && !c.Traits.Has(call.CoarseTime))
 	f[2] += one(c.Request != 0)
 	f[3] += one(key)
 	f[4] += one(job)
@@ -77,7 +78,7 @@ func (t *tally) countFields(c *model.Call, key, job, unitless bool) {
 	f[6] += one(len(c.Limits) > 0)
 	f[7] += one(c.Wait >= 0)
 	f[8] += one(c.ID != 0)
-	f[9] += one(c.Class == model.OK)
+	f[9] += one(c.Class == call.OK)
 }
 
 func one(holds bool) int64 {
@@ -94,7 +95,7 @@ func (t *tally) countFormat(name string, n int64) {
 			return
 		}
 	}
-	t.formats = append(t.formats, model.Tally{Name: name, Count: n})
+	t.formats = append(t.formats, snapshot.Tally{Name: name, Count: n})
 }
 
 func (t *tally) add(other *tally) {
@@ -118,15 +119,17 @@ func (t *tally) add(other *tally) {
 }
 
 // Describe fills in the counts, formats, problems and notes of the source so far.
-func (a *Assembler) Describe(s *model.Source) {
+func (a *Assembler) Describe(s *snapshot.Source) {
 	t := &a.total
 	s.Lines, s.Calls, s.Malformed, s.Last = t.lines, a.calls, t.malformed, a.order.latest.Time()
 	s.Captured, s.Complete = t.captured, t.ended
 	s.Ignored = max(t.lines-t.malformed+t.kept-a.calls, 0)
 	s.Problems, s.Formats, s.Fields = slices.Clone(t.problems), slices.Clone(t.formats), nil
-	slices.SortFunc(s.Formats, func(a, b model.Tally) int { return cmp.Or(cmp.Compare(b.Count, a.Count), cmp.Compare(a.Name, b.Name)) })
+	slices.SortFunc(s.Formats, func(a, b snapshot.Tally) int {
+		return cmp.Or(cmp.Compare(b.Count, a.Count), cmp.Compare(a.Name, b.Name))
+	})
 	for i, name := range fieldNames {
-		s.Fields = append(s.Fields, model.Tally{Name: name, Count: min(t.fields[i], a.calls)})
+		s.Fields = append(s.Fields, snapshot.Tally{Name: name, Count: min(t.fields[i], a.calls)})
 	}
 	a.describeSurvey(s)
 	keyField := a.parser.opts.keyField()

@@ -6,8 +6,8 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"ratetop/parse/internal/record"
-	"ratetop/parse/internal/secret"
+	"ratetop/parse/record"
+	"ratetop/parse/secret"
 )
 
 // A target is a request's URL in its parts, as they were logged.

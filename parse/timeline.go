@@ -3,8 +3,8 @@ package parse
 import (
 	"time"
 
-	"ratetop/model"
-	"ratetop/parse/internal/stamp"
+	"ratetop/model/call"
+	"ratetop/parse/stamp"
 )
 
 const (
@@ -24,19 +24,19 @@ const (
 // previous call's. After a real gap time goes on, and in logs joined end to end it starts again; after strays it comes
 // back to where it was.
 type timeline struct {
-	out     []model.Call
-	pending []model.Call // from a jump on, until enough have come to judge it
+	out     []call.Call
+	pending []call.Call // from a jump on, until enough have come to judge it
 	reader  stamp.Reader
-	written model.Instant // no line so far was written after this; zero if unknown
-	arrived model.Instant // of the lines at hand, once the source is followed
+	written call.Instant // no line so far was written after this; zero if unknown
+	arrived call.Instant // of the lines at hand, once the source is followed
 
-	previous, latest model.Instant
+	previous, latest call.Instant
 	passed, falls    int64 // calls with a good time, and the jumps back among them
 	strays, inRow    int64
 	firstStray       int64 // its line
 }
 
-func (t *timeline) pass(c *model.Call, doubt stamp.Doubt) {
+func (t *timeline) pass(c *call.Call, doubt stamp.Doubt) {
 	if doubt != (stamp.Doubt{}) && c.Time != 0 {
 		c.Time = t.place(c.Time, doubt)
 	}
@@ -53,7 +53,7 @@ func (t *timeline) pass(c *model.Call, doubt stamp.Doubt) {
 	}
 }
 
-func (t *timeline) place(at model.Instant, doubt stamp.Doubt) model.Instant {
+func (t *timeline) place(at call.Instant, doubt stamp.Doubt) call.Instant {
 	if later := doubt.Later(at); later.Sub(t.arrived).Abs() <= disorder {
 		return later
 	}
@@ -70,7 +70,7 @@ func (t *timeline) place(at model.Instant, doubt stamp.Doubt) model.Instant {
 	return t.reader.Follow(t.pending[n-1].Time, at, doubt)
 }
 
-func (t *timeline) accept(c *model.Call) {
+func (t *timeline) accept(c *call.Call) {
 	t.previous, t.latest = c.Time, max(t.latest, c.Time)
 	t.passed++
 	t.inRow = 0
@@ -81,26 +81,26 @@ func (t *timeline) accept(c *model.Call) {
 	}
 }
 
-func (t *timeline) mend(c *model.Call, at model.Instant) {
+func (t *timeline) mend(c *call.Call, at call.Instant) {
 	if t.strays == 0 {
 		t.firstStray = c.Line
 	}
 	t.strays++
 	t.inRow++
 	c.Time = at
-	c.Traits |= model.CoarseTime
+	c.Traits |= call.CoarseTime
 	t.out = append(t.out, *c)
 }
 
 // settle judges every pending call, as no more are coming for now.
-func (t *timeline) settle(now model.Instant) {
+func (t *timeline) settle(now call.Instant) {
 	for len(t.pending) > 0 {
 		t.judge(now)
 	}
 }
 
 // judge passes on the pending calls up to the next jump. now is zero while more calls can come.
-func (t *timeline) judge(now model.Instant) {
+func (t *timeline) judge(now call.Instant) {
 	n := 0
 	if t.previous == 0 {
 		for run := t.straysAtStart(); n < run; n++ {
@@ -127,7 +127,7 @@ func (t *timeline) judge(now model.Instant) {
 
 // impossible says whether a time is after its line was written, although its neighbour's is not. If both are, it is the
 // zone or the file's own time that is wrong.
-func (t *timeline) impossible(at, neighbour model.Instant) bool {
+func (t *timeline) impossible(at, neighbour call.Instant) bool {
 	return t.written != 0 && at.Sub(t.written) > jump && neighbour.Sub(t.written) <= jump
 }
 
@@ -151,7 +151,7 @@ func (t *timeline) straysAtStart() int {
 }
 
 // rising counts the calls that go on in order from a time. If the stray is ahead, they must stay well before it.
-func rising(calls []model.Call, from, stray model.Instant, ahead bool) (n int) {
+func rising(calls []call.Call, from, stray call.Instant, ahead bool) (n int) {
 	for i := range calls {
 		if at := calls[i].Time; at.Sub(from) >= -disorder && (!ahead || stray.Sub(at) > jump) {
 			from = at
@@ -197,7 +197,7 @@ func (t *timeline) comesBack() bool {
 }
 
 // strayAtEnd judges a run that no call follows. Only the clock and the distant past can tell it from a real gap.
-func (t *timeline) strayAtEnd(now model.Instant) bool {
+func (t *timeline) strayAtEnd(now call.Instant) bool {
 	at, last := t.pending[0].Time, t.pending[len(t.pending)-1].Time
 	step := at.Sub(t.previous)
 	length := int64(len(t.pending)) + t.inRow

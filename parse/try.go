@@ -6,10 +6,10 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"ratetop/model"
-	"ratetop/parse/internal/provider"
-	"ratetop/parse/internal/record"
-	"ratetop/parse/internal/secret"
+	"ratetop/model/call"
+	"ratetop/parse/provider"
+	"ratetop/parse/record"
+	"ratetop/parse/secret"
 )
 
 // tryNumbering says what one line shows of how its job numbers the tries of a request.
@@ -22,7 +22,7 @@ const (
 )
 
 // readTry sets what a line says of which try a call is, and of what request.
-func readTry(c *model.Call, r *record.Record, note *callNote) {
+func readTry(c *call.Call, r *record.Record, note *callNote) {
 	if hash := r.Get(record.BodyHash); c.FirstTry == 0 && !secret.Masked(hash) {
 		c.FirstTry = max(uint32(xxhash.Sum64String(hash)), 1)
 	}
@@ -53,7 +53,7 @@ type tries struct{ fromZero map[string]bool }
 // maxRemembered caps the jobs in tries, and the limits in refills.
 const maxRemembered = 1024
 
-func (t *tries) number(c *model.Call, numbering tryNumbering) {
+func (t *tries) number(c *call.Call, numbering tryNumbering) {
 	job := c.Caller.Value().Job
 	switch {
 	case numbering == fromEither:

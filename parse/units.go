@@ -4,7 +4,7 @@ import (
 	"math"
 	"time"
 
-	"ratetop/model"
+	"ratetop/model/call"
 )
 
 // units works out the unit of a source's bare durations. One value cannot tell: 3.4 may be seconds or milliseconds.
@@ -20,7 +20,7 @@ type units struct {
 type bareDuration struct {
 	callNote
 	held int // the call's place among the latest
-	time model.Instant
+	time call.Instant
 }
 
 var unitChoices = [...]struct {
@@ -29,7 +29,7 @@ var unitChoices = [...]struct {
 }{{time.Millisecond, "milliseconds"}, {time.Second, "seconds"}, {time.Nanosecond, "nanoseconds"}}
 
 // read gives a call its duration. It comes before the call is put in order.
-func (u *units) read(c *model.Call, note *callNote, o *order) {
+func (u *units) read(c *call.Call, note *callNote, o *order) {
 	if u.vote(note.unitless) {
 		u.inconsistent = u.inconsistent || u.count > len(o.bare)
 		for _, b := range o.bare {
@@ -70,8 +70,8 @@ func (u *units) vote(n float64) bool {
 	return true
 }
 
-func (u *units) apply(c *model.Call, note *callNote) {
-	c.Duration = model.Unknown
+func (u *units) apply(c *call.Call, note *callNote) {
+	c.Duration = call.Unknown
 	if d := note.unitless * float64(unitChoices[u.lead].unit); d < float64(24*time.Hour) {
 		c.Duration = time.Duration(d + 0.5)
 	}

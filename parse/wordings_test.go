@@ -6,13 +6,13 @@ import (
 	"strings"
 	"testing"
 
-	"ratetop/model"
+	"ratetop/model/call"
 )
 
 // outcome gives a call's status, "!" if it was throttled, and the wait, limit and host that were read.
-func outcome(c *model.Call) string {
+func outcome(c *call.Call) string {
 	text := c.Status.String()
-	if c.Class == model.Throttled {
+	if c.Class == call.Throttled {
 		text += "!"
 	}
 	if c.Wait >= 0 {

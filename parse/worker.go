@@ -6,16 +6,16 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"ratetop/model"
-	"ratetop/parse/internal/format"
-	"ratetop/parse/internal/prose"
-	"ratetop/parse/internal/record"
-	"ratetop/parse/internal/stamp"
+	"ratetop/model/call"
+	"ratetop/parse/format"
+	"ratetop/parse/prose"
+	"ratetop/parse/record"
+	"ratetop/parse/stamp"
 )
 
 // parsed is what a Worker makes of a block.
 type parsed struct {
-	calls       []model.Call // those that one line gave whole
+	calls       []call.Call  // those that one line gave whole
 	notes       []placedNote // of some of them
 	fragments   []fragment
 	lastStamp   stamp.Stamp // the block's last, for lines of the next block that have none
@@ -42,7 +42,7 @@ type placedNote struct {
 
 // noteCall keeps a note, unless the call is a success that the Assembler has only to put in order.
 func (p *parsed) noteCall(place int, n *callNote) {
-	if c := &p.calls[place]; c.Status < 200 || c.Status >= 400 || c.Class == model.NoResponse ||
+	if c := &p.calls[place]; c.Status < 200 || c.Status >= 400 || c.Class == call.NoResponse ||
 		n.unitless >= 0 || n.statement != 0 || n.try != settled || n.steady || n.doubt != (stamp.Doubt{}) {
 		p.notes = append(p.notes, placedNote{*n, place})
 	}

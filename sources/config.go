@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"ratetop/model"
+	"ratetop/model/call"
 	"ratetop/parse"
 )
 
@@ -36,5 +37,5 @@ type Config struct {
 	Model model.Options
 
 	// OnCalls, if set, takes the calls in place of the engine. The slice is valid until it returns.
-	OnCalls func([]model.Call) error
+	OnCalls func([]call.Call) error
 }

@@ -8,7 +8,7 @@ import (
 	"syscall"
 	"testing"
 
-	"ratetop/model"
+	"ratetop/model/snapshot"
 )
 
 func TestAFileThatBecomesAPipeFailsAlone(t *testing.T) {
@@ -17,7 +17,7 @@ func TestAFileThatBecomesAPipeFailsAlone(t *testing.T) {
 	check(t, os.Remove(path))
 	check(t, syscall.Mkfifo(path, 0o600))
 	m.expect(10)
-	if source := m.last.Sources[1]; source.State != model.SourceFailing {
+	if source := m.last.Sources[1]; source.State != snapshot.SourceFailing {
 		t.Errorf("%+v", source)
 	}
 	check(t, os.Remove(path))

@@ -13,8 +13,8 @@ import (
 	"testing"
 	"time"
 
-	"ratetop/internal/lookback"
-	"ratetop/model"
+	"ratetop/model/call"
+	"ratetop/model/snapshot"
 )
 
 // A writer logs numbered calls, as an application does.
@@ -75,14 +75,14 @@ func (w *writer) exactlyOnce(r *running) {
 	r.look()
 	w.write(1)
 	s := r.awaitCalls(w.count)
-	calls, _, err := r.Calls(w.t.Context(), model.Query{})
+	calls, _, err := r.Calls(w.t.Context(), call.Query{})
 	check(w.t, err)
 	seen := map[uint64]bool{}
 	for _, c := range calls {
 		seen[c.Request] = true
 	}
-	if s.Total.Calls != int64(w.count) || len(seen) != min(w.count, lookback.MaxCalls) || len(s.Keys[0].Jobs) != 1 ||
-		slices.ContainsFunc(s.Sources, func(src model.Source) bool { return src.Malformed > 0 }) {
+	if s.Total.Calls != int64(w.count) || len(seen) != min(w.count, call.MaxQueried) || len(s.Keys[0].Jobs) != 1 ||
+		slices.ContainsFunc(s.Sources, func(src snapshot.Source) bool { return src.Malformed > 0 }) {
 		w.t.Errorf("%d calls, %d distinct, of %d written: %+v", s.Total.Calls, len(seen), w.count, s.Sources)
 	}
 }
@@ -246,12 +246,12 @@ func TestAMissingFileShowsWhyAndRecovers(t *testing.T) {
 	w := newWriter(t)
 	r := follow(t, Config{Sources: []string{w.path}})
 	w.rename("", ".gone")
-	r.await("a failure", func(s *model.Snapshot) bool {
-		return s.Sources[0].State == model.SourceFailing && s.Sources[0].Error != ""
+	r.await("a failure", func(s *snapshot.Snapshot) bool {
+		return s.Sources[0].State == snapshot.SourceFailing && s.Sources[0].Error != ""
 	})
 	w.reopen()
 	w.write(1)
-	if s := r.awaitCalls(1); s.Sources[0].State != model.SourceFollowing {
+	if s := r.awaitCalls(1); s.Sources[0].State != snapshot.SourceFollowing {
 		t.Errorf("%+v", s.Sources)
 	}
 }
@@ -293,7 +293,7 @@ func TestAnExchangeIsShownOnceItsLinesStop(t *testing.T) {
 	w := newWriter(t)
 	r := follow(t, Config{Sources: []string{w.path}})
 	must(w.file.WriteString("> GET /x HTTP/1.1\n< HTTP/1.1 429 Too Many Requests\n< Retry-After: 60\n"))
-	if s := r.awaitCalls(1); s.Mode != model.LiveMode || s.Keys[0].State != model.Blocked || s.Keys[0].Waits.Max != time.Minute {
+	if s := r.awaitCalls(1); s.Mode != snapshot.LiveMode || s.Keys[0].State != snapshot.Blocked || s.Keys[0].Waits.Max != time.Minute {
 		t.Errorf("%+v", s.Keys[0])
 	}
 }
@@ -324,7 +324,7 @@ func TestDeletedFilesShareOneRowAndKeepTheirCounts(t *testing.T) {
 	r.look()
 	r.pipeline.ShiftClock(time.Minute) // past the wait for a late writer
 	var lines int64
-	for _, src := range r.await("one row", func(s *model.Snapshot) bool { return len(s.Sources) == ownRows+1 }).Sources {
+	for _, src := range r.await("one row", func(s *snapshot.Snapshot) bool { return len(s.Sources) == ownRows+1 }).Sources {
 		lines += src.Lines
 	}
 	if lines != files {

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"ratetop/sources/internal/pipeline"
+	"ratetop/sources/pipeline"
 )
 
 // A Moment is a time as people give it. The zero value is no time.

@@ -11,7 +11,8 @@ import (
 	"strings"
 	"testing"
 
-	"ratetop/model"
+	"ratetop/model/call"
+	"ratetop/model/snapshot"
 )
 
 func TestPostedBatchesGiveTheirTruth(t *testing.T) {
@@ -49,9 +50,9 @@ func TestPostedBatchesGiveTheirTruth(t *testing.T) {
 				if answer.StatusCode != http.StatusOK || answer.Header.Get("Content-Type") != want.ContentType {
 					t.Fatalf("answered %s in %s", answer.Status, answer.Header.Get("Content-Type"))
 				}
-				r.await("every span", func(s *model.Snapshot) bool { return s.Sources[0].Lines == want.Spans && s.Total.Calls > 0 })
+				r.await("every span", func(s *snapshot.Snapshot) bool { return s.Sources[0].Lines == want.Spans && s.Total.Calls > 0 })
 
-				calls, _, err := r.Calls(t.Context(), model.Query{})
+				calls, _, err := r.Calls(t.Context(), call.Query{})
 				check(t, err)
 				status, byHost, noResponse := map[string]int{}, map[string]map[string]int{}, 0
 				for _, c := range calls {
@@ -59,7 +60,7 @@ func TestPostedBatchesGiveTheirTruth(t *testing.T) {
 					if who.Job != want.Service || c.Status == 429 && c.Wait < 0 {
 						t.Errorf("a %v of job %s with wait %v", c.Status, who.Job, c.Wait)
 					}
-					if c.Class == model.NoResponse {
+					if c.Class == call.NoResponse {
 						noResponse++
 						continue
 					}

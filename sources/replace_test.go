@@ -13,7 +13,8 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 
-	"ratetop/model"
+	"ratetop/model/call"
+	"ratetop/model/snapshot"
 )
 
 const pastALateWriter = 6 * time.Second
@@ -51,7 +52,7 @@ func (m *mirror) expect(calls int) {
 	m.t.Helper()
 	m.look()
 	m.marker.write(1)
-	s := m.await("the marker", func(s *model.Snapshot) bool { return s.Sources[0].Calls == int64(m.marker.count) })
+	s := m.await("the marker", func(s *snapshot.Snapshot) bool { return s.Sources[0].Calls == int64(m.marker.count) })
 	var malformed int64
 	for _, source := range s.Sources {
 		malformed += source.Malformed
@@ -131,7 +132,7 @@ func TestALongerCopyCountsOnlyWhatIsNew(t *testing.T) {
 						replace(m, name, form(n))
 						m.expect(n)
 					}
-					if calls, whole, err := m.Calls(t.Context(), model.Query{From: start, To: start.Add(time.Hour)}); len(calls) != 300 || !whole {
+					if calls, whole, err := m.Calls(t.Context(), call.Query{From: start, To: start.Add(time.Hour)}); len(calls) != 300 || !whole {
 						t.Errorf("%d calls can be looked up; whole: %v, %v", len(calls), whole, err)
 					}
 				}

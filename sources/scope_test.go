@@ -4,8 +4,9 @@ import (
 	"testing"
 	"time"
 
-	"ratetop/internal/sim"
-	"ratetop/model"
+	"ratetop/model/call"
+	"ratetop/model/snapshot"
+	"ratetop/sources/sim"
 )
 
 func TestGoingBackCoversAllCredentialsOfAKey(t *testing.T) {
@@ -21,8 +22,8 @@ func TestGoingBackCoversAllCredentialsOfAKey(t *testing.T) {
 	key := want.Keys[0].KeyID
 
 	r := follow(t, Config{Sources: []string{path}})
-	r.await("one key", func(s *model.Snapshot) bool { return len(s.Keys) == 1 && s.Total.Calls == want.Total.Calls })
-	calls, _, err := r.Calls(t.Context(), model.Query{To: want.To, Key: &key})
+	r.await("one key", func(s *snapshot.Snapshot) bool { return len(s.Keys) == 1 && s.Total.Calls == want.Total.Calls })
+	calls, _, err := r.Calls(t.Context(), call.Query{To: want.To, Key: &key})
 	if err != nil || int64(len(calls)) != want.Total.Calls {
 		t.Errorf("%d of %d calls, %v", len(calls), want.Total.Calls, err)
 	}

@@ -7,13 +7,16 @@ import (
 	"time"
 
 	"ratetop/model"
+	"ratetop/model/call"
+	"ratetop/model/snapshot"
+	"ratetop/model/whatif"
 	"ratetop/parse"
-	"ratetop/sources/internal/demo"
-	"ratetop/sources/internal/history"
-	"ratetop/sources/internal/otlp"
-	"ratetop/sources/internal/pipeline"
-	"ratetop/sources/internal/remote"
-	"ratetop/sources/internal/tail"
+	"ratetop/sources/demo"
+	"ratetop/sources/history"
+	"ratetop/sources/otlp"
+	"ratetop/sources/pipeline"
+	"ratetop/sources/remote"
+	"ratetop/sources/tail"
 )
 
 // A Session reads a set of sources into one engine. Its methods can be called while Run runs.
@@ -103,9 +106,9 @@ func (s *Session) addSources(cfg *Config) error {
 // Run reads the sources to their end or, with Config.Follow, until ctx ends. It returns the last snapshot.
 //
 // Long files that are not followed are read twice when they teach something late, so that it applies from their start.
-func (s *Session) Run(ctx context.Context) (*model.Snapshot, error) {
+func (s *Session) Run(ctx context.Context) (*snapshot.Snapshot, error) {
 	first, err := s.pipeline.Run(ctx)
-	live := func(src model.Source) bool { return src.Kind != model.FileSource }
+	live := func(src snapshot.Source) bool { return src.Kind != snapshot.FileSource }
 	if err != nil || s.cfg.Follow || !first.Knowledge.Late || slices.ContainsFunc(first.Sources, live) {
 		return first, err
 	}
@@ -122,23 +125,23 @@ func (s *Session) Run(ctx context.Context) (*model.Snapshot, error) {
 
 // Snapshots delivers the state whenever it changes, and as it ages. A slow reader gets only the latest. The channel
 // closes when Run returns.
-func (s *Session) Snapshots() <-chan *model.Snapshot { return s.pipeline.Snapshots() }
+func (s *Session) Snapshots() <-chan *snapshot.Snapshot { return s.pipeline.Snapshots() }
 
 // Engine returns the engine, for use once Run has returned.
 func (s *Session) Engine() *model.Engine { return cmp.Or(s.reread, s.pipeline).Engine() }
 
 // At returns the state at an earlier moment, by reading the time before it through a fresh engine.
-func (s *Session) At(ctx context.Context, t time.Time) (*model.Snapshot, error) {
+func (s *Session) At(ctx context.Context, t time.Time) (*snapshot.Snapshot, error) {
 	return s.history.At(ctx, t)
 }
 
 // Calls returns the latest calls that q selects, oldest first. whole is false when some of the span is no longer
 // retained. With no q.From, it looks as far back as is cheap, and at least 10 minutes from q.To.
-func (s *Session) Calls(ctx context.Context, q model.Query) (calls []model.Call, whole bool, err error) {
+func (s *Session) Calls(ctx context.Context, q call.Query) (calls []call.Call, whole bool, err error) {
 	return s.history.Calls(ctx, q)
 }
 
 // WhatIf replays a key's demand from one time to another. With no changes, it ranks candidates.
-func (s *Session) WhatIf(ctx context.Context, key model.KeyID, from, to time.Time, changes []model.Change) (model.WhatIf, error) {
+func (s *Session) WhatIf(ctx context.Context, key call.KeyID, from, to time.Time, changes []whatif.Change) (whatif.WhatIf, error) {
 	return s.history.WhatIf(ctx, key, from, to, changes)
 }

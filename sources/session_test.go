@@ -15,9 +15,9 @@ import (
 
 	"go.uber.org/goleak"
 
-	"ratetop/internal/lookback"
-	"ratetop/internal/sim"
-	"ratetop/model"
+	"ratetop/model/call"
+	"ratetop/model/snapshot"
+	"ratetop/sources/sim"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -40,7 +40,7 @@ func check(t *testing.T, err error) {
 type running struct {
 	*Session
 	t    *testing.T
-	last *model.Snapshot
+	last *snapshot.Snapshot
 }
 
 func follow(t *testing.T, cfg Config, tune ...func(*Session)) *running {
@@ -62,12 +62,12 @@ func follow(t *testing.T, cfg Config, tune ...func(*Session)) *running {
 		check(t, <-ended)
 	})
 	r := &running{Session: s, t: t}
-	r.await("the load", func(s *model.Snapshot) bool { return !s.Loading })
+	r.await("the load", func(s *snapshot.Snapshot) bool { return !s.Loading })
 	return r
 }
 
 // await returns the first snapshot that satisfies a condition. The deadline only keeps a failure from hanging.
-func (r *running) await(what string, holds func(*model.Snapshot) bool) *model.Snapshot {
+func (r *running) await(what string, holds func(*snapshot.Snapshot) bool) *snapshot.Snapshot {
 	r.t.Helper()
 	deadline := time.After(time.Minute)
 	for r.last == nil || !holds(r.last) {
@@ -91,9 +91,9 @@ func (r *running) look() {
 	<-looked
 }
 
-func (r *running) awaitCalls(n int) *model.Snapshot {
+func (r *running) awaitCalls(n int) *snapshot.Snapshot {
 	r.t.Helper()
-	return r.await(fmt.Sprint(n, " calls"), func(s *model.Snapshot) bool { return s.Total.Calls >= int64(n) })
+	return r.await(fmt.Sprint(n, " calls"), func(s *snapshot.Snapshot) bool { return s.Total.Calls >= int64(n) })
 }
 
 var start = time.Date(2026, 3, 1, 9, 0, 0, 0, time.UTC)
@@ -124,7 +124,7 @@ func TestTheResultDoesNotDependOnWorkersBlocksOrReadingLive(t *testing.T) {
 		halves[half] = append(halves[half], line...)
 	}
 	paths := []string{logFile(t, "a.log", halves[0]), logFile(t, "b.log", halves[1])}
-	read := func(workers, blockSize int) *model.Snapshot {
+	read := func(workers, blockSize int) *snapshot.Snapshot {
 		s := must(Open(Config{Sources: paths}))
 		s.pipeline.Workers, s.pipeline.BlockSize = workers, blockSize
 		snapshot := must(s.Run(t.Context()))
@@ -147,7 +147,7 @@ func TestTheResultDoesNotDependOnWorkersBlocksOrReadingLive(t *testing.T) {
 		must(out.Write(rest[:min(len(rest), 9973)]))
 	}
 	check(t, out.Close())
-	live.await("the same figures", func(got *model.Snapshot) bool {
+	live.await("the same figures", func(got *snapshot.Snapshot) bool {
 		for i, f := range got.Findings {
 			if i >= len(want.Findings) || f.Summary != want.Findings[i].Summary {
 				return false
@@ -161,8 +161,8 @@ func TestGoingBackInTime(t *testing.T) {
 	log := busyLog(12_000)
 	path := logFile(t, "app.log", log)
 	then := start.Add(25 * time.Minute)
-	spanned := func(source string) *model.Snapshot {
-		cfg := Config{Sources: []string{source}, Stdin: strings.NewReader(string(log)), Since: Moment{at: then.Add(-lookback.Span)}, Until: Moment{at: then}}
+	spanned := func(source string) *snapshot.Snapshot {
+		cfg := Config{Sources: []string{source}, Stdin: strings.NewReader(string(log)), Since: Moment{at: then.Add(-call.Lookback)}, Until: Moment{at: then}}
 		return must(must(Open(cfg)).Run(t.Context()))
 	}
 	want, bisected := spanned("-"), spanned(path)
@@ -174,18 +174,18 @@ func TestGoingBackInTime(t *testing.T) {
 	r := follow(t, Config{Sources: []string{path}})
 	check(t, os.Rename(path, path+".1"))
 	past := must(r.At(t.Context(), then))
-	if past.Mode != model.PastMode || !reflect.DeepEqual(past.Total, want.Total) || len(past.Notices) > 0 {
+	if past.Mode != snapshot.PastMode || !reflect.DeepEqual(past.Total, want.Total) || len(past.Notices) > 0 {
 		t.Errorf("%+v %v, want %+v", past.Total, past.Notices, want.Total)
 	}
-	key := model.KeyID{Name: "k0", Host: "k0.cafe24api.com"}
-	calls, whole, err := r.Calls(t.Context(), model.Query{To: then, Key: &key, Failed: true})
+	key := call.KeyID{Name: "k0", Host: "k0.cafe24api.com"}
+	calls, whole, err := r.Calls(t.Context(), call.Query{To: then, Key: &key, Failed: true})
 	if err != nil || !whole || int64(len(calls)) != want.Total.Throttled {
 		t.Fatalf("%d calls, whole %v, %v", len(calls), whole, err)
 	}
 	if line := strings.Split(string(log), "\n")[calls[0].Line-1]; calls[0].Detail.Text() != line {
 		t.Errorf("%s, want %s", calls[0].Detail.Text(), line)
 	}
-	if w := must(r.WhatIf(t.Context(), key, then.Add(-lookback.Span), then, nil)); w.Observed != want.Total.Throttled || len(w.Candidates) == 0 {
+	if w := must(r.WhatIf(t.Context(), key, then.Add(-call.Lookback), then, nil)); w.Observed != want.Total.Throttled || len(w.Candidates) == 0 {
 		t.Errorf("%+v", w)
 	}
 
@@ -196,7 +196,7 @@ func TestGoingBackInTime(t *testing.T) {
 	}
 }
 
-func finished(t *testing.T, cfg Config) *model.Snapshot {
+func finished(t *testing.T, cfg Config) *snapshot.Snapshot {
 	t.Helper()
 	return must(must(Open(cfg)).Run(t.Context()))
 }
@@ -260,7 +260,7 @@ func TestAPipedPageIsReadHoweverItIsAskedFor(t *testing.T) {
 	page := func() io.Reader {
 		return strings.NewReader("# TYPE api_requests_total counter\napi_requests_total{code=\"429\"} 7\n")
 	}
-	for name, got := range map[string]*model.Snapshot{
+	for name, got := range map[string]*snapshot.Snapshot{
 		"report":   finished(t, Config{Sources: []string{"-"}, Stdin: page()}),
 		"--since":  finished(t, Config{Sources: []string{"-"}, Stdin: page(), Since: must(ParseMoment("5m", time.UTC))}),
 		"followed": follow(t, Config{Sources: []string{"-"}, Stdin: page()}).awaitCalls(7),
@@ -298,7 +298,7 @@ func TestAnInterruptedPipeLeavesNoFile(t *testing.T) {
 func TestReplayPlaysOnTheLogsClock(t *testing.T) {
 	r := follow(t, Config{Sources: []string{logFile(t, "app.log", busyLog(100))}, Replay: 50})
 	early := r.awaitCalls(1)
-	if end := r.awaitCalls(600); early.Total.Calls >= 600 || !end.Now.After(early.Now) || end.Mode != model.ReplayMode {
+	if end := r.awaitCalls(600); early.Total.Calls >= 600 || !end.Now.After(early.Now) || end.Mode != snapshot.ReplayMode {
 		t.Errorf("%d calls at %v, then %v", early.Total.Calls, early.Now, end.Now)
 	}
 }

@@ -8,8 +8,8 @@ import (
 	"github.com/charmbracelet/bubbles/key"
 	tea "github.com/charmbracelet/bubbletea"
 
-	"ratetop/internal/message"
-	"ratetop/ui/internal/draw"
+	"ratetop/model/message"
+	"ratetop/ui/draw"
 )
 
 // An action is a line of the help page. do gets the index of the key that was pressed, among the binding's keys.

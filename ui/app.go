@@ -13,10 +13,11 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 	"github.com/charmbracelet/lipgloss"
 
-	"ratetop/internal/message"
-	"ratetop/model"
-	"ratetop/ui/internal/draw"
-	"ratetop/ui/internal/phrase"
+	"ratetop/model/call"
+	"ratetop/model/message"
+	"ratetop/model/snapshot"
+	"ratetop/ui/draw"
+	"ratetop/ui/phrase"
 )
 
 // app is the Bubble Tea model. It routes events; pages do the drawing.
@@ -29,7 +30,7 @@ type app struct {
 	homeZone *time.Location
 
 	scene   scene
-	latest  *model.Snapshot
+	latest  *snapshot.Snapshot
 	paused  bool
 	seeking task
 	saving  task
@@ -62,7 +63,7 @@ type step struct {
 func newApp(ctx context.Context, feed Feed, opts Options, palette draw.Palette) *app {
 	a := &app{
 		ctx: ctx, feed: feed, opts: opts, terminal: os.Stdout, wall: time.Now, homeZone: cmp.Or(opts.Zone, time.Local),
-		latest: &model.Snapshot{Loading: true, Progress: model.Unknown}, size: draw.Size{Width: 80, Height: 24},
+		latest: &snapshot.Snapshot{Loading: true, Progress: call.Unknown}, size: draw.Size{Width: 80, Height: 24},
 		views: views, spinner: spinner.New(spinner.WithSpinner(spinner.MiniDot)),
 	}
 	a.scene = scene{
@@ -114,7 +115,7 @@ func nextMinute() tea.Cmd { return tea.Tick(time.Minute, func(time.Time) tea.Msg
 func (a *app) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	var cmd tea.Cmd
 	switch msg := msg.(type) {
-	case *model.Snapshot:
+	case *snapshot.Snapshot:
 		cmd = tea.Batch(a.nextSnapshot, a.receive(msg))
 	case tea.KeyMsg:
 		if msg.Type == tea.KeyCtrlZ {
@@ -146,7 +147,7 @@ func (a *app) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	return a, tea.Batch(cmd, a.load(), a.spin())
 }
 
-func (a *app) receive(s *model.Snapshot) tea.Cmd {
+func (a *app) receive(s *snapshot.Snapshot) tea.Cmd {
 	a.latest = s
 	a.catchUp()
 	if a.bell != nil && a.bell.rings(s) {

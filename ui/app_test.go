@@ -12,6 +12,8 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"ratetop/model"
+	"ratetop/model/call"
+	"ratetop/model/snapshot"
 )
 
 func readFile(t *testing.T, name string) string {
@@ -66,7 +68,7 @@ func TestQuitWaitsForASave(t *testing.T) {
 func TestSeek(t *testing.T) {
 	d, feed := driveMorning(t, 80, 24)
 	d.keys("left").shows("PAST  12:00:09 KST").keys("H").shows("11:58:29").keys("u").shows("02:58:29 UTC").keys("u")
-	d.send(feed.snapshot(model.Options{}, model.LiveMode, feed.end.Add(time.Second)))
+	d.send(feed.snapshot(model.Options{}, snapshot.LiveMode, feed.end.Add(time.Second)))
 	d.shows("PAST  11:58:29").keys("L L").shows("LIVE  12:00:20")
 	d.keys("!").selects("mall-a", "BUCKET").shows("Incident 2 of 3", "timeline 2m")
 	d.keys("p").shows("Incident 1 of 3").keys("p").shows("Incident 3 of 3").keys("0 p").shows("Incident 3 of 3")
@@ -101,13 +103,13 @@ func TestFeedErrorsAreShown(t *testing.T) {
 
 func TestPauseHoldsTheScreenButNotTheFeed(t *testing.T) {
 	d, feed := driveMorning(t, 80, 24)
-	d.keys("space").send(feed.snapshot(model.Options{}, model.LiveMode, feed.end.Add(30*time.Second)))
+	d.keys("space").send(feed.snapshot(model.Options{}, snapshot.LiveMode, feed.end.Add(30*time.Second)))
 	d.shows("PAUSED  12:00:19", "1m46s").keys("space").shows("LIVE  12:00:49", "76s")
 }
 
 func TestSelectionSticksToItsRow(t *testing.T) {
 	d, feed := driveMorning(t, 80, 24)
-	later := feed.snapshot(model.Options{}, model.LiveMode, feed.end.Add(3*time.Minute))
+	later := feed.snapshot(model.Options{}, snapshot.LiveMode, feed.end.Add(3*time.Minute))
 	d.selects("mall-b").send(later)
 	d.selects(later.Keys[0].Name).send(feed.present())
 	d.keys("jj").selects("mall-a").send(later)
@@ -155,7 +157,7 @@ func TestSort(t *testing.T) {
 func TestOpenCallsFollowTheLog(t *testing.T) {
 	d, feed := driveMorning(t, 80, 24)
 	d.keys("G enter enter").shows("of 60")
-	feed.add(request{"mall-c", "storefront", "/cart", 0, time.Millisecond}, feed.end.Add(time.Second), 503, model.Unknown)
+	feed.add(request{"mall-c", "storefront", "/cart", 0, time.Millisecond}, feed.end.Add(time.Second), 503, call.Unknown)
 	d.send(feed.present())
 	d.selects("503", "/cart").shows("of 61")
 }
@@ -183,7 +185,7 @@ func TestBellRingsOnceForNews(t *testing.T) {
 	for opts, want := range map[Options]string{{}: "", {Bell: true}: "\a"} {
 		feed := morning(same)
 		d := drive(t, feed, opts, 80, 24)
-		d.send(feed.snapshot(model.Options{Until: dawn.Add(time.Minute)}, model.LiveMode, time.Time{}))
+		d.send(feed.snapshot(model.Options{Until: dawn.Add(time.Minute)}, snapshot.LiveMode, time.Time{}))
 		d.send(feed.present())
 		d.send(feed.present())
 		if got := d.emitted.String(); got != want {
@@ -201,7 +203,7 @@ func TestMouse(t *testing.T) {
 
 type silentFeed struct{ Feed }
 
-func (silentFeed) Snapshots() <-chan *model.Snapshot { return nil }
+func (silentFeed) Snapshots() <-chan *snapshot.Snapshot { return nil }
 
 func TestEndsWithTheFeedOrTheContext(t *testing.T) {
 	d := drive(t, new(fakeFeed), Options{}, 80, 24)

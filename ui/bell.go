@@ -1,6 +1,8 @@
 package ui
 
-import "ratetop/model"
+import (
+	"ratetop/model/snapshot"
+)
 
 // A bell remembers which critical findings are active.
 type bell struct {
@@ -8,13 +10,13 @@ type bell struct {
 }
 
 // rings reports whether s has a critical finding that the snapshot before it had not.
-func (b *bell) rings(s *model.Snapshot) (news bool) {
+func (b *bell) rings(s *snapshot.Snapshot) (news bool) {
 	if s.Loading {
 		return false
 	}
 	active := make(map[rowID]bool, len(b.active))
 	for i := range s.Findings {
-		if f := &s.Findings[i]; f.Active && f.Severity == model.Critical {
+		if f := &s.Findings[i]; f.Active && f.Severity == snapshot.Critical {
 			id := findingID(f)
 			active[id] = true
 			news = news || b.active != nil && !b.active[id]

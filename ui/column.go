@@ -4,10 +4,11 @@ import (
 	"cmp"
 	"time"
 
-	"ratetop/internal/message"
-	"ratetop/model"
-	"ratetop/ui/internal/draw"
-	"ratetop/ui/internal/phrase"
+	"ratetop/model/call"
+	"ratetop/model/message"
+	"ratetop/model/snapshot"
+	"ratetop/ui/draw"
+	"ratetop/ui/phrase"
 )
 
 func textColumn[R any](c draw.Column, text func(R) string) column[R] {
@@ -60,15 +61,15 @@ func (c column[R]) when(filled func(R) bool) column[R] {
 }
 
 // failureColumns keep refusals apart from the failures that look like them.
-func failureColumns[R any](stats func(R) *model.Stats) []column[R] {
-	of := func(class model.Class) func(R) int64 {
+func failureColumns[R any](stats func(R) *snapshot.Stats) []column[R] {
+	of := func(class call.Class) func(R) int64 {
 		return func(r R) int64 { return phrase.OfClass(stats(r), class) }
 	}
 	return []column[R]{
-		countColumn("429", 1, draw.Bad, of(model.Throttled)).when(nil),
-		countColumn("401", 6, draw.Odd, of(model.Unauthorized)),
-		countColumn("403", 6, draw.Odd, of(model.Forbidden)),
-		countColumn("503", 6, draw.Odd, of(model.Unavailable)),
+		countColumn("429", 1, draw.Bad, of(call.Throttled)).when(nil),
+		countColumn("401", 6, draw.Odd, of(call.Unauthorized)),
+		countColumn("403", 6, draw.Odd, of(call.Forbidden)),
+		countColumn("503", 6, draw.Odd, of(call.Unavailable)),
 	}
 }
 
@@ -80,9 +81,9 @@ func known(tone draw.Tone, text string) draw.Line {
 	return tone.Text(text)
 }
 
-func waitP90(s *model.Stats) time.Duration {
+func waitP90(s *snapshot.Stats) time.Duration {
 	if s.Waits == nil || s.Waits.Count == 0 {
-		return model.Unknown
+		return call.Unknown
 	}
 	return s.Waits.P90
 }
@@ -94,7 +95,7 @@ func (s *scene) labelled(label message.Template, tone draw.Tone, text string, wi
 
 const labelWidth = 11
 
-func stateTone(s model.State) draw.Tone {
+func stateTone(s snapshot.State) draw.Tone {
 	return [...]draw.Tone{draw.Bad, draw.Odd, draw.Odd, draw.Warn, draw.Faint, draw.Good}[s]
 }
 
@@ -108,18 +109,18 @@ func fillTone(share float64) draw.Tone {
 	return draw.Good
 }
 
-func gaugeBar(s *scene, g model.Gauge, width int) draw.Line {
-	if g.Basis == model.NoBasis {
+func gaugeBar(s *scene, g snapshot.Gauge, width int) draw.Line {
+	if g.Basis == snapshot.NoBasis {
 		return draw.Faint.Text(s.Say("unknown")).Left(width)
 	}
 	return fillTone(phrase.Level(g)).Gauge(phrase.Level(g), width)
 }
 
-func classTone(c model.Class) draw.Tone {
+func classTone(c call.Class) draw.Tone {
 	return [...]draw.Tone{draw.Good, draw.Bad, draw.Odd, draw.Odd, draw.Odd, draw.Plain, draw.Warn}[c]
 }
 
-func findingTone(f *model.Finding) draw.Tone {
+func findingTone(f *snapshot.Finding) draw.Tone {
 	if !f.Active {
 		return draw.Faint
 	}

@@ -1,6 +1,6 @@
 package ui
 
-import "ratetop/ui/internal/draw"
+import "ratetop/ui/draw"
 
 // A document is a page of text that scrolls.
 type document struct {

@@ -11,8 +11,8 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"ratetop/model"
-	"ratetop/ui/internal/draw"
+	"ratetop/model/snapshot"
+	"ratetop/ui/draw"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden screens and reports")
@@ -139,6 +139,6 @@ func golden(t *testing.T, name, got string) {
 	}
 }
 
-func following(name string) *model.Snapshot {
-	return &model.Snapshot{Sources: []model.Source{{Name: name, Kind: "file", State: model.SourceFollowing}}}
+func following(name string) *snapshot.Snapshot {
+	return &snapshot.Snapshot{Sources: []snapshot.Source{{Name: name, Kind: "file", State: snapshot.SourceFollowing}}}
 }

@@ -9,10 +9,11 @@ import (
 	"github.com/charmbracelet/bubbles/textinput"
 	tea "github.com/charmbracelet/bubbletea"
 
-	"ratetop/internal/human"
-	"ratetop/model"
-	"ratetop/ui/internal/draw"
-	"ratetop/ui/internal/phrase"
+	"ratetop/model/call"
+	"ratetop/model/human"
+	"ratetop/model/snapshot"
+	"ratetop/ui/draw"
+	"ratetop/ui/phrase"
 )
 
 // A filter keeps the rows that have all of its terms.
@@ -25,8 +26,8 @@ type filter struct {
 type term struct {
 	field field
 	word  string
-	known *model.Knowledge // so that a key's name finds the calls of all its credentials; may be nil
-	lang  phrase.Lang      // so that the words on the screen can be looked for
+	known *call.Knowledge // so that a key's name finds the calls of all its credentials; may be nil
+	lang  phrase.Lang     // so that the words on the screen can be looked for
 }
 
 type field string
@@ -98,11 +99,11 @@ func containsFold(s, word string) bool {
 	return false
 }
 
-func (t term) inKey(id model.KeyID) bool {
+func (t term) inKey(id call.KeyID) bool {
 	return t.in(keyField, id.Name, id.Host) || t.known != nil && len(t.known.SameKey) > 0 && t.in(keyField, t.known.KeyOf(id).Name)
 }
 
-func (t term) inRows(name field, rows []model.Row) bool {
+func (t term) inRows(name field, rows []snapshot.Row) bool {
 	for i := 0; i < len(rows) && t.isFor(name); i++ {
 		if containsFold(rows[i].Name, t.word) {
 			return true
@@ -112,22 +113,22 @@ func (t term) inRows(name field, rows []model.Row) bool {
 }
 
 // isStatus takes 429, 4xx, a class such as throttled, or failed. A free word must be the whole status.
-func (t term) isStatus(status model.Status, class model.Class) bool {
+func (t term) isStatus(status call.Status, class call.Class) bool {
 	switch {
 	case t.field != statusField:
 		return t.field == anyField && len(t.word) == 3 && t.word == status.String()
 	case t.field == failedTerm.field && t.word == failedTerm.word:
-		return class != model.OK && (class != model.OtherClass || status >= 400)
+		return class != call.OK && (class != call.OtherClass || status >= 400)
 	}
 	return strings.HasPrefix(status.String(), strings.TrimRight(t.word, "x")) || strings.HasPrefix(class.String(), t.word)
 }
 
-func (t term) inStats(s *model.Stats) bool {
+func (t term) inStats(s *snapshot.Stats) bool {
 	if t.field != statusField && len(t.word) != 3 {
 		return false
 	}
-	return s.NoResponse > 0 && t.isStatus(0, model.NoResponse) ||
-		slices.ContainsFunc(s.Status, func(c model.StatusCount) bool { return t.isStatus(c.Status, c.Class) })
+	return s.NoResponse > 0 && t.isStatus(0, call.NoResponse) ||
+		slices.ContainsFunc(s.Status, func(c snapshot.StatusCount) bool { return t.isStatus(c.Status, c.Class) })
 }
 
 func (a *app) newPrompt() textinput.Model {

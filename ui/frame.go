@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strconv"
 
-	"ratetop/ui/internal/draw"
+	"ratetop/ui/draw"
 )
 
 // View frames the page. The smaller the screen, the more of the frame gives way to it.

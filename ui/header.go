@@ -6,11 +6,11 @@ import (
 	"github.com/charmbracelet/bubbles/progress"
 	"github.com/muesli/termenv"
 
-	"ratetop/internal/human"
-	"ratetop/internal/message"
-	"ratetop/model"
-	"ratetop/ui/internal/draw"
-	"ratetop/ui/internal/phrase"
+	"ratetop/model/human"
+	"ratetop/model/message"
+	"ratetop/model/snapshot"
+	"ratetop/ui/draw"
+	"ratetop/ui/phrase"
 )
 
 // header says which moment is shown, how fresh the input is, and how many keys are in trouble.
@@ -22,10 +22,10 @@ func (a *app) header(width int) draw.Line {
 	}
 	parts = append(parts, draw.Part{Line: a.activity(), Drop: 2}, draw.Part{Line: a.freshness(), Drop: 3})
 	parts = append(parts, troubles(s)...)
-	if s.Mode == model.LiveMode {
+	if s.Mode == snapshot.LiveMode {
 		parts = append(parts, draw.Part{Line: draw.Plain.Text(s.Say("%s calls/s", human.Number(s.Rate))), Drop: 8})
 	}
-	if s.Mode == model.PastMode {
+	if s.Mode == snapshot.PastMode {
 		parts = append(parts, draw.Part{Line: draw.Faint.Text(s.Say("counts cover 10m")), Drop: 7})
 	}
 	if n := len(s.present.Sources); n > 0 {
@@ -42,7 +42,7 @@ func (a *app) moment() draw.Line {
 		badge = draw.WarnBadge.Text(s.Say(" PAST "))
 	case a.paused:
 		badge = draw.WarnBadge.Text(s.Say(" PAUSED "))
-	case s.Mode == model.LiveMode:
+	case s.Mode == snapshot.LiveMode:
 		badge = draw.GoodBadge.Text(s.Say(" LIVE "))
 	case s.Loading && s.Now.IsZero():
 		return nil
@@ -90,7 +90,7 @@ func (a *app) freshness() draw.Line {
 		return draw.Warn.Text(a.scene.Say("no call yet"))
 	}
 	now, tone := a.wall(), draw.Plain
-	if s.Mode == model.LiveMode {
+	if s.Mode == snapshot.LiveMode {
 		now = s.Now
 	}
 	age := now.Sub(s.To).Truncate(time.Second)
@@ -111,23 +111,23 @@ func (a *app) freshness() draw.Line {
 func troubles(s *scene) (parts []draw.Part) {
 	failing := 0
 	for i := range s.present.Sources {
-		if s.present.Sources[i].State == model.SourceFailing {
+		if s.present.Sources[i].State == snapshot.SourceFailing {
 			failing++
 		}
 	}
 	if failing > 0 {
 		parts = append(parts, draw.Part{Line: draw.Bad.Text(s.Say("%s failing", message.Count(failing, "source"))), Drop: 3})
 	}
-	var keys [model.Stale]int
+	var keys [snapshot.Stale]int
 	for _, k := range s.Keys {
-		if k.State >= model.Stale {
+		if k.State >= snapshot.Stale {
 			break
 		}
 		keys[k.State]++
 	}
 	for state, words := range [...]message.Template{"%d throttled", "%d auth", "%d outage", "%d near"} {
 		if keys[state] > 0 {
-			tone := stateTone(model.State(state))
+			tone := stateTone(snapshot.State(state))
 			parts = append(parts, draw.Part{Line: tone.Text(s.Say(words, keys[state])), Drop: 4 + min(state, 1)})
 		}
 	}

@@ -6,6 +6,9 @@ import (
 	"time"
 
 	"ratetop/model"
+	"ratetop/model/call"
+	"ratetop/model/headroom"
+	"ratetop/model/snapshot"
 )
 
 func TestHeadroomFiltersAndOpensKeys(t *testing.T) {
@@ -29,8 +32,8 @@ func TestHeadroomIsWorkedOutOnlyWhenItWouldChange(t *testing.T) {
 	if first != &p.keys[0] {
 		t.Error("worked out again with no new call")
 	}
-	feed.add(request{"mall-new", "sync", "/", 0, time.Millisecond}, feed.end.Add(time.Minute), 200, model.Unknown)
-	d.send(feed.snapshot(model.Options{}, model.LiveMode, feed.end.Add(2*time.Minute)))
+	feed.add(request{"mall-new", "sync", "/", 0, time.Millisecond}, feed.end.Add(time.Minute), 200, call.Unknown)
+	d.send(feed.snapshot(model.Options{}, snapshot.LiveMode, feed.end.Add(2*time.Minute)))
 	d.shows("mall-new")
 }
 
@@ -40,7 +43,8 @@ func TestHeadroomAgreesWithTheCommand(t *testing.T) {
 	e.Add(feed.calls)
 	e.Finish()
 	want, err := e.Headroom()
-	got := model.HeadroomOf(feed.present(), time.Hour, seoul)
+	s := feed.present()
+	got := headroom.FromTimelines(s.Keys, s.From, s.To, time.Hour, seoul)
 	if err != nil || len(got.Keys) != len(want.Keys) || len(got.Steps) != len(want.Steps) {
 		t.Fatalf("got %v, want %v, %v", got, want, err)
 	}

@@ -3,8 +3,8 @@ package ui
 import (
 	"slices"
 
-	"ratetop/internal/message"
-	"ratetop/ui/internal/draw"
+	"ratetop/model/message"
+	"ratetop/ui/draw"
 )
 
 // A hint is an entry of the help bar. On a narrow screen the highest drop goes first.

@@ -9,8 +9,8 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"ratetop/internal/message"
-	"ratetop/ui/internal/draw"
+	"ratetop/model/message"
+	"ratetop/ui/draw"
 )
 
 func TestKoreanReports(t *testing.T) {

@@ -3,7 +3,7 @@ package ui
 import (
 	"cmp"
 
-	"ratetop/ui/internal/draw"
+	"ratetop/ui/draw"
 )
 
 // framedFrom is the least terminal whose panels have frames. On a smaller one, a panel has only its title's rule.

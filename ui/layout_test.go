@@ -8,8 +8,9 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"ratetop/model"
-	"ratetop/ui/internal/draw"
+	"ratetop/model/call"
+	"ratetop/model/snapshot"
+	"ratetop/ui/draw"
 )
 
 // corners lists where the frames of a screen start and end.
@@ -92,8 +93,8 @@ func TestColumnsFollowTheData(t *testing.T) {
 	d, feed := driveMorning(t, 160, 45)
 	d.shows("QUOTA", " 401 ").hides(" 403 ", " 503 ", "TOKENS", "LOST")
 	s := feed.present()
-	key := model.Key{KeyID: model.KeyID{Name: "llm"}, Stats: model.Stats{Calls: 9, Throttled: 3, Lost: 2, Tokens: 4321}}
-	s.Keys, s.Findings = []*model.Key{&key}, nil
+	key := snapshot.Key{KeyID: call.KeyID{Name: "llm"}, Stats: snapshot.Stats{Calls: 9, Throttled: 3, Lost: 2, Tokens: 4321}}
+	s.Keys, s.Findings = []*snapshot.Key{&key}, nil
 	d.send(s)
 	d.shows("TOKENS", "LOST").selects("4321").hides("BUCKET", "QUOTA", "TIME", " 401 ", "JOBS", "HOST")
 	d.keys("o o").shows("Sorted by calls")

@@ -6,9 +6,10 @@ import (
 	"strings"
 	"time"
 
-	"ratetop/internal/message"
-	"ratetop/model"
-	"ratetop/ui/internal/draw"
+	"ratetop/model/call"
+	"ratetop/model/message"
+	"ratetop/model/snapshot"
+	"ratetop/ui/draw"
 )
 
 // A list is a page of rows that can be filtered, sorted and opened, with the selected one in detail below.
@@ -48,10 +49,10 @@ type column[R any] struct {
 
 // A rowID tells a row from the others in every snapshot.
 type rowID struct {
-	key        model.KeyID // zero for a row of no one key
+	key        call.KeyID // zero for a row of no one key
 	kind, name string
 	number     int64
-	at         model.Instant
+	at         call.Instant
 }
 
 type order struct {
@@ -61,7 +62,7 @@ type order struct {
 
 // A listing is what the rows were last worked out for.
 type listing struct {
-	snapshot, present *model.Snapshot
+	snapshot, present *snapshot.Snapshot
 	filter            string
 	order             order
 }
@@ -137,16 +138,16 @@ func (l *list[R]) click(s *scene, line int) {
 	}
 }
 
-func (l *list[R]) key(s *scene) (model.KeyID, bool) {
+func (l *list[R]) key(s *scene) (call.KeyID, bool) {
 	row, ok := l.selected(s)
 	if !ok {
-		return model.KeyID{}, false
+		return call.KeyID{}, false
 	}
 	key := l.id(row).key
-	return key, key != model.KeyID{}
+	return key, key != call.KeyID{}
 }
 
-func (l *list[R]) choose(s *scene, key model.KeyID) {
+func (l *list[R]) choose(s *scene, key call.KeyID) {
 	if selected, _ := l.key(s); selected == key {
 		l.move(s, 0)
 	} else if i := slices.IndexFunc(l.shown, func(r R) bool { return l.id(r).key == key }); i >= 0 {
@@ -305,5 +306,5 @@ func sortBy[R any, V cmp.Ordered](value func(R) V, sign int) func([]R) {
 }
 
 func latestFirst[R any](at func(R) time.Time) func([]R) {
-	return descending(func(r R) model.Instant { return model.InstantOf(at(r)) })
+	return descending(func(r R) call.Instant { return call.InstantOf(at(r)) })
 }

@@ -6,8 +6,8 @@ import (
 	"github.com/charmbracelet/bubbles/key"
 	tea "github.com/charmbracelet/bubbletea"
 
-	"ratetop/model"
-	"ratetop/ui/internal/draw"
+	"ratetop/model/snapshot"
+	"ratetop/ui/draw"
 )
 
 // press undoes the joining of keys that arrive in one read: "jjj" is three, and Esc before a key looks like Alt.
@@ -105,7 +105,7 @@ func (a *app) back() {
 
 // focus is the key that the selection is about, as of the present. Where a page has none, it is that of the page
 // before, and in the end the one selected in the first view.
-func (a *app) focus() *model.Key {
+func (a *app) focus() *snapshot.Key {
 	pages := []page{a.tabs[0], a.tabs[a.tab]}
 	for _, s := range a.trail {
 		pages = append(pages, s.page)
@@ -121,7 +121,7 @@ func (a *app) focus() *model.Key {
 }
 
 // keepTo holds the selection on a key, in the first view and the one shown. A list of calls is left to follow the log.
-func (a *app) keepTo(k *model.Key) {
+func (a *app) keepTo(k *snapshot.Key) {
 	for _, tab := range []page{a.tabs[0], a.tabs[a.tab]} {
 		_, calls := tab.(*callsPage)
 		if p, ok := tab.(picker); ok && !calls && k != nil {

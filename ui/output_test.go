@@ -6,7 +6,7 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"ratetop/ui/internal/draw"
+	"ratetop/ui/draw"
 )
 
 type fakeProgram struct {

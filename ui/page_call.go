@@ -9,24 +9,24 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"ratetop/internal/lookback"
-	"ratetop/internal/message"
-	"ratetop/model"
-	"ratetop/ui/internal/draw"
-	"ratetop/ui/internal/phrase"
+	"ratetop/model/call"
+	"ratetop/model/engine"
+	"ratetop/model/message"
+	"ratetop/ui/draw"
+	"ratetop/ui/phrase"
 )
 
 // callPage shows one call, its source line and its retry chain.
 type callPage struct {
 	document
 	task
-	call  model.Call
+	call  call.Call
 	asked bool
-	chain []model.Try
+	chain []engine.Try
 	err   error
 }
 
-func openCall(s *scene, c *model.Call) page {
+func openCall(s *scene, c *call.Call) page {
 	p := &callPage{call: *c}
 	p.document = document{name: s.Say("line %d", c.Line), text: p.lines}
 	return p
@@ -38,27 +38,27 @@ func (p *callPage) load(ctx context.Context, feed Feed, _ *scene) tea.Cmd {
 	}
 	p.asked = true
 	call := p.call
-	return start(ctx, &p.task, func(ctx context.Context) ([]model.Try, error) { return findChain(ctx, feed, call) },
-		func(chain []model.Try, err error) {
+	return start(ctx, &p.task, func(ctx context.Context) ([]engine.Try, error) { return findChain(ctx, feed, call) },
+		func(chain []engine.Try, err error) {
 			p.chain, p.err = chain, err
 		})
 }
 
 // findChain returns nil when the calls around target are gone. It looks across keys first, since a retry can swap
 // its key, and narrows the search when a busy job's later calls crowd the target out of the feed's answer.
-func findChain(ctx context.Context, feed Feed, target model.Call) ([]model.Try, error) {
+func findChain(ctx context.Context, feed Feed, target call.Call) ([]engine.Try, error) {
 	who, at := target.Caller.Value(), target.Time.Time()
 	key := who.KeyID()
-	q := model.Query{Job: who.Job, Endpoint: target.Endpoint.Value()}
+	q := call.Query{Job: who.Job, Endpoint: target.Endpoint.Value()}
 	for _, reach := range []time.Duration{15 * time.Minute, 5 * time.Minute, 20 * time.Second} {
 		q.From, q.To = at.Add(-reach), at.Add(reach)
 		calls, _, err := feed.Calls(ctx, q)
 		switch {
 		case err != nil:
 			return nil, err
-		case slices.ContainsFunc(calls, func(c model.Call) bool { return callID(&c) == callID(&target) }):
-			return model.Chain(calls, target), nil
-		case len(calls) < lookback.MaxCalls:
+		case slices.ContainsFunc(calls, func(c call.Call) bool { return callID(&c) == callID(&target) }):
+			return engine.Chain(calls, target), nil
+		case len(calls) < call.MaxQueried:
 			return nil, nil
 		}
 		q.Key = &key
@@ -68,7 +68,7 @@ func findChain(ctx context.Context, feed Feed, target model.Call) ([]model.Try, 
 
 // place is the call's index in its chain, or -1.
 func (p *callPage) place() int {
-	return slices.IndexFunc(p.chain, func(t model.Try) bool { return callID(&t.Call) == callID(&p.call) })
+	return slices.IndexFunc(p.chain, func(t engine.Try) bool { return callID(&t.Call) == callID(&p.call) })
 }
 
 func (p *callPage) lines(s *scene, width int) []draw.Line {
@@ -125,7 +125,7 @@ func (p *callPage) chainLines(s *scene, width int) []draw.Line {
 		why = s.Say("unknown: the log has no time or no URL")
 	case p.chain == nil:
 		why = s.Say("unknown: the calls around it are not retained")
-	case len(p.chain) == 1 && c.Class == model.OK:
+	case len(p.chain) == 1 && c.Class == call.OK:
 		why = s.Say("none: it succeeded at the first try")
 	case len(p.chain) == 1:
 		why = s.Say("none seen")
@@ -150,9 +150,9 @@ func (p *callPage) chainLines(s *scene, width int) []draw.Line {
 	return append([]draw.Line{draw.Rule(title, nil, width)}, draw.Table(s, columns, rows, p.place(), width)...)
 }
 
-func verdictOn(s *scene, try model.Try) draw.Line {
+func verdictOn(s *scene, try engine.Try) draw.Line {
 	slack := 100 * time.Millisecond
-	if try.Traits.Has(model.CoarseTime | model.CoarseWait) {
+	if try.Traits.Has(call.CoarseTime | call.CoarseWait) {
 		slack = time.Second
 	}
 	if try.Paused >= 0 && try.Paused+slack < try.Wait {

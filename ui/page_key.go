@@ -1,15 +1,16 @@
 package ui
 
 import (
-	"ratetop/internal/message"
-	"ratetop/model"
-	"ratetop/ui/internal/draw"
+	"ratetop/model/call"
+	"ratetop/model/message"
+	"ratetop/model/snapshot"
+	"ratetop/ui/draw"
 )
 
 var kindNames = map[field]message.Template{keyField: "key", jobField: "job", endpointField: "endpoint"}
 
 // keyPage lists a key's jobs and endpoints.
-func keyPage(s *scene, id model.KeyID) page {
+func keyPage(s *scene, id call.KeyID) page {
 	kind := column[usage]{cell: func(s *scene, u usage) draw.Line { return draw.Faint.Text(s.Say(kindNames[u.kind])) }}
 	kind.Drop = 2
 	l := usageList(func(s *scene) []usage {
@@ -17,7 +18,7 @@ func keyPage(s *scene, id model.KeyID) page {
 		if k == nil {
 			return nil
 		}
-		rows := usagesOf(k, keyField, []model.Row{{Origin: k.Origin, Stats: k.Stats}}, nil)
+		rows := usagesOf(k, keyField, []snapshot.Row{{Origin: k.Origin, Stats: k.Stats}}, nil)
 		return usagesOf(k, endpointField, k.Endpoints, usagesOf(k, jobField, k.Jobs, rows))
 	}, kind, wordColumn(draw.Column{Title: "NAME", Least: 28, Path: true}, usageLabel))
 	l.name = s.Key(id)

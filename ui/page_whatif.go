@@ -11,11 +11,13 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 	"github.com/charmbracelet/x/ansi"
 
-	"ratetop/internal/changes"
-	"ratetop/internal/human"
-	"ratetop/model"
-	"ratetop/ui/internal/draw"
-	"ratetop/ui/internal/phrase"
+	"ratetop/model/call"
+	"ratetop/model/human"
+	"ratetop/model/snapshot"
+	"ratetop/model/whatif"
+	"ratetop/ui/changes"
+	"ratetop/ui/draw"
+	"ratetop/ui/phrase"
 )
 
 // whatIfPage is the workbench: changes to pick from, move and edit, and what each would have done.
@@ -36,10 +38,10 @@ type whatIfPage struct {
 
 // A trial is a set of changes, and their latest replay.
 type trial struct {
-	changes []model.Change
+	changes []whatif.Change
 	typed   bool
 	current bool // the result is of these changes
-	result  model.WhatIf
+	result  whatif.WhatIf
 	err     error
 }
 
@@ -59,7 +61,7 @@ func (a *app) whatIf() {
 	switch k := a.focus(); {
 	case k == nil:
 		a.say(draw.Warn, "What-if needs a key, and there is none to select.")
-	case k.Origin == model.FromMetrics:
+	case k.Origin == call.FromMetrics:
 		a.say(draw.Warn, "What-if replays single calls, which metrics do not have.")
 	default:
 		p := &whatIfPage{replay: replayAt(&a.scene, k), editor: a.newPrompt()}
@@ -102,14 +104,14 @@ func (p *whatIfPage) load(ctx context.Context, feed Feed, _ *scene) tea.Cmd {
 	var suggest, try tea.Cmd
 	r := p.replay
 	if !p.suggested.current && !p.suggesting.working() {
-		suggest = start(ctx, &p.suggesting, func(ctx context.Context) (model.WhatIf, error) { return r.run(ctx, feed) }, p.suggest)
+		suggest = start(ctx, &p.suggesting, func(ctx context.Context) (whatif.WhatIf, error) { return r.run(ctx, feed) }, p.suggest)
 	}
 	if t := p.selected().trial; !t.current && t != p.running && len(t.changes) > 0 {
 		tried := slices.Clone(t.changes)
 		p.running = t
 		try = start(ctx, &p.trying,
-			func(ctx context.Context) (model.WhatIf, error) { return feed.WhatIf(ctx, r.key, r.from, r.to, tried) },
-			func(result model.WhatIf, err error) {
+			func(ctx context.Context) (whatif.WhatIf, error) { return feed.WhatIf(ctx, r.key, r.from, r.to, tried) },
+			func(result whatif.WhatIf, err error) {
 				t.result, t.err, t.current = result, err, true
 				p.running = nil
 			})
@@ -117,7 +119,7 @@ func (p *whatIfPage) load(ctx context.Context, feed Feed, _ *scene) tea.Cmd {
 	return tea.Batch(suggest, try)
 }
 
-func (p *whatIfPage) suggest(result model.WhatIf, err error) {
+func (p *whatIfPage) suggest(result whatif.WhatIf, err error) {
 	p.suggested = trial{current: true, result: result, err: err}
 	for _, o := range result.Candidates {
 		t := &trial{changes: slices.Clone(o.Changes), current: true, result: result}
@@ -198,7 +200,7 @@ func (p *whatIfPage) enter(s *scene) error {
 	}
 	r := p.replay
 	if flags.Key != "" && flags.Key != r.key.Name {
-		i := slices.IndexFunc(s.present.Keys, func(k *model.Key) bool {
+		i := slices.IndexFunc(s.present.Keys, func(k *snapshot.Key) bool {
 			return fromLog(k) && (k.Name == flags.Key || slices.Contains(k.Credentials, flags.Key))
 		})
 		if i < 0 {
@@ -218,7 +220,7 @@ func (p *whatIfPage) enter(s *scene) error {
 	return nil
 }
 
-func (t *trial) flags() string { return phrase.Flags(model.Outcome{Changes: t.changes}) }
+func (t *trial) flags() string { return phrase.Flags(whatif.Outcome{Changes: t.changes}) }
 
 // command replays the same calls under the picked changes, from a shell.
 func (p *whatIfPage) command(s *scene, readFlags string) string {
@@ -237,7 +239,7 @@ func (p *whatIfPage) command(s *scene, readFlags string) string {
 	}
 	words = append(words, readFlags)
 	for i := range s.present.Sources {
-		if source := &s.present.Sources[i]; source.Kind == model.FileSource {
+		if source := &s.present.Sources[i]; source.Kind == snapshot.FileSource {
 			words = append(words, human.ShellWord(source.Name))
 		}
 	}

@@ -3,14 +3,15 @@ package ui
 import (
 	"slices"
 
-	"ratetop/model"
-	"ratetop/ui/internal/draw"
-	"ratetop/ui/internal/history"
+	"ratetop/model/call"
+	"ratetop/model/snapshot"
+	"ratetop/ui/draw"
+	"ratetop/ui/history"
 )
 
 // causeLines has a key's findings, the cause first, and in the room that is left those of other keys in trouble.
-func causeLines(s *scene, k *model.Key, size draw.Size) (lines []draw.Line) {
-	var findings []*model.Finding
+func causeLines(s *scene, k *snapshot.Key, size draw.Size) (lines []draw.Line) {
+	var findings []*snapshot.Finding
 	for i := range s.Findings {
 		if f := &s.Findings[i]; history.About(f, k.KeyID) {
 			findings = append(findings, f)
@@ -31,7 +32,7 @@ func causeLines(s *scene, k *model.Key, size draw.Size) (lines []draw.Line) {
 
 // findingLines tells the findings in order, each whole and with its advice, while there is room: a cause with its fix
 // is worth more than the first words of many.
-func findingLines(s *scene, findings []*model.Finding, size draw.Size) (lines []draw.Line) {
+func findingLines(s *scene, findings []*snapshot.Finding, size draw.Size) (lines []draw.Line) {
 	findings, hidden := gravest(findings, max(size.Height, 0))
 	for _, f := range findings {
 		room := size.Height - len(lines)
@@ -68,21 +69,21 @@ func wrapWithin(tone draw.Tone, text string, width, height int) []draw.Line {
 }
 
 // gravest keeps n findings in their order, and counts the others.
-func gravest(findings []*model.Finding, n int) (kept []*model.Finding, hidden int) {
-	weight := func(f *model.Finding) int {
+func gravest(findings []*snapshot.Finding, n int) (kept []*snapshot.Finding, hidden int) {
+	weight := func(f *snapshot.Finding) int {
 		if f.Active {
-			return int(f.Severity + model.Critical + 1)
+			return int(f.Severity + snapshot.Critical + 1)
 		}
 		return int(f.Severity)
 	}
 	byWeight := slices.Clone(findings)
 	descending(weight)(byWeight)
 	dropped := byWeight[min(n, len(findings)):]
-	return slices.DeleteFunc(slices.Clone(findings), func(f *model.Finding) bool { return slices.Contains(dropped, f) }), len(dropped)
+	return slices.DeleteFunc(slices.Clone(findings), func(f *snapshot.Finding) bool { return slices.Contains(dropped, f) }), len(dropped)
 }
 
 // elsewhere picks a finding for each of the first few other keys in trouble: that it is shared, if it is, else its cause.
-func elsewhere(s *scene, selected model.KeyID) (others []*model.Finding) {
+func elsewhere(s *scene, selected call.KeyID) (others []*snapshot.Finding) {
 	const few = 3
 	if len(s.filter.terms) > 0 {
 		return nil
@@ -90,7 +91,7 @@ func elsewhere(s *scene, selected model.KeyID) (others []*model.Finding) {
 	for i := range s.Findings {
 		f, last := &s.Findings[i], len(others)-1
 		switch {
-		case !f.Active || f.Severity == model.Info || history.About(f, selected):
+		case !f.Active || f.Severity == snapshot.Info || history.About(f, selected):
 		case last >= 0 && others[last].Key == f.Key:
 			if f.Rule == "shared-key" {
 				others[last] = f

@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"slices"
 
-	"ratetop/model"
-	"ratetop/ui/internal/draw"
-	"ratetop/ui/internal/phrase"
+	"ratetop/model/snapshot"
+	"ratetop/ui/draw"
+	"ratetop/ui/phrase"
 )
 
 // keyPanels tell one key's story: its limits over their chart, who spends them over the waits, and what was found.
-func keyPanels(s *scene, k *model.Key, size draw.Size) (lines []draw.Line) {
+func keyPanels(s *scene, k *snapshot.Key, size draw.Size) (lines []draw.Line) {
 	limits, waits, findings := 7, min(size.Height/3, 9), size.Height/4
 	if !s.framed {
 		lines = []draw.Line{headline(s, k, size.Width)}
@@ -40,27 +40,27 @@ func keyPanels(s *scene, k *model.Key, size draw.Size) (lines []draw.Line) {
 }
 
 // limitInQuestion is the limit that blocks the key, else the one that its jobs compete for. It may be nil.
-func limitInQuestion(k *model.Key) *model.Gauge {
+func limitInQuestion(k *snapshot.Key) *snapshot.Gauge {
 	for i := range k.Limits {
-		if g := &k.Limits[i]; k.State == model.Blocked && g.Name == k.BlockedBy && g.Model() == k.BlockedModel {
+		if g := &k.Limits[i]; k.State == snapshot.Blocked && g.Name == k.BlockedBy && g.Model() == k.BlockedModel {
 			return g
 		}
 	}
 	return k.Tightest()
 }
 
-func headline(s *scene, k *model.Key, width int) draw.Line {
+func headline(s *scene, k *snapshot.Key, width int) draw.Line {
 	name := draw.Strong.Text(s.Key(k.KeyID)).Shorten(max(width/3, 12))
 	title := draw.Join(name, draw.Strong.Text(": "), stateTone(k.State).Text(s.Headline(k, s.Now)))
 	return draw.Rule(title, draw.Faint.Text(k.Host), width)
 }
 
-func limitLines(s *scene, k *model.Key, size draw.Size) (lines []draw.Line) {
+func limitLines(s *scene, k *snapshot.Key, size draw.Size) (lines []draw.Line) {
 	width, most := size.Width, max(size.Height, 1)
 	gauges := k.Limits
 	if len(gauges) > most {
 		gauges = slices.Clone(gauges)
-		slices.SortStableFunc(gauges, func(a, b model.Gauge) int { return cmp.Compare(b.Fill(), a.Fill()) })
+		slices.SortStableFunc(gauges, func(a, b snapshot.Gauge) int { return cmp.Compare(b.Fill(), a.Fill()) })
 		gauges = gauges[:most]
 	}
 	label, figures := labelWidth, 0

@@ -4,14 +4,14 @@ import (
 	"cmp"
 	"slices"
 
-	"ratetop/internal/human"
-	"ratetop/model"
-	"ratetop/ui/internal/draw"
-	"ratetop/ui/internal/phrase"
+	"ratetop/model/human"
+	"ratetop/model/snapshot"
+	"ratetop/ui/draw"
+	"ratetop/ui/phrase"
 )
 
 // spenderLines says whose the limit's use is, and under that, where there is room, which endpoints get the calls.
-func spenderLines(s *scene, k *model.Key, size draw.Size) []draw.Line {
+func spenderLines(s *scene, k *snapshot.Key, size draw.Size) []draw.Line {
 	g := limitInQuestion(k)
 	if len(k.Jobs) > 0 && k.Share(&k.Jobs[0], g) < 0 {
 		g = k.Tightest()
@@ -24,19 +24,19 @@ func spenderLines(s *scene, k *model.Key, size draw.Size) []draw.Line {
 	if size.Height >= 9 {
 		upper.Height = size.Height / 2
 	}
-	jobs := shareLines(s, title, k.Jobs, s.Job, func(r *model.Row) float64 { return k.Share(r, g) }, upper)
+	jobs := shareLines(s, title, k.Jobs, s.Job, func(r *snapshot.Row) float64 { return k.Share(r, g) }, upper)
 	size.Height -= upper.Height
 	if size.Height == 0 {
 		return jobs
 	}
-	ofCalls := func(r *model.Row) float64 { return k.Share(r, nil) }
+	ofCalls := func(r *snapshot.Row) float64 { return k.Share(r, nil) }
 	return append(draw.Fit(jobs, upper.Height), shareLines(s, s.Say("calls by endpoint"), k.Endpoints, s.Endpoint, ofCalls, size)...)
 }
 
 // shareLines is a short table of a key's jobs or endpoints, the largest share first.
-func shareLines(s *scene, title string, all []model.Row, name func(string) string, share func(*model.Row) float64, size draw.Size) []draw.Line {
+func shareLines(s *scene, title string, all []snapshot.Row, name func(string) string, share func(*snapshot.Row) float64, size draw.Size) []draw.Line {
 	rows := pointers(all)
-	slices.SortStableFunc(rows, func(a, b *model.Row) int { return cmp.Compare(share(b), share(a)) })
+	slices.SortStableFunc(rows, func(a, b *snapshot.Row) int { return cmp.Compare(share(b), share(a)) })
 	var more draw.Line
 	if room := max(size.Height-1, 0); len(rows) > room {
 		rows, more = rows[:room], draw.Faint.Text(s.Say("%d more", len(rows)-room))

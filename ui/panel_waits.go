@@ -3,13 +3,13 @@ package ui
 import (
 	"slices"
 
-	"ratetop/model"
-	"ratetop/ui/internal/draw"
-	"ratetop/ui/internal/phrase"
+	"ratetop/model/snapshot"
+	"ratetop/ui/draw"
+	"ratetop/ui/phrase"
 )
 
 // waitLines is the Retry-After histogram. Where it is too tall, empty bins give way, and then the shortest waits join.
-func waitLines(s *scene, w *model.Waits, size draw.Size) []draw.Line {
+func waitLines(s *scene, w *snapshot.Waits, size draw.Size) []draw.Line {
 	title, summary := draw.Strong.Text("Retry-After"), draw.Plain.Text(s.Waits(w))
 	if w == nil || w.Count == 0 {
 		return []draw.Line{draw.Rule(title, nil, size.Width), draw.Faint.Text(s.Waits(w))}

@@ -5,11 +5,11 @@ import (
 	"slices"
 	"time"
 
-	"ratetop/internal/message"
-	"ratetop/model"
-	"ratetop/ui/internal/draw"
-	"ratetop/ui/internal/history"
-	"ratetop/ui/internal/phrase"
+	"ratetop/model/message"
+	"ratetop/model/whatif"
+	"ratetop/ui/draw"
+	"ratetop/ui/history"
+	"ratetop/ui/phrase"
 )
 
 // draw stacks the changes, the chart and the result, in places that depend on the size alone.
@@ -147,7 +147,7 @@ func (p *whatIfPage) chart(s *scene, size draw.Size) (lines []draw.Line) {
 		w.To = end
 	}
 	height := max((size.Height-3)/2, 1)
-	for i, series := range []model.Series{before, after} {
+	for i, series := range []whatif.Series{before, after} {
 		if len(series.Slots) == 0 {
 			continue
 		}
@@ -168,7 +168,7 @@ func (p *whatIfPage) chart(s *scene, size draw.Size) (lines []draw.Line) {
 	return append(lines, plotRow(phrase.Time(w.From, s.zone, phrase.Clock), draw.Faint.Repeat("─", w.Cells), phrase.Time(w.To, s.zone, phrase.Clock)))
 }
 
-func sampleSeries(series model.Series, w history.Window, faint bool) (sticks []draw.Stick, marks draw.Line, peak float64) {
+func sampleSeries(series whatif.Series, w history.Window, faint bool) (sticks []draw.Stick, marks draw.Line, peak float64) {
 	sticks, refused := make([]draw.Stick, w.Cells), make([]bool, w.Cells)
 	for i, slot := range series.Slots {
 		from := series.From.Add(time.Duration(i) * series.Step)

@@ -5,14 +5,15 @@ import (
 	"slices"
 	"time"
 
-	"ratetop/internal/lookback"
-	"ratetop/model"
-	"ratetop/ui/internal/history"
+	"ratetop/model/call"
+	"ratetop/model/snapshot"
+	"ratetop/model/whatif"
+	"ratetop/ui/history"
 )
 
 // A replay is a stretch of one key's demand.
 type replay struct {
-	key      model.KeyID
+	key      call.KeyID
 	from, to time.Time
 }
 
@@ -20,9 +21,9 @@ type replay struct {
 const replayMargin = 5 * time.Minute
 
 // replayAt covers the key's last run of refusals by the cursor, or else the time just before it.
-func replayAt(s *scene, k *model.Key) replay {
-	r := replay{k.KeyID, s.cursor().Add(-lookback.Span), s.cursor()}
-	refusals := slices.DeleteFunc(slices.Clone(k.Incidents), func(in model.Incident) bool { return in.Refused == 0 })
+func replayAt(s *scene, k *snapshot.Key) replay {
+	r := replay{k.KeyID, s.cursor().Add(-call.Lookback), s.cursor()}
+	refusals := slices.DeleteFunc(slices.Clone(k.Incidents), func(in snapshot.Incident) bool { return in.Refused == 0 })
 	if i := history.Nearest(refusals, s.cursor()); i >= 0 {
 		r.from, r.to = refusals[i].From.Add(-replayMargin-history.Lead(k)), refusals[i].To.Add(replayMargin)
 	}
@@ -35,6 +36,6 @@ func replayAt(s *scene, k *model.Key) replay {
 	return r
 }
 
-func (r replay) run(ctx context.Context, feed Feed) (model.WhatIf, error) {
+func (r replay) run(ctx context.Context, feed Feed) (whatif.WhatIf, error) {
 	return feed.WhatIf(ctx, r.key, r.from, r.to, nil)
 }

@@ -6,11 +6,13 @@ import (
 	"io"
 	"time"
 
-	"ratetop/internal/compare"
-	"ratetop/internal/message"
-	"ratetop/model"
-	"ratetop/ui/internal/phrase"
-	"ratetop/ui/internal/report"
+	"ratetop/model/compare"
+	"ratetop/model/headroom"
+	"ratetop/model/message"
+	"ratetop/model/snapshot"
+	"ratetop/model/whatif"
+	"ratetop/ui/phrase"
+	"ratetop/ui/report"
 )
 
 // Format is the form of a printed report.
@@ -26,8 +28,8 @@ const (
 
 // A Report is what WriteReport prints.
 type Report struct {
-	Snapshot *model.Snapshot
-	WhatIf   *model.WhatIf  // may be nil
+	Snapshot *snapshot.Snapshot
+	WhatIf   *whatif.WhatIf // may be nil
 	Zone     *time.Location // local when nil; JSON is always in UTC
 	Lang     message.Lang   // "en" or "ko"; empty is "en"
 	RawLines bool           // a postmortem quotes redacted source lines, which can hold a secret that was not recognised
@@ -36,7 +38,7 @@ type Report struct {
 
 func (r Report) content() report.Report {
 	return report.Report{
-		Snapshot: cmp.Or(r.Snapshot, new(model.Snapshot)), WhatIf: r.WhatIf, Zone: cmp.Or(r.Zone, time.Local), RawLines: r.RawLines, All: r.All,
+		Snapshot: cmp.Or(r.Snapshot, new(snapshot.Snapshot)), WhatIf: r.WhatIf, Zone: cmp.Or(r.Zone, time.Local), RawLines: r.RawLines, All: r.All,
 		Lang: phrase.Lang{Lang: r.Lang},
 	}
 }
@@ -58,12 +60,12 @@ func WriteReport(w io.Writer, f Format, r Report) error {
 }
 
 // WriteWhatIf prints a what-if as Text or JSON.
-func WriteWhatIf(w io.Writer, f Format, result model.WhatIf) error {
+func WriteWhatIf(w io.Writer, f Format, result whatif.WhatIf) error {
 	return WriteWhatIfIn(w, f, result, message.English)
 }
 
 // WriteWhatIfIn is WriteWhatIf in a language: "en" or "ko".
-func WriteWhatIfIn(w io.Writer, f Format, result model.WhatIf, lang message.Lang) error {
+func WriteWhatIfIn(w io.Writer, f Format, result whatif.WhatIf, lang message.Lang) error {
 	switch f {
 	case Text:
 		return report.WhatIfText(w, &result, phrase.Lang{Lang: lang})
@@ -75,10 +77,10 @@ func WriteWhatIfIn(w io.Writer, f Format, result model.WhatIf, lang message.Lang
 }
 
 // WriteInspection prints, for each source, what was understood, what was skipped and why, and what to log next.
-func WriteInspection(w io.Writer, s *model.Snapshot) error { return report.Inspection(w, s) }
+func WriteInspection(w io.Writer, s *snapshot.Snapshot) error { return report.Inspection(w, s) }
 
 // WriteHeadroom prints the peaks of the input that r is of.
-func WriteHeadroom(w io.Writer, f Format, peaks model.Headroom, r Report) error {
+func WriteHeadroom(w io.Writer, f Format, peaks headroom.Table, r Report) error {
 	return report.Headroom(w, string(f), &peaks, r.content())
 }
 

@@ -10,7 +10,9 @@ import (
 	"testing"
 	"time"
 
-	"ratetop/model"
+	"ratetop/model/call"
+	"ratetop/model/snapshot"
+	"ratetop/model/whatif"
 )
 
 func written(t testing.TB, write func(io.Writer) error) string {
@@ -94,27 +96,27 @@ func TestTheDashboardSavesRawLinesOnlyWhenAsked(t *testing.T) {
 }
 
 func TestEvidenceShowsLimitReadings(t *testing.T) {
-	call := model.NewCall(time.Time{}, model.Caller{Key: "a", Job: "sync"}, "GET /x", 429)
-	call.Limits = []model.Reading{{Limit: bucket, Used: 39}}
-	s := &model.Snapshot{Findings: []model.Finding{{Evidence: []model.Call{call}}}}
+	c := call.NewCall(time.Time{}, call.Caller{Key: "a", Job: "sync"}, "GET /x", 429)
+	c.Limits = []call.Reading{{Limit: bucket, Used: 39}}
+	s := &snapshot.Snapshot{Findings: []snapshot.Finding{{Evidence: []call.Call{c}}}}
 	contains(t, printed(t, Markdown, Report{Snapshot: s}), ": sync on a, GET /x, status 429, bucket 39/40\n")
 }
 
 func TestJSONLeavesOutWhatIsUnknown(t *testing.T) {
-	unknown := model.Quantiles{P50: model.Unknown, P90: model.Unknown, P99: model.Unknown}
-	stats := model.Stats{Calls: 9, Throttled: 3, Retried: model.Unknown, Latency: unknown, Status: []model.StatusCount{
-		{Count: 1, Class: model.Throttled},
-		{Count: 2, Status: 4, Class: model.OtherClass},
-		{Count: 2, Status: 403, Class: model.Throttled},
-		{Count: 4, Status: 403, Class: model.Forbidden},
+	unknown := snapshot.Quantiles{P50: call.Unknown, P90: call.Unknown, P99: call.Unknown}
+	stats := snapshot.Stats{Calls: 9, Throttled: 3, Retried: call.Unknown, Latency: unknown, Status: []snapshot.StatusCount{
+		{Count: 1, Class: call.Throttled},
+		{Count: 2, Status: 4, Class: call.OtherClass},
+		{Count: 2, Status: 403, Class: call.Throttled},
+		{Count: 4, Status: 403, Class: call.Forbidden},
 	}}
-	got := printed(t, JSON, Report{Snapshot: &model.Snapshot{
-		Total: stats, Endpoints: []model.Row{{Stats: stats}},
-		Keys: []*model.Key{{
-			KeyID: model.KeyID{Name: "k"}, Stats: stats, Endpoints: []model.Row{{Stats: stats}},
-			Limits: []model.Gauge{{Limit: model.Limit{Name: "odd", Capacity: math.NaN()}}, {Limit: bucket, Peak: model.Unknown}},
+	got := printed(t, JSON, Report{Snapshot: &snapshot.Snapshot{
+		Total: stats, Endpoints: []snapshot.Row{{Stats: stats}},
+		Keys: []*snapshot.Key{{
+			KeyID: call.KeyID{Name: "k"}, Stats: stats, Endpoints: []snapshot.Row{{Stats: stats}},
+			Limits: []snapshot.Gauge{{Limit: call.Limit{Name: "odd", Capacity: math.NaN()}}, {Limit: bucket, Peak: call.Unknown}},
 		}},
-		Findings: []model.Finding{{Rule: "outage", Provider: "cafe24", Keys: []string{"k"}}},
+		Findings: []snapshot.Finding{{Rule: "outage", Provider: "cafe24", Keys: []string{"k"}}},
 	}})
 	if !json.Valid([]byte(got)) {
 		t.Fatal(got)
@@ -125,14 +127,14 @@ func TestJSONLeavesOutWhatIsUnknown(t *testing.T) {
 }
 
 func TestWhatIfOfAThinLogPredictsNothing(t *testing.T) {
-	thin := model.WhatIf{Caveats: []string{"The log has only errors."}}
+	thin := whatif.WhatIf{Caveats: []string{"The log has only errors."}}
 	lacks(t, written(t, func(w io.Writer) error { return WriteWhatIf(w, JSON, thin) }), "predicted", "replayed", "null")
 	contains(t, written(t, func(w io.Writer) error { return WriteWhatIf(w, Text, thin) }), "Nothing was replayed", "only errors")
 }
 
 func TestReportOfNothing(t *testing.T) {
 	for f, want := range map[Format]string{Text: "No call", JSON: `"keys":[]`, Markdown: "No call", HTML: "No call"} {
-		contains(t, printed(t, f, Report{Snapshot: new(model.Snapshot), Zone: time.UTC}), want)
+		contains(t, printed(t, f, Report{Snapshot: new(snapshot.Snapshot), Zone: time.UTC}), want)
 	}
 }
 
@@ -153,7 +155,7 @@ func TestReportErrors(t *testing.T) {
 			t.Errorf("%s to a closed pipe: %v", f, err)
 		}
 	}
-	if WriteReport(io.Discard, "pdf", r) == nil || WriteWhatIf(io.Discard, HTML, model.WhatIf{}) == nil {
+	if WriteReport(io.Discard, "pdf", r) == nil || WriteWhatIf(io.Discard, HTML, whatif.WhatIf{}) == nil {
 		t.Error("an unknown format was accepted")
 	}
 }

@@ -12,8 +12,8 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"ratetop/internal/message"
-	"ratetop/ui/internal/draw"
+	"ratetop/model/message"
+	"ratetop/ui/draw"
 )
 
 // Options tune the dashboard. The zero value is ready to use.

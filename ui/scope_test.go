@@ -5,15 +5,17 @@ import (
 	"testing"
 
 	"ratetop/model"
+	"ratetop/model/call"
+	"ratetop/model/snapshot"
 )
 
 // joinedMorning is the morning with mall-c's calls counted under a key that has another credential's name.
-func joinedMorning(t *testing.T) (*fakeFeed, *model.Snapshot) {
+func joinedMorning(t *testing.T) (*fakeFeed, *snapshot.Snapshot) {
 	t.Helper()
 	feed := morning(same)
-	second := model.KeyID{Name: "mall-c", Host: "mall-c.example.com"}
-	first := model.KeyID{Name: "tok-first", Host: second.Host}
-	known := &model.Knowledge{SameKey: map[model.KeyID]model.KeyID{second: first}}
+	second := call.KeyID{Name: "mall-c", Host: "mall-c.example.com"}
+	first := call.KeyID{Name: "tok-first", Host: second.Host}
+	known := &call.Knowledge{SameKey: map[call.KeyID]call.KeyID{second: first}}
 	return feed, feed.snapshot(model.Options{History: true, Knowledge: known}, feed.present().Mode, feed.end)
 }
 

@@ -13,9 +13,11 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 	"github.com/charmbracelet/x/ansi"
 
-	"ratetop/internal/message"
 	"ratetop/model"
-	"ratetop/ui/internal/draw"
+	"ratetop/model/call"
+	"ratetop/model/message"
+	"ratetop/model/snapshot"
+	"ratetop/ui/draw"
 )
 
 // screens are the keys that lead to each page.
@@ -117,12 +119,14 @@ func TestPaletteFollowsThemeAndEnvironment(t *testing.T) {
 }
 
 func TestEmptyScreensSayWhatTheyWaitFor(t *testing.T) {
-	for want, change := range map[string]func(*model.Snapshot){
-		"Waiting for the first call from app.log": func(*model.Snapshot) {},
-		"loading ████░░░░░░ 40%":                  func(s *model.Snapshot) { s.Loading, s.Progress = true, 0.4 },
-		"No API call in the 9 lines":              func(s *model.Snapshot) { s.Sources[0].Lines = 9 },
-		"The input ended with nothing in it":      func(s *model.Snapshot) { s.Sources[0].State = model.SourceEnded },
-		"failing: no such host":                   func(s *model.Snapshot) { s.Sources[0].State, s.Sources[0].Error = model.SourceFailing, "no such host" },
+	for want, change := range map[string]func(*snapshot.Snapshot){
+		"Waiting for the first call from app.log": func(*snapshot.Snapshot) {},
+		"loading ████░░░░░░ 40%":                  func(s *snapshot.Snapshot) { s.Loading, s.Progress = true, 0.4 },
+		"No API call in the 9 lines":              func(s *snapshot.Snapshot) { s.Sources[0].Lines = 9 },
+		"The input ended with nothing in it":      func(s *snapshot.Snapshot) { s.Sources[0].State = snapshot.SourceEnded },
+		"failing: no such host": func(s *snapshot.Snapshot) {
+			s.Sources[0].State, s.Sources[0].Error = snapshot.SourceFailing, "no such host"
+		},
 	} {
 		d, s := drive(t, new(fakeFeed), Options{}, 80, 24), following("app.log")
 		change(s)
@@ -133,7 +137,7 @@ func TestEmptyScreensSayWhatTheyWaitFor(t *testing.T) {
 
 func TestWarningsShowOnEveryPage(t *testing.T) {
 	feed := morning(same)
-	s := feed.snapshot(model.Options{}, model.LiveMode, feed.end.Add(7*time.Minute))
+	s := feed.snapshot(model.Options{}, snapshot.LiveMode, feed.end.Add(7*time.Minute))
 	s.Simulated, s.Notices = true, []string{"Lines arrive 9 hours off the clock."}
 	for _, script := range screens {
 		d := drive(t, feed, Options{}, 80, 24)
@@ -148,7 +152,7 @@ func crowd(keys, endpoints int) *fakeFeed {
 	for i := range keys * endpoints {
 		r := request{fmt.Sprint("mall-", i%keys), "sync", fmt.Sprint("/api/v2/admin/resource", i/keys), i, 90 * time.Millisecond}
 		at := dawn.Add(time.Duration(i) * time.Millisecond)
-		l.add(r, at, 200, model.Unknown)
+		l.add(r, at, 200, call.Unknown)
 		if i%10 == 0 {
 			l.add(r, at, 429, time.Minute)
 		}

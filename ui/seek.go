@@ -7,23 +7,24 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"ratetop/model"
-	"ratetop/ui/internal/draw"
-	"ratetop/ui/internal/history"
-	"ratetop/ui/internal/phrase"
+	"ratetop/model/call"
+	"ratetop/model/snapshot"
+	"ratetop/ui/draw"
+	"ratetop/ui/history"
+	"ratetop/ui/phrase"
 )
 
 // seek moves the cursor at once, and shows that moment when the feed has it.
 func (a *app) seek(t time.Time) tea.Cmd {
 	a.scene.sought = t
 	present := a.scene.present
-	return start(a.ctx, &a.seeking, func(ctx context.Context) (*model.Snapshot, error) {
+	return start(a.ctx, &a.seeking, func(ctx context.Context) (*snapshot.Snapshot, error) {
 		past, err := a.feed.At(ctx, t)
 		if err != nil {
 			return nil, err
 		}
 		return withSilentKeys(past, present), nil
-	}, func(past *model.Snapshot, err error) {
+	}, func(past *snapshot.Snapshot, err error) {
 		if err != nil {
 			a.scene.sought = time.Time{}
 			a.catchUp()
@@ -35,8 +36,8 @@ func (a *app) seek(t time.Time) tea.Cmd {
 }
 
 // withSilentKeys adds the keys that had no call then, so that the selection and its timeline last through a gap.
-func withSilentKeys(past, present *model.Snapshot) *model.Snapshot {
-	called := make(map[model.KeyID]bool, len(past.Keys))
+func withSilentKeys(past, present *snapshot.Snapshot) *snapshot.Snapshot {
+	called := make(map[call.KeyID]bool, len(past.Keys))
 	for _, k := range past.Keys {
 		called[k.KeyID] = true
 	}
@@ -44,8 +45,8 @@ func withSilentKeys(past, present *model.Snapshot) *model.Snapshot {
 	whole.Keys = slices.Clip(past.Keys)
 	for _, k := range present.Keys {
 		if !called[k.KeyID] {
-			silent := &model.Key{KeyID: k.KeyID, Provider: k.Provider, Kind: k.Kind, State: model.Stale}
-			silent.Latency = model.Quantiles{P50: model.Unknown, P90: model.Unknown, P99: model.Unknown}
+			silent := &snapshot.Key{KeyID: k.KeyID, Provider: k.Provider, Kind: k.Kind, State: snapshot.Stale}
+			silent.Latency = snapshot.Quantiles{P50: call.Unknown, P90: call.Unknown, P99: call.Unknown}
 			whole.Keys = append(whole.Keys, silent)
 		}
 	}

@@ -11,10 +11,10 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 	"github.com/charmbracelet/x/ansi"
 
-	"ratetop/internal/save"
-	"ratetop/model"
-	"ratetop/ui/internal/draw"
-	"ratetop/ui/internal/report"
+	"ratetop/model/snapshot"
+	"ratetop/ui/draw"
+	"ratetop/ui/report"
+	"ratetop/ui/save"
 )
 
 // copySummary uses OSC 52, which reaches the clipboard of the machine that the terminal is on.
@@ -38,9 +38,9 @@ func (a *app) save() tea.Cmd {
 		return nil
 	}
 	r := Report{Snapshot: a.scene.present, Zone: a.scene.zone, Lang: a.opts.Lang, RawLines: a.opts.RawLines}
-	keys := slices.Concat([]*model.Key{a.focus()}, r.Snapshot.Keys)
+	keys := slices.Concat([]*snapshot.Key{a.focus()}, r.Snapshot.Keys)
 	var span *replay
-	if i := slices.IndexFunc(keys, func(k *model.Key) bool { return k != nil && k.Throttled > 0 && fromLog(k) }); i >= 0 {
+	if i := slices.IndexFunc(keys, func(k *snapshot.Key) bool { return k != nil && k.Throttled > 0 && fromLog(k) }); i >= 0 {
 		span = new(replayAt(&a.scene, keys[i]))
 	}
 	lang := a.scene.Lang

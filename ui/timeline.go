@@ -6,11 +6,12 @@ import (
 	"slices"
 	"time"
 
-	"ratetop/internal/message"
-	"ratetop/model"
-	"ratetop/ui/internal/draw"
-	"ratetop/ui/internal/history"
-	"ratetop/ui/internal/phrase"
+	"ratetop/model/call"
+	"ratetop/model/message"
+	"ratetop/model/snapshot"
+	"ratetop/ui/draw"
+	"ratetop/ui/history"
+	"ratetop/ui/phrase"
 )
 
 // gutter is the width of the labels left of a chart.
@@ -26,12 +27,12 @@ type plot struct {
 
 // timeline charts the use of a key's limit, with the refusals under it and an axis with the incidents and the cursor.
 // The key may be nil. If named, the title says which it is.
-func timeline(s *scene, shown *model.Key, named bool, size draw.Size) []draw.Line {
+func timeline(s *scene, shown *snapshot.Key, named bool, size draw.Size) []draw.Line {
 	if size.Height < 4 || size.Width < gutter+10 {
 		return nil
 	}
-	var k *model.Key
-	var points []model.Point
+	var k *snapshot.Key
+	var points []snapshot.Point
 	if shown != nil {
 		k = findKey(s.present, shown.KeyID)
 	}
@@ -41,7 +42,7 @@ func timeline(s *scene, shown *model.Key, named bool, size draw.Size) []draw.Lin
 	if len(points) == 0 {
 		return []draw.Line{draw.Rule(draw.Strong.Text(s.Say("timeline")), nil, size.Width), draw.Faint.Text(s.Say("No calls with a time to chart."))}
 	}
-	if s.Mode == model.PastMode {
+	if s.Mode == snapshot.PastMode {
 		points = history.Refine(points, shown.Timeline.Points())
 	}
 	w := s.window(size.Width - gutter - 1)
@@ -74,24 +75,24 @@ func timeline(s *scene, shown *model.Key, named bool, size draw.Size) []draw.Lin
 }
 
 // chartedLimit is the limit in question at the moment shown, as it is at present, else any whose use was recorded.
-func chartedLimit(shown, present *model.Key, points []model.Point) *model.Gauge {
+func chartedLimit(shown, present *snapshot.Key, points []snapshot.Point) *snapshot.Gauge {
 	candidates := pointers(present.Limits)
-	for _, g := range []*model.Gauge{limitInQuestion(present), limitInQuestion(shown)} {
-		if i := slices.IndexFunc(candidates, func(c *model.Gauge) bool { return g != nil && c.Name == g.Name && c.Model() == g.Model() }); i >= 0 {
+	for _, g := range []*snapshot.Gauge{limitInQuestion(present), limitInQuestion(shown)} {
+		if i := slices.IndexFunc(candidates, func(c *snapshot.Gauge) bool { return g != nil && c.Name == g.Name && c.Model() == g.Model() }); i >= 0 {
 			candidates[0], candidates[i] = candidates[i], candidates[0]
 		}
 	}
 	for _, g := range candidates {
-		if track := g.Track(); slices.ContainsFunc(points, func(p model.Point) bool { return p.Peak[track] >= 0 }) {
+		if track := g.Track(); slices.ContainsFunc(points, func(p snapshot.Point) bool { return p.Peak[track] >= 0 }) {
 			return g
 		}
 	}
 	return nil
 }
 
-func limitPlot(s *scene, k *model.Key, g *model.Gauge, cells []history.Cell) plot {
+func limitPlot(s *scene, k *snapshot.Key, g *snapshot.Gauge, cells []history.Cell) plot {
 	p := plot{title: s.Gauge(*g), top: "100%", sticks: make([]draw.Stick, len(cells)), limited: true}
-	track, highest := g.Track(), int8(model.Unknown)
+	track, highest := g.Track(), int8(call.Unknown)
 	for i, cell := range cells {
 		if peak := cell.Peak[track]; peak >= 0 {
 			share := float64(peak) / 100
@@ -100,7 +101,7 @@ func limitPlot(s *scene, k *model.Key, g *model.Gauge, cells []history.Cell) plo
 		}
 	}
 	estimate := ""
-	if g.Basis == model.Estimated {
+	if g.Basis == snapshot.Estimated {
 		estimate = "~"
 	}
 	if highest >= 0 {
@@ -183,7 +184,7 @@ func failureLine(s *scene, cells []history.Cell) draw.Line {
 	return captioned(s.Say(label), "│", draw.Marks(marks))
 }
 
-func timelineFacts(s *scene, k *model.Key) []draw.Part {
+func timelineFacts(s *scene, k *snapshot.Key) []draw.Part {
 	parts := []draw.Part{{Line: draw.Faint.Text(s.Say("timeline %s", phrase.Period(zooms[s.zoomLevel()].span))), Drop: 1}}
 	i, n := history.Nearest(k.Incidents, s.cursor()), len(k.Incidents)
 	switch {
@@ -205,7 +206,7 @@ func clockFor(w history.Window) string {
 }
 
 // axis has its start in the gutter, for a chart with no room for a line of times.
-func axis(s *scene, k *model.Key, w history.Window) draw.Line {
+func axis(s *scene, k *snapshot.Key, w history.Window) draw.Line {
 	return captioned(phrase.Time(w.From, s.zone, clockFor(w)), "└", incidentLine(s, k, w, "─"))
 }
 
@@ -244,7 +245,7 @@ func times(s *scene, w history.Window) (line draw.Line) {
 	return line
 }
 
-func incidentLine(s *scene, k *model.Key, w history.Window, track string) draw.Line {
+func incidentLine(s *scene, k *snapshot.Key, w history.Window, track string) draw.Line {
 	marks := slices.Repeat([]draw.Mark{{Tone: draw.Faint, Glyph: track}}, w.Cells)
 	for _, in := range k.Incidents {
 		for i := w.Cell(in.From); i <= w.Cell(in.To) && !in.To.Before(w.From) && !in.From.After(w.To); i++ {

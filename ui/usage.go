@@ -5,21 +5,22 @@ import (
 	"slices"
 	"time"
 
-	"ratetop/model"
-	"ratetop/ui/internal/draw"
-	"ratetop/ui/internal/phrase"
+	"ratetop/model/call"
+	"ratetop/model/snapshot"
+	"ratetop/ui/draw"
+	"ratetop/ui/phrase"
 )
 
 // A usage is the calls of a job, of an endpoint or of a whole key.
 type usage struct {
-	*model.Row
-	kind  field      // jobField, endpointField or keyField
-	key   *model.Key // nil for an endpoint or a job across all keys
-	whole int64      // the calls that it is a share of
-	keys  int        // of a job across all keys
+	*snapshot.Row
+	kind  field         // jobField, endpointField or keyField
+	key   *snapshot.Key // nil for an endpoint or a job across all keys
+	whole int64         // the calls that it is a share of
+	keys  int           // of a job across all keys
 }
 
-func usagesOf(k *model.Key, kind field, rows []model.Row, usages []usage) []usage {
+func usagesOf(k *snapshot.Key, kind field, rows []snapshot.Row, usages []usage) []usage {
 	for i := range rows {
 		usages = append(usages, usage{Row: &rows[i], kind: kind, key: k, whole: k.Calls})
 	}
@@ -39,7 +40,7 @@ func usageLabel(lang phrase.Lang, u usage) string {
 		return lang.Say("all calls")
 	case u.kind == jobField:
 		return lang.Job(u.Name)
-	case u.key == nil && u.Origin == model.FromMetrics:
+	case u.key == nil && u.Origin == call.FromMetrics:
 		return lang.Say("%s (metrics)", lang.Endpoint(u.Name))
 	}
 	return lang.Endpoint(u.Name)
@@ -87,12 +88,12 @@ func (u usage) has(t term) bool {
 }
 
 // busiestKey is the row's key or, for a row across keys, the one among the worst where it was refused most.
-func (u usage) busiestKey(s *scene) *model.Key {
+func (u usage) busiestKey(s *scene) *snapshot.Key {
 	if u.key != nil {
 		return u.key
 	}
-	var busiest *model.Key
-	var most *model.Row
+	var busiest *snapshot.Key
+	var most *snapshot.Row
 	for i, k := range s.Keys {
 		if i >= rowsSampled && busiest != nil {
 			break
@@ -111,7 +112,7 @@ func (u usage) busiestKey(s *scene) *model.Key {
 }
 
 func usageCalls(s *scene, u usage) page {
-	var q model.Query
+	var q call.Query
 	if u.key != nil {
 		q.Key = &u.key.KeyID
 	}
@@ -125,7 +126,7 @@ func usageCalls(s *scene, u usage) page {
 }
 
 func usageList(rows func(*scene) []usage, names ...column[usage]) *list[usage] {
-	stats := func(u usage) *model.Stats { return &u.Stats }
+	stats := func(u usage) *snapshot.Stats { return &u.Stats }
 	failures := failureColumns(stats)
 	for i := range failures[1:] {
 		failures[1+i].Drop = draw.Extra
@@ -136,7 +137,7 @@ func usageList(rows func(*scene) []usage, names ...column[usage]) *list[usage] {
 			countColumn("TOKENS", 4, draw.Plain, func(u usage) int64 { return int64(u.Tokens) }),
 			shareColumn("SHARE", 5, usage.share),
 			failures[0],
-			shareColumn("RATE", 3, func(u usage) (int64, int64) { return phrase.OfClass(&u.Stats, model.Throttled), u.Calls }),
+			shareColumn("RATE", 3, func(u usage) (int64, int64) { return phrase.OfClass(&u.Stats, call.Throttled), u.Calls }),
 			shareColumn("RETRIED", 4, func(u usage) (int64, int64) { return u.Retried, u.Throttled }),
 			countColumn("LOST", 2, draw.Bad, func(u usage) int64 { return u.Lost }),
 		}, failures[1:], []column[usage]{

@@ -7,24 +7,25 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"ratetop/internal/message"
-	"ratetop/model"
-	"ratetop/ui/internal/draw"
-	"ratetop/ui/internal/phrase"
+	"ratetop/model/call"
+	"ratetop/model/message"
+	"ratetop/model/snapshot"
+	"ratetop/ui/draw"
+	"ratetop/ui/phrase"
 )
 
 // A view is a tab of the dashboard. Its place in views is its number key.
 type view struct {
 	name  message.Template
 	page  func() page
-	badge func(*model.Snapshot) int // a count beside the name; may be nil
+	badge func(*snapshot.Snapshot) int // a count beside the name; may be nil
 }
 
 var views = []view{
 	{"Keys", keysView, nil},
 	{"Endpoints", endpointsView, nil},
 	{"Jobs", jobsView, nil},
-	{"Findings", findingsView, func(s *model.Snapshot) int { return len(s.Groups) }},
+	{"Findings", findingsView, func(s *snapshot.Snapshot) int { return len(s.Groups) }},
 	{"Calls", callsView, nil},
 	{"Sources", sourcesView, nil},
 	{"Headroom", headroomView, nil},
@@ -40,10 +41,10 @@ type page interface {
 // A picker is a page with a selected row.
 type picker interface {
 	page
-	open(s *scene) page               // nil when the row leads nowhere
-	key(s *scene) (model.KeyID, bool) // whose row it is
-	choose(s *scene, key model.KeyID) // selects a row of the key, and keeps to it
-	sort(s *scene, flip bool) string  // by the next column, or the other way round; it says how
+	open(s *scene) page              // nil when the row leads nowhere
+	key(s *scene) (call.KeyID, bool) // whose row it is
+	choose(s *scene, key call.KeyID) // selects a row of the key, and keeps to it
+	sort(s *scene, flip bool) string // by the next column, or the other way round; it says how
 	click(s *scene, line int)
 }
 
@@ -57,9 +58,9 @@ type loader interface {
 
 // A scene is all that a page may read.
 type scene struct {
-	*model.Snapshot                 // what is shown: the present, or a moment that was sought
-	present         *model.Snapshot // as of the pause, while paused
-	sought          time.Time       // zero at the present; the snapshot may still be on its way
+	*snapshot.Snapshot                    // what is shown: the present, or a moment that was sought
+	present            *snapshot.Snapshot // as of the pause, while paused
+	sought             time.Time          // zero at the present; the snapshot may still be on its way
 
 	phrase.Lang
 	zone    *time.Location
@@ -82,8 +83,8 @@ func (s *scene) cursor() time.Time {
 	return s.sought
 }
 
-func findKey(s *model.Snapshot, id model.KeyID) *model.Key {
-	if i := slices.IndexFunc(s.Keys, func(k *model.Key) bool { return k.KeyID == id }); i >= 0 {
+func findKey(s *snapshot.Snapshot, id call.KeyID) *snapshot.Key {
+	if i := slices.IndexFunc(s.Keys, func(k *snapshot.Key) bool { return k.KeyID == id }); i >= 0 {
 		return s.Keys[i]
 	}
 	return nil

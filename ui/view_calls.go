@@ -8,22 +8,22 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"ratetop/internal/lookback"
-	"ratetop/model"
-	"ratetop/ui/internal/draw"
-	"ratetop/ui/internal/phrase"
+	"ratetop/model/call"
+	"ratetop/model/snapshot"
+	"ratetop/ui/draw"
+	"ratetop/ui/phrase"
 )
 
 // callsPage lists calls, newest first: those that the feed found, and the snapshot's recent ones after them.
 type callsPage struct {
-	*list[*model.Call]
+	*list[*call.Call]
 	task
-	scope  model.Query // without its span
-	origin model.Origin
+	scope  call.Query // without its span
+	origin call.Origin
 	aim    bool // select the latest failure when the calls arrive
 
 	asked   question
-	query   model.Query
+	query   call.Query
 	covered time.Time // the input's last call when the feed was asked
 	found   foundCalls
 	err     error
@@ -36,22 +36,22 @@ type question struct {
 }
 
 type foundCalls struct {
-	calls []model.Call
+	calls []call.Call
 	whole bool
 }
 
 // askEvery spaces out the re-reading that a list needs when calls outrun the snapshot's recent ones.
 const askEvery = 5 * time.Second
 
-func callsView() page { return newCallsPage(model.Query{}) }
+func callsView() page { return newCallsPage(call.Query{}) }
 
-func openCalls(name string, scope model.Query, origin model.Origin) page {
+func openCalls(name string, scope call.Query, origin call.Origin) page {
 	p := newCallsPage(scope)
 	p.name, p.origin, p.aim = name, origin, true
 	return p
 }
 
-func newCallsPage(scope model.Query) *callsPage {
+func newCallsPage(scope call.Query) *callsPage {
 	p := &callsPage{scope: scope}
 	p.list = callList(p.calls)
 	p.empty, p.intro = p.whyNone, p.caveat
@@ -62,24 +62,24 @@ func (p *callsPage) load(ctx context.Context, feed Feed, s *scene) tea.Cmd {
 	now := question{asked: true, filtered: len(s.filter.terms) > 0, failed: s.filter.onlyFailures(), loading: s.Loading}
 	q := p.scope
 	q.Failed, q.To = now.failed, s.To
-	if s.Mode == model.PastMode {
-		now.moment, q.From, q.To = s.Now, s.Now.Add(-lookback.Span), s.Now
+	if s.Mode == snapshot.PastMode {
+		now.moment, q.From, q.To = s.Now, s.Now.Add(-call.Lookback), s.Now
 	}
-	outrun := s.Mode != model.PastMode && !s.Loading && len(s.Recent) > 0 &&
-		s.Recent[0].Time > model.InstantOf(p.covered) && s.To.Sub(p.covered) > askEvery
-	if p.origin == model.FromMetrics || now == p.asked && (!outrun || p.working()) {
+	outrun := s.Mode != snapshot.PastMode && !s.Loading && len(s.Recent) > 0 &&
+		s.Recent[0].Time > call.InstantOf(p.covered) && s.To.Sub(p.covered) > askEvery
+	if p.origin == call.FromMetrics || now == p.asked && (!outrun || p.working()) {
 		return nil
 	}
 	if now != p.asked {
-		p.found, p.query, p.err = foundCalls{whole: true}, model.Query{}, nil
+		p.found, p.query, p.err = foundCalls{whole: true}, call.Query{}, nil
 		p.invalidate()
 	}
 	p.asked, p.covered = now, s.To
-	if p.scope == (model.Query{}) && !now.filtered && s.Mode != model.PastMode {
+	if p.scope == (call.Query{}) && !now.filtered && s.Mode != snapshot.PastMode {
 		p.stop()
 		return nil // the recent calls will do
 	}
-	if q.Key != nil && s.Mode != model.PastMode {
+	if q.Key != nil && s.Mode != snapshot.PastMode {
 		if k := findKey(s.Snapshot, *q.Key); k != nil {
 			q.To = k.Last // a key that went quiet has its calls further back
 		}
@@ -101,20 +101,20 @@ func (p *callsPage) load(ctx context.Context, feed Feed, s *scene) tea.Cmd {
 
 func (p *callsPage) selectFailure(s *scene) {
 	rows := p.refresh(s)
-	i := slices.IndexFunc(rows, func(c *model.Call) bool { return c.Class == model.Throttled })
+	i := slices.IndexFunc(rows, func(c *call.Call) bool { return c.Class == call.Throttled })
 	if i < 0 {
-		i = slices.IndexFunc(rows, func(c *model.Call) bool { return failedTerm.isStatus(c.Status, c.Class) })
+		i = slices.IndexFunc(rows, func(c *call.Call) bool { return failedTerm.isStatus(c.Status, c.Class) })
 	}
 	if i >= 0 {
 		p.move(s, i-p.at)
 	}
 }
 
-func (p *callsPage) calls(s *scene) []*model.Call {
-	if p.origin == model.FromMetrics {
+func (p *callsPage) calls(s *scene) []*call.Call {
+	if p.origin == call.FromMetrics {
 		return nil
 	}
-	rows, from := pointers(p.found.calls), model.InstantOf(p.query.To)
+	rows, from := pointers(p.found.calls), call.InstantOf(p.query.To)
 	have := map[rowID]bool{}
 	for _, c := range rows {
 		if c.Time >= from || c.Time == 0 {
@@ -134,7 +134,7 @@ func (p *callsPage) calls(s *scene) []*model.Call {
 
 func (p *callsPage) whyNone(s *scene) string {
 	switch {
-	case p.origin == model.FromMetrics, s.Total.Calls > 0 && !slices.ContainsFunc(s.Keys, fromLog):
+	case p.origin == call.FromMetrics, s.Total.Calls > 0 && !slices.ContainsFunc(s.Keys, fromLog):
 		return s.Say("Metrics count calls but do not list them. Add a log as a source to see single calls.")
 	case p.working():
 		return s.spinner + " " + s.Say("Looking for the calls…")
@@ -148,7 +148,7 @@ func (p *callsPage) whyNone(s *scene) string {
 	return s.Say("No such call in the stretch of log before this moment. n and p go to incidents.")
 }
 
-func fromLog(k *model.Key) bool { return k.Origin == model.FromLog }
+func fromLog(k *snapshot.Key) bool { return k.Origin == call.FromLog }
 
 func (p *callsPage) caveat(s *scene, _ int) []draw.Line {
 	switch {
@@ -157,79 +157,79 @@ func (p *callsPage) caveat(s *scene, _ int) []draw.Line {
 		return []draw.Line{draw.Warn.Text(s.Say("Older calls cannot be read: %s", p.err.Error()))}
 	case !p.found.whole:
 		return []draw.Line{draw.Warn.Text(s.Say("Older calls are not retained."))}
-	case len(p.found.calls) >= lookback.MaxCalls:
-		return []draw.Line{draw.Faint.Text(s.Say("The latest %d calls. f keeps only failures; ← goes further back.", lookback.MaxCalls))}
+	case len(p.found.calls) >= call.MaxQueried:
+		return []draw.Line{draw.Faint.Text(s.Say("The latest %d calls. f keeps only failures; ← goes further back.", call.MaxQueried))}
 	}
 	return nil
 }
 
-func callList(rows func(*scene) []*model.Call) *list[*model.Call] {
-	return &list[*model.Call]{columns: callColumns, rows: rows, id: callID, has: callHas, opens: openCall}
+func callList(rows func(*scene) []*call.Call) *list[*call.Call] {
+	return &list[*call.Call]{columns: callColumns, rows: rows, id: callID, has: callHas, opens: openCall}
 }
 
-func callID(c *model.Call) rowID {
+func callID(c *call.Call) rowID {
 	return rowID{key: c.Caller.Value().KeyID(), name: c.Source, number: c.Line, at: c.Time}
 }
 
-var callColumns = []column[*model.Call]{
+var callColumns = []column[*call.Call]{
 	{
 		draw.Column{Title: "TIME", Drop: 1},
-		func(s *scene, c *model.Call) draw.Line { return known(draw.Plain, callTime(s, c, phrase.Clock)) },
+		func(s *scene, c *call.Call) draw.Line { return known(draw.Plain, callTime(s, c, phrase.Clock)) },
 		nil, // the usual order
 		nil,
 	},
 	{
 		draw.Column{Title: "STATUS"},
-		func(s *scene, c *model.Call) draw.Line { return classTone(c.Class).Text(s.Status(c)) },
-		descending(func(c *model.Call) model.Status { return c.Status }),
+		func(s *scene, c *call.Call) draw.Line { return classTone(c.Class).Text(s.Status(c)) },
+		descending(func(c *call.Call) call.Status { return c.Status }),
 		nil,
 	},
-	textColumn(draw.Column{Title: "KEY", Least: 8, Drop: 4}, func(c *model.Call) string { return c.Caller.Value().Key }),
-	textColumn(draw.Column{Title: "JOB", Least: 13, Drop: 2}, func(c *model.Call) string { return c.Caller.Value().Job }).
-		when(func(c *model.Call) bool { return c.Caller.Value().Job != "" }),
-	wordColumn(draw.Column{Title: "ENDPOINT", Least: 20, Path: true}, func(lang phrase.Lang, c *model.Call) string {
+	textColumn(draw.Column{Title: "KEY", Least: 8, Drop: 4}, func(c *call.Call) string { return c.Caller.Value().Key }),
+	textColumn(draw.Column{Title: "JOB", Least: 13, Drop: 2}, func(c *call.Call) string { return c.Caller.Value().Job }).
+		when(func(c *call.Call) bool { return c.Caller.Value().Job != "" }),
+	wordColumn(draw.Column{Title: "ENDPOINT", Least: 20, Path: true}, func(lang phrase.Lang, c *call.Call) string {
 		return lang.Endpoint(c.Endpoint.Value())
 	}),
-	durationColumn("TOOK", 5, func(c *model.Call) time.Duration { return c.Duration }),
-	durationColumn("WAIT", 3, func(c *model.Call) time.Duration { return c.Wait }),
-	{Column: draw.Column{Title: "LIMIT", Drop: draw.Extra, Right: true}, cell: func(_ *scene, c *model.Call) draw.Line {
+	durationColumn("TOOK", 5, func(c *call.Call) time.Duration { return c.Duration }),
+	durationColumn("WAIT", 3, func(c *call.Call) time.Duration { return c.Wait }),
+	{Column: draw.Column{Title: "LIMIT", Drop: draw.Extra, Right: true}, cell: func(_ *scene, c *call.Call) draw.Line {
 		if len(c.Limits) == 0 {
 			return known(draw.Plain, "")
 		}
 		return draw.Plain.Text(reading(c.Limits[0]))
-	}, filled: func(c *model.Call) bool { return len(c.Limits) > 0 }},
+	}, filled: func(c *call.Call) bool { return len(c.Limits) > 0 }},
 	{
 		Column: draw.Column{Title: "LINE", Least: 18, Path: true, Drop: draw.Extra + 1},
-		cell:   func(_ *scene, c *model.Call) draw.Line { return draw.Faint.Text(phrase.Place(c)) },
+		cell:   func(_ *scene, c *call.Call) draw.Line { return draw.Faint.Text(phrase.Place(c)) },
 	},
 }
 
 // callTime adds milliseconds to a layout that ends in seconds, if the log has them.
-func callTime(s *scene, c *model.Call, layout string) string {
-	if !c.Traits.Has(model.CoarseTime) {
+func callTime(s *scene, c *call.Call, layout string) string {
+	if !c.Traits.Has(call.CoarseTime) {
 		layout += ".000"
 	}
 	return phrase.Time(c.Time.Time(), s.zone, layout)
 }
 
-func reading(r model.Reading) string {
-	return phrase.Use(model.Gauge{Limit: r.Limit, Used: r.Used, Basis: model.Reported})
+func reading(r call.Reading) string {
+	return phrase.Use(snapshot.Gauge{Limit: r.Limit, Used: r.Used, Basis: snapshot.Reported})
 }
 
 // A searchable holds what a filter looks at in a call's Detail, since redacting it for every key press takes too long.
 type searchable struct {
-	model.Detail
+	call.Detail
 	lowerCase string
 }
 
-func searchedText(d model.Detail) string {
+func searchedText(d call.Detail) string {
 	if ready, ok := d.(*searchable); ok {
 		return ready.lowerCase
 	}
 	return strings.ToLower(d.URL() + "\n" + d.RequestID())
 }
 
-func makeSearchable(ctx context.Context, calls []model.Call) []model.Call {
+func makeSearchable(ctx context.Context, calls []call.Call) []call.Call {
 	calls = slices.Clone(calls)
 	for i := 0; i < len(calls) && ctx.Err() == nil; i++ {
 		if d := calls[i].Detail; d != nil {
@@ -239,7 +239,7 @@ func makeSearchable(ctx context.Context, calls []model.Call) []model.Call {
 	return calls
 }
 
-func callHas(c *model.Call, t term) bool {
+func callHas(c *call.Call, t term) bool {
 	who := c.Caller.Value()
 	return t.inKey(who.KeyID()) || t.in(jobField, who.Job) || t.in(endpointField, c.Endpoint.Value()) || t.isStatus(c.Status, c.Class) ||
 		t.field == anyField && c.Detail != nil && strings.Contains(searchedText(c.Detail), strings.ToLower(t.word))

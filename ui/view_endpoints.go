@@ -3,8 +3,8 @@ package ui
 import (
 	"slices"
 
-	"ratetop/model"
-	"ratetop/ui/internal/draw"
+	"ratetop/model/snapshot"
+	"ratetop/ui/draw"
 )
 
 func endpointsView() page {
@@ -35,5 +35,5 @@ func endpointRows(s *scene) (rows []usage) {
 func namesKeyOrJob(s *scene, t term) bool {
 	t.known = s.Knowledge
 	return t.field == keyField || t.field == jobField ||
-		t.field == anyField && slices.ContainsFunc(s.Keys, func(k *model.Key) bool { return keyIs(k, t) || t.inRows(jobField, k.Jobs) })
+		t.field == anyField && slices.ContainsFunc(s.Keys, func(k *snapshot.Key) bool { return keyIs(k, t) || t.inRows(jobField, k.Jobs) })
 }

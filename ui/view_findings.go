@@ -5,41 +5,42 @@ import (
 	"strings"
 	"time"
 
-	"ratetop/model"
-	"ratetop/ui/internal/draw"
-	"ratetop/ui/internal/history"
-	"ratetop/ui/internal/phrase"
+	"ratetop/model/call"
+	"ratetop/model/snapshot"
+	"ratetop/ui/draw"
+	"ratetop/ui/history"
+	"ratetop/ui/phrase"
 )
 
 // findingsView lists the groups. One of several findings opens to them.
 func findingsView() page {
-	l := findingList(func(s *scene) (rows []*model.Finding) {
+	l := findingList(func(s *scene) (rows []*snapshot.Finding) {
 		for i := range s.Groups {
 			rows = append(rows, &s.Groups[i].Finding)
 		}
 		return rows
 	})
-	var groups []model.Group // of the rows on screen
+	var groups []snapshot.Group // of the rows on screen
 	rows := l.rows
-	l.rows = func(s *scene) []*model.Finding {
+	l.rows = func(s *scene) []*snapshot.Finding {
 		groups = s.Groups
 		return rows(s)
 	}
-	l.opens = func(s *scene, f *model.Finding) page {
-		i := slices.IndexFunc(groups, func(g model.Group) bool { return findingID(&g.Finding) == findingID(f) })
+	l.opens = func(s *scene, f *snapshot.Finding) page {
+		i := slices.IndexFunc(groups, func(g snapshot.Group) bool { return findingID(&g.Finding) == findingID(f) })
 		if i < 0 || len(groups[i].Members) == 1 {
 			return evidencePage(s, f)
 		}
 		members := groups[i].Members
-		opened := findingList(func(*scene) []*model.Finding { return members })
+		opened := findingList(func(*scene) []*snapshot.Finding { return members })
 		opened.name = s.Say("%s on %s", f.Rule, s.Subject(f))
 		return opened
 	}
 	return l
 }
 
-func findingList(rows func(*scene) []*model.Finding) *list[*model.Finding] {
-	return &list[*model.Finding]{
+func findingList(rows func(*scene) []*snapshot.Finding) *list[*snapshot.Finding] {
+	return &list[*snapshot.Finding]{
 		columns: findingColumns,
 		rows:    rows,
 		id:      findingID,
@@ -57,10 +58,10 @@ func findingList(rows func(*scene) []*model.Finding) *list[*model.Finding] {
 	}
 }
 
-func findingID(f *model.Finding) rowID {
+func findingID(f *snapshot.Finding) rowID {
 	id := rowID{key: f.Key, kind: f.Rule, name: f.Provider}
-	if f.Key == (model.KeyID{}) && f.Provider == "" { // a group
-		id.name, id.at = strings.Join(slices.Sorted(slices.Values(f.Jobs)), " "), model.InstantOf(f.First)
+	if f.Key == (call.KeyID{}) && f.Provider == "" { // a group
+		id.name, id.at = strings.Join(slices.Sorted(slices.Values(f.Jobs)), " "), call.InstantOf(f.First)
 	}
 	return id
 }
@@ -73,40 +74,40 @@ func pointers[T any](values []T) []*T {
 	return list
 }
 
-var findingColumns = []column[*model.Finding]{
+var findingColumns = []column[*snapshot.Finding]{
 	{
 		draw.Column{Title: "SEVERITY", Drop: 1},
-		func(s *scene, f *model.Finding) draw.Line { return findingTone(f).Text(s.Word(f.Severity)) },
-		descending(func(f *model.Finding) model.Severity { return f.Severity }),
+		func(s *scene, f *snapshot.Finding) draw.Line { return findingTone(f).Text(s.Word(f.Severity)) },
+		descending(func(f *snapshot.Finding) snapshot.Severity { return f.Severity }),
 		nil,
 	},
-	textColumn(draw.Column{Title: "RULE", Least: 20}, func(f *model.Finding) string { return f.Rule }),
+	textColumn(draw.Column{Title: "RULE", Least: 20}, func(f *snapshot.Finding) string { return f.Rule }),
 	wordColumn(draw.Column{Title: "KEY", Least: 12, Path: true}, phrase.Lang.Subject),
-	countColumn("COUNT", 3, draw.Plain, func(f *model.Finding) int64 { return f.Count }),
+	countColumn("COUNT", 3, draw.Plain, func(f *snapshot.Finding) int64 { return f.Count }),
 	{
 		draw.Column{Title: "LAST", Drop: 2},
-		func(s *scene, f *model.Finding) draw.Line {
+		func(s *scene, f *snapshot.Finding) draw.Line {
 			last := phrase.Time(f.Last, s.zone, phrase.Clock)
 			if !f.Active {
 				return draw.Faint.Text(s.Say("%s over", last))
 			}
 			return known(draw.Plain, last)
 		},
-		latestFirst(func(f *model.Finding) time.Time { return f.Last }),
+		latestFirst(func(f *snapshot.Finding) time.Time { return f.Last }),
 		nil,
 	},
-	textColumn(draw.Column{Title: "JOBS", Least: 12, Drop: 4}, func(f *model.Finding) string { return strings.Join(f.Jobs, ", ") }).
-		when(func(f *model.Finding) bool { return len(f.Jobs) > 0 }),
+	textColumn(draw.Column{Title: "JOBS", Least: 12, Drop: 4}, func(f *snapshot.Finding) string { return strings.Join(f.Jobs, ", ") }).
+		when(func(f *snapshot.Finding) bool { return len(f.Jobs) > 0 }),
 }
 
-func findingHas(f *model.Finding, t term) bool {
+func findingHas(f *snapshot.Finding, t term) bool {
 	return t.inKey(f.Key) || t.in(keyField, f.Keys...) || t.in(jobField, f.Jobs...) ||
 		t.in(anyField, f.Rule, f.Severity.String(), t.lang.Word(f.Severity), f.Provider, t.lang.Summary(f)) ||
-		slices.ContainsFunc(pointers(f.Evidence), func(c *model.Call) bool { return callHas(c, t) })
+		slices.ContainsFunc(pointers(f.Evidence), func(c *call.Call) bool { return callHas(c, t) })
 }
 
 // findingPanels has the finding, over the chart of its key or of the first of its keys.
-func findingPanels(s *scene, f *model.Finding, size draw.Size) []draw.Line {
+func findingPanels(s *scene, f *snapshot.Finding, size draw.Size) []draw.Line {
 	upper := size
 	switch {
 	case s.framed && size.Height >= 17:
@@ -115,8 +116,8 @@ func findingPanels(s *scene, f *model.Finding, size draw.Size) []draw.Line {
 		upper.Height = 9
 	}
 	size.Height -= upper.Height
-	var key *model.Key
-	if i := slices.IndexFunc(s.Keys, func(k *model.Key) bool { return history.About(f, k.KeyID) }); i >= 0 {
+	var key *snapshot.Key
+	if i := slices.IndexFunc(s.Keys, func(k *snapshot.Key) bool { return history.About(f, k.KeyID) }); i >= 0 {
 		key = s.Keys[i]
 	}
 	return slices.Concat(
@@ -124,10 +125,10 @@ func findingPanels(s *scene, f *model.Finding, size draw.Size) []draw.Line {
 		s.panel(size, func(size draw.Size) []draw.Line { return timeline(s, key, true, size) }))
 }
 
-func findingPanel(s *scene, f *model.Finding, width int) []draw.Line {
+func findingPanel(s *scene, f *snapshot.Finding, width int) []draw.Line {
 	title := draw.Join(findingTone(f).Text(f.Rule), draw.Strong.Text(s.Say(" on %s", s.Subject(f))))
 	keys := f.Keys[:min(len(f.Keys), 50)]
-	if f.Key != (model.KeyID{}) {
+	if f.Key != (call.KeyID{}) {
 		keys = nil // the title has it
 	}
 	return slices.Concat(
@@ -140,8 +141,8 @@ func findingPanel(s *scene, f *model.Finding, width int) []draw.Line {
 }
 
 // evidencePage keeps the finding as it was opened, so that its lines hold still.
-func evidencePage(_ *scene, f *model.Finding) page {
-	l := callList(func(*scene) []*model.Call { return pointers(f.Evidence) })
+func evidencePage(_ *scene, f *snapshot.Finding) page {
+	l := callList(func(*scene) []*call.Call { return pointers(f.Evidence) })
 	l.name = f.Rule
 	l.empty = func(s *scene) string { return s.Say("This finding rests on counts, not on single lines.") }
 	l.intro = func(s *scene, width int) []draw.Line {

@@ -7,11 +7,13 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"ratetop/internal/human"
-	"ratetop/internal/message"
-	"ratetop/model"
-	"ratetop/ui/internal/draw"
-	"ratetop/ui/internal/phrase"
+	"ratetop/model/call"
+	"ratetop/model/headroom"
+	"ratetop/model/human"
+	"ratetop/model/message"
+	"ratetop/model/snapshot"
+	"ratetop/ui/draw"
+	"ratetop/ui/phrase"
 )
 
 // headroomPage is the heat map of the keys' peaks. It is worked out off the drawing path, and only while it is shown.
@@ -24,13 +26,13 @@ type headroomPage struct {
 }
 
 type heatMap struct {
-	peaks model.Headroom
+	peaks headroom.Table
 	keys  []heatRow
 }
 
 // A heatRow is a key's fullest limit in each step.
 type heatRow struct {
-	key     *model.Key
+	key     *snapshot.Key
 	limit   string // that came nearest to full
 	learned bool
 	peak    float64
@@ -44,7 +46,7 @@ type heatMapInput struct {
 	from, to time.Time
 	step     time.Duration
 	zone     *time.Location
-	known    *model.Knowledge
+	known    *call.Knowledge
 	loading  bool
 }
 
@@ -90,7 +92,7 @@ func heatStep(span time.Duration, cells int) time.Duration {
 func (p *headroomPage) load(ctx context.Context, _ Feed, s *scene) tea.Cmd {
 	now := s.present
 	input := heatMapInput{now.Total.Calls, now.From, now.To, heatStep(now.To.Sub(now.From), s.width-heatMargin), s.zone, now.Knowledge, now.Loading}
-	recent := now.Mode == model.LiveMode && now.Now.Sub(p.askedAt).Abs() < heatRefresh && input.step == p.asked.step && input.zone == p.asked.zone
+	recent := now.Mode == snapshot.LiveMode && now.Now.Sub(p.askedAt).Abs() < heatRefresh && input.step == p.asked.step && input.zone == p.asked.zone
 	if input == p.asked || recent || p.working() {
 		return nil
 	}
@@ -102,9 +104,9 @@ func (p *headroomPage) load(ctx context.Context, _ Feed, s *scene) tea.Cmd {
 		})
 }
 
-func newHeatMap(s *model.Snapshot, step time.Duration, zone *time.Location) heatMap {
-	m := heatMap{peaks: model.HeadroomOf(s, step, zone)}
-	byID := make(map[model.KeyID]*model.Key, len(s.Keys))
+func newHeatMap(s *snapshot.Snapshot, step time.Duration, zone *time.Location) heatMap {
+	m := heatMap{peaks: headroom.FromTimelines(s.Keys, s.From, s.To, step, zone)}
+	byID := make(map[call.KeyID]*snapshot.Key, len(s.Keys))
 	for _, k := range s.Keys {
 		byID[k.KeyID] = k
 	}

@@ -3,7 +3,7 @@ package ui
 import (
 	"slices"
 
-	"ratetop/ui/internal/draw"
+	"ratetop/ui/draw"
 )
 
 // jobsView has a row for each job on each key, since it is on a key that jobs compete. Before them come the jobs that

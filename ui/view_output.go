@@ -7,7 +7,7 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"ratetop/ui/internal/draw"
+	"ratetop/ui/draw"
 )
 
 // A program is a Feed whose calls come from a program that ratetop has started. Its methods return at once.

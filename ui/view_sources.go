@@ -4,63 +4,63 @@ import (
 	"slices"
 	"time"
 
-	"ratetop/internal/message"
-	"ratetop/model"
-	"ratetop/ui/internal/draw"
-	"ratetop/ui/internal/phrase"
+	"ratetop/model/message"
+	"ratetop/model/snapshot"
+	"ratetop/ui/draw"
+	"ratetop/ui/phrase"
 )
 
 func sourcesView() page {
-	var keys []*model.Key // of the rows on screen
-	return &list[*model.Source]{
+	var keys []*snapshot.Key // of the rows on screen
+	return &list[*snapshot.Source]{
 		columns: sourceColumns,
-		rows: func(s *scene) []*model.Source {
+		rows: func(s *scene) []*snapshot.Source {
 			keys = s.Keys
 			return pointers(s.present.Sources)
 		},
-		id: func(s *model.Source) rowID { return rowID{kind: string(s.Kind), name: s.Name} },
+		id: func(s *snapshot.Source) rowID { return rowID{kind: string(s.Kind), name: s.Name} },
 		// Keys, jobs and the like are not counted by source, so they hide none.
-		has: func(s *model.Source, t term) bool {
+		has: func(s *snapshot.Source, t term) bool {
 			return t.field != anyField || t.in(anyField, s.Name, string(s.Kind), s.State.String(), t.lang.Word(s.State)) ||
-				slices.ContainsFunc(keys, func(k *model.Key) bool { return keyHas(k, t) })
+				slices.ContainsFunc(keys, func(k *snapshot.Key) bool { return keyHas(k, t) })
 		},
 		empty: func(s *scene) string { return s.Say("Waiting for a source to open.") },
-		opens: func(_ *scene, source *model.Source) page {
+		opens: func(_ *scene, source *snapshot.Source) page {
 			return &document{name: source.Name, text: func(s *scene, width int) []draw.Line { return sourcePanel(s, source, width) }}
 		},
-		detail: func(s *scene, source *model.Source, size draw.Size) []draw.Line {
+		detail: func(s *scene, source *snapshot.Source, size draw.Size) []draw.Line {
 			return sourcePanel(s, source, size.Width)
 		},
 		detailShare: 75,
 	}
 }
 
-var sourceColumns = []column[*model.Source]{
-	textColumn(draw.Column{Title: "SOURCE", Least: 26, Path: true}, func(s *model.Source) string { return s.Name }),
-	textColumn(draw.Column{Title: "KIND", Drop: 5}, func(s *model.Source) string { return string(s.Kind) }),
+var sourceColumns = []column[*snapshot.Source]{
+	textColumn(draw.Column{Title: "SOURCE", Least: 26, Path: true}, func(s *snapshot.Source) string { return s.Name }),
+	textColumn(draw.Column{Title: "KIND", Drop: 5}, func(s *snapshot.Source) string { return string(s.Kind) }),
 	{
 		draw.Column{Title: "STATE"},
-		func(s *scene, source *model.Source) draw.Line {
+		func(s *scene, source *snapshot.Source) draw.Line {
 			return [...]draw.Tone{draw.Accent, draw.Good, draw.Plain, draw.Bad}[source.State].Text(s.Word(source.State))
 		},
-		descending(func(s *model.Source) model.SourceState { return s.State }),
+		descending(func(s *snapshot.Source) snapshot.SourceState { return s.State }),
 		nil,
 	},
-	countColumn("LINES", 3, draw.Plain, func(s *model.Source) int64 { return s.Lines }),
-	countColumn("CALLS", 1, draw.Plain, func(s *model.Source) int64 { return s.Calls }).when(nil),
-	countColumn("IGNORED", 6, draw.Plain, func(s *model.Source) int64 { return s.Ignored }),
-	countColumn("MALFORMED", 2, draw.Warn, func(s *model.Source) int64 { return s.Malformed }),
+	countColumn("LINES", 3, draw.Plain, func(s *snapshot.Source) int64 { return s.Lines }),
+	countColumn("CALLS", 1, draw.Plain, func(s *snapshot.Source) int64 { return s.Calls }).when(nil),
+	countColumn("IGNORED", 6, draw.Plain, func(s *snapshot.Source) int64 { return s.Ignored }),
+	countColumn("MALFORMED", 2, draw.Warn, func(s *snapshot.Source) int64 { return s.Malformed }),
 	{
 		draw.Column{Title: "LAST CALL", Drop: 4},
-		func(s *scene, source *model.Source) draw.Line {
+		func(s *scene, source *snapshot.Source) draw.Line {
 			return known(draw.Plain, phrase.Time(source.Last, s.zone, phrase.Clock))
 		},
-		latestFirst(func(s *model.Source) time.Time { return s.Last }),
+		latestFirst(func(s *snapshot.Source) time.Time { return s.Last }),
 		nil,
 	},
 }
 
-func sourcePanel(s *scene, source *model.Source, width int) []draw.Line {
+func sourcePanel(s *scene, source *snapshot.Source, width int) []draw.Line {
 	lines := []draw.Line{draw.Rule(draw.Strong.Text(source.Name).Shorten(width-3), nil, width)}
 	add := func(label message.Template, tone draw.Tone, texts ...string) {
 		for _, text := range texts {
@@ -81,7 +81,7 @@ func sourcePanel(s *scene, source *model.Source, width int) []draw.Line {
 		add("last read", draw.Plain, phrase.Time(source.Updated, s.zone, phrase.Stamp))
 	}
 	add("formats", draw.Plain, phrase.Tallies(source.Formats))
-	add("fields", draw.Plain, phrase.Tallies(slices.DeleteFunc(slices.Clone(source.Fields), func(t model.Tally) bool { return t.Count == 0 })))
+	add("fields", draw.Plain, phrase.Tallies(slices.DeleteFunc(slices.Clone(source.Fields), func(t snapshot.Tally) bool { return t.Count == 0 })))
 	add("warnings", draw.Warn, source.Warnings...)
 	add("notes", draw.Plain, source.Notes...)
 	add("malformed", draw.Plain, problems...)

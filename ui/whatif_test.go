@@ -9,7 +9,8 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"ratetop/model"
+	"ratetop/model/call"
+	"ratetop/model/whatif"
 )
 
 func (d *driver) types(text string) *driver {
@@ -60,7 +61,7 @@ type watchedFeed struct {
 	ended []error
 }
 
-func (f *watchedFeed) WhatIf(ctx context.Context, key model.KeyID, from, to time.Time, changes []model.Change) (model.WhatIf, error) {
+func (f *watchedFeed) WhatIf(ctx context.Context, key call.KeyID, from, to time.Time, changes []whatif.Change) (whatif.WhatIf, error) {
 	w, err := f.Feed.WhatIf(ctx, key, from, to, changes)
 	f.ended = append(f.ended, err)
 	return w, err

@@ -4,9 +4,9 @@ import (
 	"slices"
 	"time"
 
-	"ratetop/internal/lookback"
-	"ratetop/model"
-	"ratetop/ui/internal/history"
+	"ratetop/model/call"
+	"ratetop/model/snapshot"
+	"ratetop/ui/history"
 )
 
 // A zoom is the span of the timeline, and how far one key press seeks in it.
@@ -33,8 +33,8 @@ func (s *scene) zoomLevel() int {
 		return s.zoom
 	}
 	wanted := s.present.Now.Sub(s.present.From)
-	if s.present.Mode == model.LiveMode {
-		wanted = min(wanted, lookback.Span)
+	if s.present.Mode == snapshot.LiveMode {
+		wanted = min(wanted, call.Lookback)
 	}
 	if s.closeUp > 0 {
 		wanted = min(s.closeUp, s.present.Now.Sub(s.present.From))

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"ratetop/internal/screen"
-	"ratetop/internal/sim"
+	"ratetop/sources/sim"
 )
 
 func (b *bench) open(path string) *screen.Terminal {

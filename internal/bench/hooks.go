@@ -9,7 +9,7 @@ import (
 	"os/exec"
 	"strconv"
 
-	"ratetop/internal/capture"
+	"ratetop/sources/capture"
 )
 
 // hookedCalls is how many calls a program makes to show what one costs.

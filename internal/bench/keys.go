@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"ratetop/internal/screen"
-	"ratetop/internal/sim"
+	"ratetop/sources/sim"
 )
 
 // keyPresses times the slowest answer to a key while the dashboard is busy with a search or a replay.

@@ -15,7 +15,7 @@ import (
 	"syscall"
 	"time"
 
-	"ratetop/internal/sim"
+	"ratetop/sources/sim"
 )
 
 // queries are what one would run instead of a report: a table by key, job and endpoint, with no limits or findings.

@@ -22,7 +22,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"ratetop/internal/screen"
-	"ratetop/internal/sim"
+	"ratetop/sources/sim"
 )
 
 // soak feeds an exporter 5,000 lines a second through rotation, half of them with limits to learn, and 1,000 spans a

@@ -14,9 +14,8 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"ratetop/internal/capture"
-	"ratetop/internal/heap"
-	"ratetop/internal/human"
+	"ratetop/model/human"
+	"ratetop/sources/capture"
 )
 
 // version is set when a release is built.
@@ -46,7 +45,6 @@ func Run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 		capture.Relay(stdin, stdout, stderr)
 		return exitDone
 	}
-	heap.Tune()
 	a := &app{stdin: stdin, stdout: stdout, stderr: stderr}
 	root := a.root()
 	namesake := yieldToNamesake(root, args)

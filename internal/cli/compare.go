@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"ratetop/internal/compare"
-	"ratetop/model"
+	"ratetop/model/compare"
+	"ratetop/model/snapshot"
 	"ratetop/sources"
 	"ratetop/ui"
 )
@@ -29,7 +29,7 @@ func (a *app) compare() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			var before, after *model.Snapshot
+			var before, after *snapshot.Snapshot
 			if at == "" {
 				before, after, err = a.readPair(cmd.Context(), cfg)
 			} else {
@@ -57,7 +57,7 @@ func (a *app) compare() *cobra.Command {
 	return cmd
 }
 
-func (a *app) readSide(ctx context.Context, cfg sources.Config) (*model.Snapshot, error) {
+func (a *app) readSide(ctx context.Context, cfg sources.Config) (*snapshot.Snapshot, error) {
 	_, snapshot, err := a.read(ctx, cfg)
 	if err == nil {
 		a.notify(snapshot, len(snapshot.Keys) > 0)
@@ -65,7 +65,7 @@ func (a *app) readSide(ctx context.Context, cfg sources.Config) (*model.Snapshot
 	return snapshot, err
 }
 
-func (a *app) readPair(ctx context.Context, cfg sources.Config) (before, after *model.Snapshot, err error) {
+func (a *app) readPair(ctx context.Context, cfg sources.Config) (before, after *snapshot.Snapshot, err error) {
 	pair := cfg.Sources
 	if len(pair) != 2 || len(cfg.Prometheus) > 0 || cfg.VictoriaLogs != "" {
 		return nil, nil, errors.New("give two sources, BEFORE and AFTER, or one input with --at TIME; quote a pattern that names several files")
@@ -81,7 +81,7 @@ func (a *app) readPair(ctx context.Context, cfg sources.Config) (before, after *
 }
 
 // readAround reads the time after the change first. Its first call says where the time before ends.
-func (a *app) readAround(ctx context.Context, cfg sources.Config, at string) (before, after *model.Snapshot, err error) {
+func (a *app) readAround(ctx context.Context, cfg sources.Config, at string) (before, after *snapshot.Snapshot, err error) {
 	if slices.Contains(cfg.Sources, "-") {
 		return nil, nil, errors.New("--at reads its input twice, which a pipe does not allow: save it to a file")
 	}

@@ -12,11 +12,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"ratetop/internal/config"
-	"ratetop/internal/heap"
-	"ratetop/internal/message"
-	"ratetop/internal/save"
+	"ratetop/model/message"
 	"ratetop/sources"
 	"ratetop/ui"
+	"ratetop/ui/save"
 )
 
 func (a *app) dashboard() *cobra.Command {
@@ -120,7 +119,6 @@ func (a *app) show(cmd *cobra.Command, cfg sources.Config) error {
 
 // alongside runs a session for as long as something that shows it.
 func alongside(ctx context.Context, session *sources.Session, show func(context.Context) error) error {
-	heap.ForLiveInput()
 	addSpareThreads()
 	ctx, stop := context.WithCancel(ctx)
 	ended := make(chan error, 1)

@@ -11,8 +11,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"ratetop/internal/human"
-	"ratetop/model"
+	"ratetop/model/call"
+	"ratetop/model/human"
+	"ratetop/model/snapshot"
 	"ratetop/parse"
 	"ratetop/sources"
 )
@@ -35,14 +36,14 @@ func (a *app) events() *cobra.Command {
 			}
 			found, out := false, bufio.NewWriterSize(a.stdout, 64<<10)
 			cfg.Follow, cfg.Parse.Detail = follow, true
-			cfg.OnCalls = func(calls []model.Call) error {
+			cfg.OnCalls = func(calls []call.Call) error {
 				found = found || len(calls) > 0
 				return cmp.Or(parse.WriteEvents(out, calls), out.Flush())
 			}
 			signal.Ignore(syscall.SIGPIPE) // so that a closed pipe is an error, on which Run ends quietly
-			_, snapshot, err := a.read(cmd.Context(), cfg)
-			if snapshot != nil {
-				a.notify(snapshot, found)
+			_, s, err := a.read(cmd.Context(), cfg)
+			if s != nil {
+				a.notify(s, found)
 			}
 			return err
 		},
@@ -55,22 +56,22 @@ func (a *app) events() *cobra.Command {
 
 func (a *app) lostEvents(ctx context.Context, cfg sources.Config) error {
 	cfg.Parse.Detail, cfg.Model.KeepLost = true, true
-	_, snapshot, err := a.read(ctx, cfg)
+	_, s, err := a.read(ctx, cfg)
 	if err != nil {
 		return err
 	}
-	a.notify(snapshot, len(snapshot.Keys) > 0)
-	unknown := slices.DeleteFunc(slices.Clone(snapshot.Keys), func(k *model.Key) bool { return k.Lost >= 0 })
+	a.notify(s, len(s.Keys) > 0)
+	unknown := slices.DeleteFunc(slices.Clone(s.Keys), func(k *snapshot.Key) bool { return k.Lost >= 0 })
 	if len(unknown) > 0 {
 		a.warn("what was lost is unknown on %s, such as %s: that takes accepted calls too, with times and a URL or attempt number for each request",
 			human.Count(len(unknown), "key"), unknown[0].Name)
 	}
-	if snapshot.Pending > 0 {
-		a.warn("not listed: %s with no retry yet when the input ends", human.Count(snapshot.Pending, "refused request"))
+	if s.Pending > 0 {
+		a.warn("not listed: %s with no retry yet when the input ends", human.Count(s.Pending, "refused request"))
 	}
-	if more := snapshot.Total.Lost - int64(len(snapshot.Lost)); more > 0 {
+	if more := s.Total.Lost - int64(len(s.Lost)); more > 0 {
 		a.warn("%s more lost than can be listed: narrow the span", human.Count(more, "request"))
 	}
-	lost := slices.SortedStableFunc(slices.Values(snapshot.Lost), func(a, b model.Call) int { return cmp.Compare(a.Time, b.Time) })
+	lost := slices.SortedStableFunc(slices.Values(s.Lost), func(a, b call.Call) int { return cmp.Compare(a.Time, b.Time) })
 	return a.write(func(w io.Writer) error { return parse.WriteEvents(w, lost) })
 }

@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"ratetop/internal/export"
-	"ratetop/model"
+	"ratetop/model/snapshot"
+	"ratetop/ui/export"
 )
 
 func (a *app) export() *cobra.Command {
@@ -37,7 +37,7 @@ func (a *app) export() *cobra.Command {
 			ctx, stop := untilSignalled(cmd.Context())
 			defer stop()
 			return alongside(ctx, session, func(ctx context.Context) error {
-				var latest atomic.Pointer[model.Snapshot]
+				var latest atomic.Pointer[snapshot.Snapshot]
 				latest.Store(<-session.Snapshots())
 				go func() {
 					for snapshot := range session.Snapshots() {

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"ratetop/internal/sim"
+	"ratetop/sources/sim"
 )
 
 type limitReport struct {

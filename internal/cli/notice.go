@@ -3,12 +3,13 @@ package cli
 import (
 	"slices"
 
-	"ratetop/internal/human"
-	"ratetop/model"
+	"ratetop/model/call"
+	"ratetop/model/human"
+	"ratetop/model/snapshot"
 )
 
 // notify says on stderr what the results cannot: that lines were broken or unclear, or why there is nothing.
-func (a *app) notify(s *model.Snapshot, found bool) {
+func (a *app) notify(s *snapshot.Snapshot, found bool) {
 	var lines, calls, malformed int64
 	for _, src := range s.Sources {
 		lines, calls, malformed = lines+src.Lines, calls+src.Calls, malformed+src.Malformed
@@ -27,7 +28,7 @@ func (a *app) notify(s *model.Snapshot, found bool) {
 		a.warn("no calls found: all %d lie outside --since and --until", calls)
 	case lines == 0:
 		a.warn("no calls found: the input is empty")
-	case !slices.ContainsFunc(s.Sources, func(src model.Source) bool { return src.Kind.Origin() == model.FromLog }):
+	case !slices.ContainsFunc(s.Sources, func(src snapshot.Source) bool { return src.Kind.Origin() == call.FromLog }):
 		a.warn("no calls found: no series counts requests by status; `ratetop inspect` shows why, and [[metric]] in the configuration maps one")
 	case 2*malformed > lines:
 		a.warn("no calls found: the input is mostly not text; if it is UTF-16 with no byte-order mark, give --encoding utf-16le")
@@ -37,18 +38,18 @@ func (a *app) notify(s *model.Snapshot, found bool) {
 	}
 }
 
-func (a *app) notifyOfLimits(s *model.Snapshot) {
+func (a *app) notifyOfLimits(s *snapshot.Snapshot) {
 	for _, text := range a.limits {
-		o, _ := model.ParseOverride(text) // configure has checked it
+		o, _ := call.ParseOverride(text) // configure has checked it
 		if len(s.Keys) > 0 && !anyKeyHas(s, o) {
 			a.warn("--limit %s changed nothing: no key matches, the replies state that limit themselves, or it is a new one and needs a /WINDOW", text)
 		}
 	}
 }
 
-func anyKeyHas(s *model.Snapshot, o model.Override) bool {
+func anyKeyHas(s *snapshot.Snapshot, o call.Override) bool {
 	for k := range s.AllKeys() {
-		if slices.ContainsFunc(k.Limits, func(g model.Gauge) bool { return g.Name == o.Name && g.Capacity == o.Capacity }) {
+		if slices.ContainsFunc(k.Limits, func(g snapshot.Gauge) bool { return g.Name == o.Name && g.Capacity == o.Capacity }) {
 			return true
 		}
 	}

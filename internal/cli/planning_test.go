@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"ratetop/internal/sim"
+	"ratetop/sources/sim"
 )
 
 // fleetDay is six malls with a calm job at 09:00 and at 13:00, and one at 11:00 that drops a request after two

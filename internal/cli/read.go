@@ -9,16 +9,12 @@ import (
 	"syscall"
 	"time"
 
-	"ratetop/internal/heap"
-	"ratetop/model"
+	"ratetop/model/snapshot"
 	"ratetop/sources"
 )
 
 // read runs a session to its end.
-func (a *app) read(ctx context.Context, cfg sources.Config) (*sources.Session, *model.Snapshot, error) {
-	if !cfg.Follow {
-		heap.ForStoredInput()
-	}
+func (a *app) read(ctx context.Context, cfg sources.Config) (*sources.Session, *snapshot.Snapshot, error) {
 	session, err := open(cfg)
 	if err != nil {
 		return nil, nil, err

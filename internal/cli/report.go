@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"ratetop/internal/human"
-	"ratetop/model"
+	"ratetop/model/human"
+	"ratetop/model/snapshot"
 	"ratetop/sources"
 	"ratetop/ui"
 )
@@ -63,10 +63,10 @@ func oneOf(flag, value string, allowed ...string) error {
 	return fmt.Errorf("--%s %s: want %s", flag, value, strings.TrimPrefix(strings.Join(allowed, ", "), ", "))
 }
 
-func gate(s *model.Snapshot, severity string) error {
+func gate(s *snapshot.Snapshot, severity string) error {
 	n := 0
 	for f := range s.AllFindings() {
-		if f.Severity == model.Critical || f.Severity == model.Warning && severity == "warning" {
+		if f.Severity == snapshot.Critical || f.Severity == snapshot.Warning && severity == "warning" {
 			n++
 		}
 	}
@@ -76,7 +76,7 @@ func gate(s *model.Snapshot, severity string) error {
 	return findingError{fmt.Errorf("%s at or above %s", human.Count(n, "finding"), severity)}
 }
 
-func (a *app) print(ctx context.Context, cfg sources.Config, format ui.Format) (*model.Snapshot, error) {
+func (a *app) print(ctx context.Context, cfg sources.Config, format ui.Format) (*snapshot.Snapshot, error) {
 	postmortem := format == ui.Markdown || format == ui.HTML
 	cfg.Parse.Detail, cfg.Model.History, cfg.Model.Demand = postmortem, postmortem, postmortem
 	cfg.Model.Brief = format == ui.JSON || !postmortem && !a.all

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"ratetop/model"
+	"ratetop/model/rule"
 )
 
 func (a *app) rules() *cobra.Command {
@@ -17,7 +17,7 @@ func (a *app) rules() *cobra.Command {
 		Args:    cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
 			return a.write(func(w io.Writer) error {
-				for _, r := range model.Rules() {
+				for _, r := range rule.List() {
 					if _, err := fmt.Fprintf(w, "%-21s %s\n", r.Name, r.Doc); err != nil {
 						return err
 					}

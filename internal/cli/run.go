@@ -14,9 +14,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"ratetop/internal/capture"
 	"ratetop/parse"
 	"ratetop/sources"
+	"ratetop/sources/capture"
 	"ratetop/ui"
 )
 

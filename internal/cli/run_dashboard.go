@@ -7,8 +7,8 @@ import (
 	"os/exec"
 	"time"
 
-	"ratetop/internal/capture"
 	"ratetop/sources"
+	"ratetop/sources/capture"
 	"ratetop/ui"
 )
 

@@ -13,8 +13,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"ratetop/internal/config"
-	"ratetop/internal/message"
 	"ratetop/model"
+	"ratetop/model/call"
+	"ratetop/model/message"
 	"ratetop/parse"
 	"ratetop/sources"
 )
@@ -162,7 +163,7 @@ func (a *app) modelOptions() (o model.Options, err error) {
 		}
 	}
 	for _, text := range a.limits {
-		override, err := model.ParseOverride(text)
+		override, err := call.ParseOverride(text)
 		if err != nil {
 			return o, fmt.Errorf("--limit %s: %w", text, err)
 		}

@@ -8,9 +8,9 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"ratetop/internal/changes"
-	"ratetop/internal/human"
+	"ratetop/model/human"
 	"ratetop/ui"
+	"ratetop/ui/changes"
 )
 
 func (a *app) whatif() *cobra.Command {

@@ -10,8 +10,9 @@ import (
 
 	"github.com/pelletier/go-toml/v2/unstable"
 
-	"ratetop/internal/message"
-	"ratetop/model"
+	"ratetop/model/call"
+	"ratetop/model/message"
+	"ratetop/model/rule"
 	"ratetop/parse"
 	"ratetop/sources"
 )
@@ -81,7 +82,7 @@ func (f *File) checkProviders() (place, error) {
 		for _, l := range p.Limits {
 			m, key, err := l.override()
 			if err == nil {
-				inFlight := m.Apply(model.Limit{}).Algorithm == model.Concurrency
+				inFlight := m.Apply(call.Limit{}).Algorithm == call.Concurrency
 				err = unless(m.Capacity > 0 && (m.Window > 0 || inFlight), "a provider's limit needs a capacity, and a window or a drain")
 			}
 			if err != nil {
@@ -155,13 +156,13 @@ func Zone(name string) (*time.Location, error) {
 }
 
 // Mutes reads entries of the form RULE or RULE:KEY.
-func Mutes(entries []string) (mutes []model.Mute, err error) {
+func Mutes(entries []string) (mutes []rule.Mute, err error) {
 	for _, entry := range entries {
-		rule, key, _ := strings.Cut(entry, ":")
-		if !slices.ContainsFunc(model.Rules(), func(r model.Rule) bool { return r.Name == rule }) {
-			return nil, fmt.Errorf("cannot mute %q: `ratetop rules` lists the rules", rule)
+		name, key, _ := strings.Cut(entry, ":")
+		if !slices.ContainsFunc(rule.List(), func(r rule.Rule) bool { return r.Name == name }) {
+			return nil, fmt.Errorf("cannot mute %q: `ratetop rules` lists the rules", name)
 		}
-		mutes = append(mutes, model.Mute{Rule: rule, Key: key})
+		mutes = append(mutes, rule.Mute{Rule: name, Key: key})
 	}
 	return mutes, nil
 }

@@ -11,11 +11,11 @@ import (
 	"path/filepath"
 	"strings"
 
+	"ratetop/parse/metric"
+
 	"github.com/pelletier/go-toml/v2"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
-
-	"ratetop/parse"
 )
 
 // File is the configuration. Saved files must open in every later release, so keys may be added but never changed.
@@ -53,9 +53,9 @@ type File struct {
 	Mouse bool   `toml:"mouse"`
 	Bell  bool   `toml:"bell"`
 
-	Limits    []KeyLimit            `toml:"limit"`
-	Providers []Provider            `toml:"provider"`
-	Metrics   []parse.MetricMapping `toml:"metric"`
+	Limits    []KeyLimit       `toml:"limit"`
+	Providers []Provider       `toml:"provider"`
+	Metrics   []metric.Mapping `toml:"metric"`
 }
 
 // Load reads the file at path. With no path it tries ratetop.toml and then the user's configuration directory, and

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"ratetop/model"
+	"ratetop/model/call"
 )
 
 func TestTheExampleHasEveryKey(t *testing.T) {
@@ -61,7 +61,7 @@ func TestALimitMeansWhatItsFlagMeans(t *testing.T) {
 		"a=5/10s,leaky,accepted":       "drain = 0.5\ncounts = 'accepted'",
 		"a=5,concurrency,503":          "algorithm = 'concurrency'\nrefuses_with = 503",
 	} {
-		want, err := model.ParseOverride(flag)
+		want, err := call.ParseOverride(flag)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -73,7 +73,7 @@ func TestALimitMeansWhatItsFlagMeans(t *testing.T) {
 		if got := f.Overrides()[0]; !reflect.DeepEqual(got, want) {
 			t.Errorf("%s: %+v, want %+v", flag, got, want)
 		}
-		if got := f.OwnProviders()[0].Limits[0]; got != want.Apply(model.Limit{}) {
+		if got := f.OwnProviders()[0].Limits[0]; got != want.Apply(call.Limit{}) {
 			t.Errorf("%s: the provider has %+v", flag, got)
 		}
 	}
@@ -81,7 +81,7 @@ func TestALimitMeansWhatItsFlagMeans(t *testing.T) {
 
 func TestALimitCanCountTokens(t *testing.T) {
 	f, err := Parse("f", []byte("[[limit]]\nname = 'tpm'\ncapacity = 30000\nwindow = '1m'\nunit = 'tokens'"))
-	if err != nil || f.Overrides()[0].Apply(model.Limit{}).Unit != model.InTokens {
+	if err != nil || f.Overrides()[0].Apply(call.Limit{}).Unit != call.InTokens {
 		t.Errorf("%+v, %v", f, err)
 	}
 }

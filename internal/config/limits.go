@@ -7,7 +7,7 @@ import (
 
 	"github.com/pelletier/go-toml/v2/unstable"
 
-	"ratetop/model"
+	"ratetop/model/call"
 	"ratetop/parse"
 )
 
@@ -53,8 +53,8 @@ type Provider struct {
 }
 
 // override converts the limit. With an error comes the key that is at fault, if it is one key.
-func (l Limit) override() (m model.Override, key string, err error) {
-	m = model.Override{Name: l.Name, Capacity: l.Capacity, Window: l.Window.Duration, FromFirstCall: l.FirstCall}
+func (l Limit) override() (m call.Override, key string, err error) {
+	m = call.Override{Name: l.Name, Capacity: l.Capacity, Window: l.Window.Duration, FromFirstCall: l.FirstCall}
 	switch {
 	case l.Name == "":
 		return m, "", errors.New("a limit needs a name")
@@ -68,44 +68,44 @@ func (l Limit) override() (m model.Override, key string, err error) {
 	switch l.Algorithm {
 	case "":
 		if l.Drain > 0 {
-			m.Algorithm = new(model.LeakyBucket)
+			m.Algorithm = new(call.LeakyBucket)
 		}
 	case "sliding":
-		m.Algorithm = new(model.SlidingWindow)
+		m.Algorithm = new(call.SlidingWindow)
 	case "fixed":
-		m.Algorithm = new(model.FixedWindow)
+		m.Algorithm = new(call.FixedWindow)
 	case "leaky":
-		m.Algorithm = new(model.LeakyBucket)
+		m.Algorithm = new(call.LeakyBucket)
 	case "weighted":
-		m.Algorithm = new(model.WeightedWindow)
+		m.Algorithm = new(call.WeightedWindow)
 	case "concurrency":
-		m.Algorithm = new(model.Concurrency)
+		m.Algorithm = new(call.Concurrency)
 	default:
 		return m, "algorithm", fmt.Errorf("unknown algorithm %q: want leaky, sliding, fixed, weighted or concurrency", l.Algorithm)
 	}
 	switch l.Counts {
 	case "":
 	case "accepted":
-		m.Counts = model.CountsAccepted
+		m.Counts = call.CountsAccepted
 	case "all":
-		m.Counts = model.CountsAll
+		m.Counts = call.CountsAll
 	default:
 		return m, "counts", fmt.Errorf("unknown counts %q: want accepted or all", l.Counts)
 	}
 	switch l.RefusesWith {
 	case 0, 403, 503:
-		m.RefusesWith = model.Status(l.RefusesWith)
+		m.RefusesWith = call.Status(l.RefusesWith)
 	default:
 		return m, "refuses_with", fmt.Errorf("refuses_with is %d: want 503 or 403, or leave it out for 429", l.RefusesWith)
 	}
 	switch l.Unit {
 	case "":
 	case "calls":
-		m.Unit = new(model.InCalls)
+		m.Unit = new(call.InCalls)
 	case "seconds":
-		m.Unit = new(model.InSeconds)
+		m.Unit = new(call.InSeconds)
 	case "tokens":
-		m.Unit = new(model.InTokens)
+		m.Unit = new(call.InTokens)
 	default:
 		return m, "unit", fmt.Errorf("unknown unit %q: want calls, seconds or tokens", l.Unit)
 	}
@@ -113,7 +113,7 @@ func (l Limit) override() (m model.Override, key string, err error) {
 }
 
 // Overrides returns the limits for keys and hosts.
-func (f *File) Overrides() (list []model.Override) {
+func (f *File) Overrides() (list []call.Override) {
 	for _, l := range f.Limits {
 		m, _, _ := l.override() // checked on loading
 		m.Match = l.Match
@@ -125,10 +125,10 @@ func (f *File) Overrides() (list []model.Override) {
 // OwnProviders returns the providers.
 func (f *File) OwnProviders() (list []parse.Provider) {
 	for _, p := range f.Providers {
-		own := parse.Provider{Provider: model.Provider{Name: p.Name, Advice: p.Advice}, Hosts: p.Hosts, Throttles: p.Throttles}
+		own := parse.Provider{Provider: call.Provider{Name: p.Name, Advice: p.Advice}, Hosts: p.Hosts, Throttles: p.Throttles}
 		for _, l := range p.Limits {
 			m, _, _ := l.override() // checked on loading
-			own.Limits = append(own.Limits, m.Apply(model.Limit{}))
+			own.Limits = append(own.Limits, m.Apply(call.Limit{}))
 		}
 		list = append(list, own)
 	}

@@ -7,42 +7,64 @@ import (
 	"testing"
 )
 
+// mayImport lists the folders that each of the four may import from, besides itself.
+var mayImport = map[string][]string{"model": {}, "parse": {"model"}, "sources": {"model", "parse"}, "ui": {"model"}}
+
 // layers lists, from the bottom up, the packages of model and of sources. Each may import only those of earlier rows.
 var layers = map[string][][]string{
-	"sources": {{"pipeline"}, {"history", "otlp"}, {"tail", "remote", "demo"}},
-	"model":   {{"call", "sketch"}, {"limiter", "snapshot"}, {"engine"}, {"rule", "whatif", "headroom", "learn", "scope"}},
+	"model": {
+		{"human", "call", "sketch"}, {"message"}, {"limiter", "snapshot"}, {"limit", "retry"}, {"engine"},
+		{"rule", "whatif", "headroom", "learn", "scope", "compare"},
+	},
+	"sources": {{"pipeline", "sim", "capture"}, {"history", "otlp"}, {"tail", "remote", "demo"}},
 }
 
-// height is the row of an internal package, or -1 if it has none. The top level stands above all.
+// height is a package's row, or -1 if it has none. A folder's own package stands above all of its rows.
 func height(path string) int {
-	top, name, internal := strings.Cut(path, "/internal/")
-	if !internal {
+	top, name, below := strings.Cut(path, "/")
+	if !below {
 		return len(layers[top])
 	}
 	return slices.IndexFunc(layers[top], func(row []string) bool { return slices.Contains(row, name) })
 }
 
-func TestImportsRunOneWay(t *testing.T) {
-	allowed := map[string][]string{
-		"model":   {"internal/heap", "internal/human", "internal/message"},
-		"parse":   {"internal/human", "model"},
-		"sources": {"internal/heap", "internal/human", "internal/message", "internal/lookback", "internal/sim", "model", "parse"},
-		"ui":      {"internal/changes", "internal/compare", "internal/message", "internal/human", "internal/lookback", "internal/save", "model"},
+func folderOf(path string) string {
+	folder, _, _ := strings.Cut(path, "/")
+	return folder
+}
+
+func allowedImport(from, path string) bool {
+	folder := folderOf(from)
+	to, ours := strings.CutPrefix(path, "ratetop/")
+	switch {
+	case !ours:
+		return folder != "model" || !slices.Contains([]string{"os", "io", "net", "net/http"}, path)
+	case folderOf(to) != folder:
+		return slices.Contains(mayImport[folder], folderOf(to))
 	}
-	out, err := exec.Command("go", "list", "-f", "{{.ImportPath}} {{join .Imports \" \"}}", "ratetop/...").Output()
+	return layers[folder] == nil || height(to) >= 0 && height(to) < height(from)
+}
+
+func TestImportsRunOneWay(t *testing.T) {
+	const format = `{{.ImportPath}}|{{join .Imports " "}}|{{join .TestImports " "}} {{join .XTestImports " "}}`
+	out, err := exec.Command("go", "list", "-f", format, "ratetop/...").Output()
 	if err != nil {
 		t.Fatal(err)
 	}
 	for line := range strings.Lines(string(out)) {
-		paths := strings.Fields(line)
-		layer, _, _ := strings.Cut(strings.TrimPrefix(paths[0], "ratetop/"), "/")
-		for _, path := range paths[1:] {
-			name, ours := strings.CutPrefix(path, "ratetop/")
-			crosses := ours && allowed[layer] != nil && !strings.HasPrefix(name, layer) && !slices.Contains(allowed[layer], name)
-			upward := ours && layers[layer] != nil && strings.HasPrefix(name, layer) &&
-				(height(name) < 0 || height(name) >= height(strings.TrimPrefix(paths[0], "ratetop/")))
-			if crosses || upward || layer == "model" && slices.Contains([]string{"os", "io", "net", "net/http"}, path) {
-				t.Errorf("%s imports %s", paths[0], path)
+		parts := strings.Split(line, "|")
+		from := strings.TrimPrefix(parts[0], "ratetop/")
+		if mayImport[folderOf(from)] == nil {
+			continue
+		}
+		for path := range strings.FieldsSeq(parts[1]) {
+			if !allowedImport(from, path) {
+				t.Errorf("%s imports %s", from, path)
+			}
+		}
+		for path := range strings.FieldsSeq(strings.Join(parts, " ")) {
+			if strings.HasPrefix(path, "ratetop/") && slices.Contains(strings.Split(path, "/"), "internal") {
+				t.Errorf("%s is, imports or is tested with %s", from, path)
 			}
 		}
 	}

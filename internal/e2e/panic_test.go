@@ -18,6 +18,7 @@ import (
 	"ratetop/internal/cli"
 	"ratetop/internal/quietterm"
 	"ratetop/model"
+	"ratetop/model/snapshot"
 	"ratetop/sources"
 	"ratetop/ui"
 )
@@ -39,7 +40,7 @@ func (path trap) Read([]byte) (int, error) {
 
 type brokenPast struct{ ui.Feed }
 
-func (brokenPast) At(context.Context, time.Time) (*model.Snapshot, error) { panic("planted") }
+func (brokenPast) At(context.Context, time.Time) (*snapshot.Snapshot, error) { panic("planted") }
 
 func runToPanic(part string) int {
 	quietterm.Restore()

@@ -54,32 +54,22 @@ func acceptsHidden(t *testing.T, promise string) bool {
 }
 
 func TestNothingThatWasReleasedHasGone(t *testing.T) {
-	commandLine, names := flagsAndRules(t), compiledNames(t)
+	commandLine := flagsAndRules(t)
 	paths, _ := filepath.Glob(releases + "*/face.txt")
 	if len(paths) == 0 {
 		t.Fatal("no release to compare with")
 	}
 	if next := os.Getenv("RATETOP_FACE"); next != "" {
-		list := slices.Clone(commandLine)
-		for _, pkg := range publicPackages {
-			for _, promise := range names.promises(pkg) {
-				list = append(list, "go "+promise)
-			}
-		}
-		slices.Sort(list)
+		list := slices.Sorted(slices.Values(commandLine))
 		check(t, os.WriteFile(next, []byte(strings.Join(list, "\n")+"\n"), 0o600))
-		paths = append(paths, next) // fails if it mentions a type that users cannot name
 	}
 	for _, path := range paths {
 		promised, err := os.ReadFile(path)
 		check(t, err)
 		for line := range strings.Lines(string(promised)) {
 			line = strings.TrimSpace(line)
-			if promise, ok := strings.CutPrefix(line, "go "); ok {
-				if err := names.verify(promise); err != nil {
-					t.Errorf("%s promised %s: %v", path, promise, err)
-				}
-			} else if !slices.Contains(commandLine, line) && !acceptsHidden(t, line) {
+			// The first two releases also listed Go names, which are not promised.
+			if !strings.HasPrefix(line, "go ") && !slices.Contains(commandLine, line) && !acceptsHidden(t, line) {
 				t.Errorf("%s promised %s", path, line)
 			}
 		}

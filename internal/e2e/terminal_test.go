@@ -24,7 +24,7 @@ import (
 	"golang.org/x/term"
 
 	"ratetop/internal/screen"
-	"ratetop/internal/sim"
+	"ratetop/sources/sim"
 )
 
 var (

@@ -1,0 +1,231 @@
+// Package learn fits limiters to which calls were accepted and which were refused.
+package learn
+
+import (
+	"time"
+
+	"ratetop/model/call"
+)
+
+// A Sample is one call of a key.
+type Sample struct {
+	End      call.Instant
+	Duration time.Duration // or Unknown
+	Wait     time.Duration // or Unknown
+	Used     float32       // what its reply stated of the limit that Evidence.Size is of, or Unknown
+	Reset    float32       // and the seconds to that limit's reset, or Unknown
+	Outcome  Outcome
+}
+
+// Outcome is what the limit in question did with a call.
+type Outcome uint8
+
+// The outcomes.
+const (
+	Accepted         Outcome = iota
+	Refused                  // by no limit that is known
+	RefusedOtherwise         // by a known limit, so it says nothing of this one
+)
+
+// Evidence is what a fit goes by.
+type Evidence struct {
+	Samples    []Sample // by their end
+	CoarseTime bool     // times are whole seconds
+	FromStart  bool     // the first sample is the first of the log; else the limit may be in use by then
+
+	// What headers state of a limit whose algorithm they leave open; zero when they do not.
+	Size   float64
+	Window time.Duration
+
+	Likely []call.Limit // limits of this key before, or of its siblings, which are worth trying first
+}
+
+// The least that a fit to refusals needs.
+const (
+	minRefusals = 10
+	minAccepted = 10
+	minSpells   = 3
+)
+
+// Fit returns the one or two limits that explain the refusals, or why there is none.
+func Fit(e Evidence) ([]call.LearnedLimit, call.Unlearned) {
+	reason := shortage(e.Samples, minSpells)
+	if reason != call.NoReason && !hasReadings(e) {
+		return nil, reason
+	}
+	t := newTrace(e)
+	if fits := fitReadings(t); fits != nil {
+		return describe(fits), call.NoReason
+	}
+	if reason != call.NoReason {
+		return nil, reason
+	}
+	if t.CoarseTime {
+		if b, ok := boundBucket(e); ok {
+			return fitWithBounds(t, b)
+		}
+	}
+	fits := fitRefusals(t)
+	if fits == nil {
+		return nil, call.NoFit
+	}
+	return describe(fits), call.NoReason
+}
+
+// shortage says what the samples have too little of, or call.NoReason. A spell is a run of refusals.
+func shortage(samples []Sample, leastSpells int) call.Unlearned {
+	var accepted, refused, spells, acceptedBefore, acceptedBetween int
+	inSpell := false
+	for _, s := range samples {
+		switch s.Outcome {
+		case Accepted:
+			accepted++
+			inSpell = false
+		case Refused:
+			if refused == 0 {
+				acceptedBefore = accepted
+			}
+			if !inSpell {
+				spells++
+			}
+			refused++
+			inSpell = true
+			acceptedBetween = accepted - acceptedBefore
+		case RefusedOtherwise:
+		}
+	}
+	switch {
+	case refused < minRefusals:
+		return call.TooFewRefusals
+	case accepted < minAccepted:
+		return call.TooFewAccepted
+	case spells < leastSpells || acceptedBetween < minAccepted/2:
+		return call.TooFewSpells
+	}
+	return call.NoReason
+}
+
+// fitReadings finds the limit whose use the headers state, and a second one if that leaves refusals unexplained.
+func fitReadings(t *trace) []fit {
+	if !hasReadings(t.Evidence) {
+		return nil
+	}
+	stated := searchAll(t, byReadings).choose()
+	if stated.score > maxReadingScore {
+		return nil
+	}
+	rest := stated.trace.without(stated.candidate).retimed(timing{})
+	if shortage(rest.Samples, minSpells) == call.NoReason {
+		if other := searchAll(rest, byRefusals).choose(); other.usable() && distinct(stated, other) {
+			return []fit{stated, other}
+		}
+	}
+	return []fit{stated}
+}
+
+// fitWithBounds takes the bucket that whole seconds bound, unless a fit to evenly spread calls knows more: of a window,
+// or of what lines out of order hide from the bounds. Bounds that may be chance need that fit to show some limit.
+func fitWithBounds(t *trace, b bounds) ([]call.LearnedLimit, call.Unlearned) {
+	bucket := b.describe(t)
+	fits := fitSpread(t, b)
+	if fits == nil && !b.beatsChance() {
+		return nil, call.NoFit
+	}
+	limits := describe(fits)
+	if len(fits) > 1 || len(fits) == 1 && outranks(fits[0], limits[0].Confident, b, bucket.Confident) {
+		return limits, call.NoReason
+	}
+	return []call.LearnedLimit{bucket}, call.NoReason
+}
+
+// fitSpread is fitRefusals, cut short where the bounds already explain the log.
+func fitSpread(t *trace, b bounds) []fit {
+	if !b.beatsChance() {
+		return fitRefusals(t)
+	}
+	s := newSearch(t, byRefusals, b.inUse)
+	s.bounded = true
+	if one := s.run().choose(); one.usable() {
+		return []fit{one}
+	}
+	return nil
+}
+
+func outranks(spread fit, spreadIsSure bool, b bounds, boundsAreSure bool) bool {
+	if spread.algorithm != call.LeakyBucket {
+		return spreadIsSure || spread.errors == 0 && spread.rate() >= b.rates[0]
+	}
+	return spreadIsSure && !boundsAreSure && (b.disorder > 0 || spread.rate() < b.rates[0])
+}
+
+// fitRefusals finds one limit, or two where they fit far better.
+func fitRefusals(t *trace) []fit {
+	s := searchAll(t, byRefusals)
+	one := s.choose()
+	enough := one.usable() && one.counting != countsAll && one.check.holds() && one.check.refusals-one.check.explained < minRefusals
+	if !enough && !s.settled() {
+		if two := fitPair(s); two != nil && max(two[0].score, two[1].score) < one.score/3 {
+			return two
+		}
+	}
+	if !one.usable() {
+		return nil
+	}
+	return []fit{one}
+}
+
+// fitPair looks for two limits, if anything explains some refusals alone.
+func fitPair(s *search) []fit {
+	if s.partial.alone < 0.8*minRefusals && s.best.score > hopelessScore {
+		return nil
+	}
+	if pair := fitPairFrom(s, s.partialWindow()); pair != nil {
+		return pair
+	}
+	return fitPairFrom(s, s.partial)
+}
+
+// fitPairFrom sets aside the refusals that one candidate explains alone and fits the rest, then does the reverse.
+func fitPairFrom(s *search, first candidate) []fit {
+	if first.alone < minRefusals/2 {
+		return nil
+	}
+	first.capacity = first.aloneCapacity
+	rest := first.trace.without(first).retimed(timing{})
+	if shortage(rest.Samples, 2) != call.NoReason {
+		return nil
+	}
+	a := searchAll(rest, byRefusals).choose()
+	if !a.usable() {
+		return nil
+	}
+	samples := a.trace.without(a.candidate).Samples
+	for i, setAside := range rest.Samples {
+		if setAside.Outcome == RefusedOtherwise {
+			samples[i].Outcome = s.trace.Samples[i].Outcome
+		}
+	}
+	rest = s.trace.withOutcomes(samples)
+	if shortage(rest.Samples, 2) != call.NoReason {
+		return nil
+	}
+	b := searchAll(rest, byRefusals).choose()
+	if !b.usable() || !distinct(a, b) {
+		return nil
+	}
+	if a.capacity > b.capacity {
+		return []fit{b, a}
+	}
+	return []fit{a, b}
+}
+
+// distinct says whether each of two limits holds back what the other allows. If not, they are one limit and its noise.
+func distinct(a, b fit) bool {
+	if a.algorithm == call.Concurrency || b.algorithm == call.Concurrency {
+		return a.algorithm != b.algorithm
+	}
+	if a.capacity > b.capacity {
+		a, b = b, a
+	}
+	return b.capacity >= 1.5*a.capacity && a.rate() >= 1.15*b.rate()
+}

@@ -1,0 +1,228 @@
+package learn
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	"ratetop/model/call"
+	"ratetop/model/engine"
+	"ratetop/model/limiter"
+)
+
+// maxHistory is how many calls are kept for fits, over all keys.
+const maxHistory = 1 << 17
+
+// history is the latest calls in one ring. Each points to its key's previous one, so a key costs nothing until it is
+// fitted.
+type history struct {
+	chunks [maxHistory / chunkSize]*[chunkSize]entry
+	added  int64
+	latest []int64 // by the key's Number: 1 + the place of its latest call
+}
+
+const chunkSize = 1 << 11
+
+// An entry is a call, packed into 32 bytes.
+type entry struct {
+	end            call.Instant
+	duration, wait float32 // in seconds; negative when unknown
+	used, reset    float32 // of limit
+	back           uint32  // how far back the key's previous call is, or 0
+	reply          reply
+	limit          int8 // the place among the key's limits of the fullest that a fit may set and the reply states, or -1
+	coarse         bool
+}
+
+// A reply is what a call got, as far as fits care.
+type reply uint8
+
+const (
+	passed        reply = iota
+	refusedOpenly       // throttled, and by no limit that is stated in full
+	refusedAsKnown
+	status503
+	status403
+	replies
+)
+
+var statusOf = [replies]call.Status{status503: 503, status403: 403}
+
+func replyOf(c *engine.Facts) reply {
+	switch status := c.Call.Status; {
+	case !c.Is(engine.OnRefusal | engine.OnFailure):
+		return passed
+	case c.Is(engine.OnRefusal) && c.Blamed == nil && c.Call.Cause == "" && c.Call.Unsized != nil:
+		return refusedOpenly
+	case c.Cause != "" && c.Is(engine.OnRefusal) && (c.Blamed == nil || !c.Blamed.Fitted()):
+		return refusedAsKnown
+	case c.Is(engine.OnRefusal) && !refusesWith(c.Key, status):
+		return refusedOpenly
+	case status == 503:
+		return status503
+	case status == 403:
+		return status403
+	}
+	return passed
+}
+
+func refusesWith(k *engine.Key, status call.Status) bool {
+	return slices.ContainsFunc(k.Limits, func(l *engine.Limit) bool { return l.RefusesWith == status })
+}
+
+func (h *history) at(place int64) *entry {
+	return &h.chunks[uint64(place)%maxHistory/chunkSize][uint64(place)%chunkSize]
+}
+
+func (h *history) add(c *engine.Facts, r reply) {
+	if uint64(h.added)%chunkSize == 0 || c.Key.Number >= len(h.latest) {
+		h.makeRoom(c.Key)
+	}
+	e, latest := h.at(h.added), &h.latest[c.Key.Number]
+	h.added++
+	*e = entry{}
+	e.end, e.duration, e.wait = c.At, float32(c.Call.Duration)*1e-9, float32(c.Call.Wait)*1e-9
+	e.reply, e.limit, e.coarse = r, -1, c.Call.Traits.Has(call.CoarseTime)
+	if *latest > 0 {
+		e.back = uint32(min(h.added-*latest, maxHistory))
+	}
+	*latest = h.added
+	if len(c.Call.Limits) > 0 && c.Key.Sized {
+		e.read(c)
+	}
+}
+
+func (h *history) makeRoom(k *engine.Key) {
+	if chunk := &h.chunks[h.added%maxHistory/chunkSize]; *chunk == nil {
+		*chunk = new([chunkSize]entry)
+	}
+	if k.Number >= len(h.latest) {
+		h.latest = append(h.latest, make([]int64, k.Number+1)...) // doubling leaves less garbage than small steps
+	}
+}
+
+func (e *entry) read(c *engine.Facts) {
+	fullest := -1.0
+	for _, stated := range c.Call.Limits {
+		i := slices.IndexFunc(c.Key.Limits, func(l *engine.Limit) bool { return l.Name == stated.Name })
+		if fill := stated.Used / stated.Capacity; i >= 0 && c.Key.Limits[i].Fitted() && fill > fullest {
+			fullest = fill
+			e.limit, e.used, e.reset = int8(i), float32(stated.Used), float32(stated.Reset)*1e-9
+		}
+	}
+}
+
+// backward visits a key's calls from the latest, while visit returns true. It reports whether it got to the first.
+func (h *history) backward(k *engine.Key, visit func(*entry) bool) (whole bool) {
+	if k.Number >= len(h.latest) {
+		return true
+	}
+	for place := h.latest[k.Number] - 1; place >= max(h.added-maxHistory, 0); {
+		e := h.at(place)
+		if !visit(e) {
+			return false
+		}
+		if e.back == 0 {
+			return true
+		}
+		place -= int64(e.back)
+	}
+	return false
+}
+
+// explain marks a key's latest refusals as those of a known limit.
+func (h *history) explain(k *engine.Key, refusals int64) {
+	left := maxSamples
+	h.backward(k, func(e *entry) bool {
+		if e.reply == refusedOpenly {
+			e.reply = refusedAsKnown
+			refusals--
+		}
+		left--
+		return refusals > 0 && left > 0
+	})
+}
+
+// evidence returns at most so many of a key's calls, which end soon after its latest reply of the kind in question,
+// and the limit that the replies to those refusals show as the fullest, if any.
+func (h *history) evidence(k *engine.Key, refusal reply, most int) (ev Evidence, sized *engine.Limit) {
+	var entries []*entry
+	found := false
+	ev.FromStart = h.backward(k, func(e *entry) bool {
+		if !found && e.reply == refusal {
+			found = true
+			entries = entries[max(len(entries)-most/8, 0):]
+		}
+		entries = append(entries, e)
+		return !found || len(entries) < most
+	})
+	if !found {
+		return Evidence{}, nil
+	}
+	slices.Reverse(entries)
+
+	limit := mostBlamed(entries, refusal)
+	if limit >= 0 && int(limit) < len(k.Limits) {
+		sized = k.Limits[limit]
+		ev.Size, ev.Window = sized.Size(), sized.StatedWindow()
+	}
+	ev.Samples = make([]Sample, len(entries))
+	coarse := 0
+	for i, e := range entries {
+		s := Sample{End: e.end, Duration: duration(e.duration), Wait: duration(e.wait), Used: call.Unknown, Reset: call.Unknown}
+		if sized != nil && e.limit == limit {
+			s.Used = e.used
+			if e.reset >= 0 {
+				s.Reset = e.reset
+			}
+		}
+		switch e.reply {
+		case refusal:
+			s.Outcome = Refused
+		case refusedOpenly, refusedAsKnown:
+			s.Outcome = RefusedOtherwise
+		default:
+		}
+		if e.coarse {
+			coarse++
+		}
+		ev.Samples[i] = s
+	}
+	ev.CoarseTime = 2*coarse > len(entries)
+	return ev, sized
+}
+
+// mostBlamed returns the limit that most refusals state as full, or -1.
+func mostBlamed(entries []*entry, refusal reply) int8 {
+	var votes [math.MaxInt8 + 2]int
+	for _, e := range entries {
+		if e.reply == refusal {
+			votes[e.limit+1]++
+		}
+	}
+	return int8(slices.Index(votes[:], slices.Max(votes[:])) - 1)
+}
+
+func duration(seconds float32) time.Duration {
+	if seconds < 0 {
+		return call.Unknown
+	}
+	return call.Seconds(float64(seconds)).Round(10 * time.Microsecond)
+}
+
+// Recent returns what adds a key's latest calls to a new limiter.
+func (l *Learner) Recent(k *engine.Key) func(limiter.Limiter, call.Limit) {
+	return func(use limiter.Limiter, def call.Limit) {
+		var entries []*entry
+		l.history.backward(k, func(e *entry) bool {
+			entries = append(entries, e)
+			return len(entries) < maxLongSamples && entries[0].end.Sub(e.end) <= 2*def.Window
+		})
+		for _, e := range slices.Backward(entries) {
+			lasted := max(duration(e.duration), 0)
+			if start := e.end.Add(-lasted); call.CountsRefused(def) || e.reply == passed && use.Used(start) < def.Capacity {
+				use.Add(start, 1, lasted)
+			}
+		}
+	}
+}

@@ -1,0 +1,69 @@
+package limiter
+
+import (
+	"time"
+
+	"ratetop/model/call"
+)
+
+// leaky is a bucket that each call fills and that drains at a steady rate. A token bucket and GCRA behave the same.
+type leaky struct {
+	capacity, rate float64 // rate is a second's drain, or 0 when unknown
+	level          float64
+	levelAt        call.Instant
+}
+
+func newLeaky(l call.Limit, _ time.Duration) Limiter {
+	return &leaky{capacity: l.Capacity, rate: call.Rate(l)}
+}
+
+func (b *leaky) Add(at call.Instant, cost float64, _ time.Duration) {
+	b.level = min(b.Used(at)+cost, b.capacity)
+	b.levelAt = max(b.levelAt, at)
+}
+
+func (b *leaky) Used(at call.Instant) float64 { return b.drained(b.level, at.Sub(b.levelAt)) }
+
+func (b *leaky) drained(level float64, d time.Duration) float64 {
+	if level -= b.rate * float64(max(d, 0)) * 1e-9; level > 0 {
+		return level
+	}
+	return 0
+}
+
+func (b *leaky) RoomAt(at call.Instant, cost float64) call.Instant {
+	excess := b.Used(at) + cost - b.capacity
+	switch {
+	case excess <= rounding:
+		return at
+	case b.rate == 0 || cost > b.capacity+rounding:
+		return 0
+	}
+	return max(at, b.levelAt).Add(call.Seconds(excess/b.rate) + 1)
+}
+
+func (b *leaky) Anchor(r Reading) { b.level, b.levelAt = r.Used, r.At }
+
+func (b *leaky) Aged(r Reading, at call.Instant) float64 {
+	if b.rate == 0 || r.Arrived == NoTime {
+		return held(r, at, 0)
+	}
+	return b.drained(r.Used, at.Sub(r.At))
+}
+
+func (b *leaky) ResetAt(call.Instant) call.Instant { return 0 }
+
+// Fills wants a rise of two, since readings are rounded.
+func (b *leaky) Fills(t Trend) bool { return t.Rise >= 2 }
+
+// A Bucket is memory for a leaky bucket, to be part of a larger value.
+type Bucket struct{ leaky leaky }
+
+// New is the package's New, in this memory if the limit is a leaky bucket.
+func (b *Bucket) New(l call.Limit) Limiter {
+	if l.Algorithm != call.LeakyBucket {
+		return New(l)
+	}
+	b.leaky = leaky{capacity: l.Capacity, rate: call.Rate(l)}
+	return &b.leaky
+}

@@ -1,0 +1,127 @@
+// Package rule holds the rules, one to a file. Each sees the facts of the calls that it asks for, notes what it needs
+// in a type of its own, and judges each episode by itself.
+package rule
+
+import (
+	"math/bits"
+	"slices"
+	"time"
+
+	"ratetop/model/call"
+	"ratetop/model/engine"
+	"ratetop/model/message"
+	"ratetop/model/snapshot"
+)
+
+// all lists every rule, of which a Set holds 32 at most. A key's findings are told in this order: causes, then effects, then hygiene.
+func all(opts *Options) []checker {
+	throttled := throttled()
+	return []checker{
+		outage(), overloadAs429(throttled),
+		cronPileup(), burst(), hiddenConsumer(), earlyRetry(), noBackoff(), noJitter(), endlessRetry(), keySwap(),
+		sharedKey(), sharedAcrossEnvs(),
+		throttled, nearLimit(), authFailure(), futileRetry(),
+		unsafeWriteRetry(), duplicateRequest(), waitExceedsTimeout(opts), secretInLog(), clockSkew(), batchable(), missingRetryAfter(),
+	}
+}
+
+// A Rule describes one kind of finding.
+type Rule struct {
+	Name string
+	Doc  string // when it fires
+}
+
+// List describes every rule, in the order that a key's findings are told.
+func List() (list []Rule) {
+	for _, r := range all(new(Options)) {
+		described, _ := r.about()
+		list = append(list, described)
+	}
+	return list
+}
+
+// A Mute silences a rule.
+type Mute struct {
+	Rule string
+	Key  string // a glob for the key, or the provider of a finding about one; empty for all
+}
+
+// Options are what the user has said about the rules.
+type Options struct {
+	Mutes       []Mute
+	JobTimeout  time.Duration
+	JobTimeouts map[string]time.Duration // by job, before JobTimeout
+}
+
+// A Set is every rule, with what it has noted. It is an engine's Observer and its Judge.
+type Set struct {
+	opts   Options
+	rules  []checker
+	asking [32]uint32 // by an event's bit: a bit for each rule that asks for it
+
+	// What is being judged.
+	subject subject
+	finding engine.Finding
+}
+
+// New returns the rules, with nothing noted.
+func New(opts Options) *Set {
+	s := &Set{opts: opts}
+	s.rules = all(&s.opts)
+	for i, r := range s.rules {
+		_, on := r.about()
+		for event := range s.asking {
+			s.asking[event] |= uint32(on) >> event & 1 << i
+		}
+	}
+	return s
+}
+
+// See shows a call to the rules that ask for it.
+func (s *Set) See(c *engine.Facts) {
+	var asking uint32
+	for events := uint32(c.Events); events != 0; events &= events - 1 {
+		asking |= s.asking[bits.TrailingZeros32(events)]
+	}
+	for ; asking != 0; asking &= asking - 1 {
+		s.rules[bits.TrailingZeros32(asking)].check(c)
+	}
+}
+
+// Prefetch implements engine.Prefetcher.
+func (s *Set) Prefetch(likely engine.Event, jobs []*engine.Job) (sum int) {
+	for asking := s.asking[bits.TrailingZeros32(uint32(likely))]; asking != 0; asking &= asking - 1 {
+		sum += s.rules[bits.TrailingZeros32(asking)].prefetch(jobs)
+	}
+	return sum
+}
+
+// Forget implements engine.Observer.
+func (s *Set) Forget(k *engine.Key) {
+	for _, r := range s.rules {
+		r.forget(k)
+	}
+}
+
+// Key implements engine.Judge.
+func (s *Set) Key(findings []engine.Finding, k *engine.Key, view func() *snapshot.Key) []engine.Finding {
+	return s.findings(findings, subject{name: message.Name(k.Name), number: k.Number, key: k, makeView: view})
+}
+
+// Provider implements engine.Judge.
+func (s *Set) Provider(p *engine.Provider) []engine.Finding {
+	return s.findings(nil, subject{name: message.Name(p.Name), number: p.Number})
+}
+
+func (s *Set) findings(findings []engine.Finding, of subject) []engine.Finding {
+	s.subject = of
+	muted := func(m Mute) bool {
+		return m.Rule == s.finding.Rule && (m.Key == "" || call.Matches(m.Key, string(of.name)))
+	}
+	for _, r := range s.rules {
+		if r.finding(&s.finding, &s.subject) && !slices.ContainsFunc(s.opts.Mutes, muted) {
+			findings = append(findings, s.finding)
+		}
+	}
+	return findings
+}

@@ -1,0 +1,30 @@
+package rule
+
+import (
+	"ratetop/model/call"
+	"ratetop/model/engine"
+	"ratetop/model/message"
+	"ratetop/model/snapshot"
+)
+
+func missingRetryAfter() checker {
+	return &rule[noNotes]{
+		Rule: Rule{"missing-retry-after", "Two or more throttled replies whose headers are logged give no wait."},
+		on:   engine.OnRefusal,
+		see: func(r *rule[noNotes], c *engine.Facts) {
+			if c.Call.Wait < 0 && c.Call.Traits.Has(call.HeadersLogged) {
+				r.count(c, c.Calls)
+			}
+		},
+		judge: func(e *episode[noNotes]) verdict[noNotes] {
+			if e.count < 2 && !e.carriesOn {
+				return verdict[noNotes]{}
+			}
+			return e.whole(snapshot.Info)
+		},
+		tell: func(v *verdict[noNotes], of subject) (summary, advice message.Text) {
+			return message.New("%s of the %s refusals on %s gave no Retry-After.", message.Int(v.count), message.Int(of.view.Throttled), of.name),
+				message.New("If the server is yours, send it; if not, back off exponentially with jitter.")
+		},
+	}
+}

@@ -1,0 +1,87 @@
+package rule
+
+import (
+	"unsafe"
+
+	"ratetop/model/engine"
+)
+
+// A table holds a value for each key, job or provider, by its number. It grows by pages, which leaves no garbage.
+type table[T any] struct{ pages []*[pageSize]T }
+
+const pageSize = 256
+
+func (t *table[T]) at(number int) *T {
+	if value := t.find(number); value != nil {
+		return value
+	}
+	return t.add(number)
+}
+
+// find returns nil for a value that is sure to be the zero one.
+func (t *table[T]) find(number int) *T {
+	if page := uint(number) / pageSize; page < uint(len(t.pages)) && t.pages[page] != nil {
+		return &t.pages[page][uint(number)%pageSize]
+	}
+	return nil
+}
+
+func (t *table[T]) add(number int) *T {
+	if missing := number/pageSize + 1 - len(t.pages); missing > 0 {
+		t.pages = append(t.pages, make([]*[pageSize]T, missing)...)
+	}
+	page := make([]T, pageSize)
+	clear(page) // fresh memory that is first read, then written, costs two page faults
+	t.pages[number/pageSize] = (*[pageSize]T)(page)
+	return t.find(number)
+}
+
+// size is one more than the highest number that has room.
+func (t *table[T]) size() int { return len(t.pages) * pageSize }
+
+// A keyTable is one by key or by job. A key that has made way is forgotten, since its numbers are given out again.
+type keyTable interface {
+	forget(k *engine.Key)
+	prefetch(jobs []*engine.Job) int // see engine.Prefetcher
+}
+
+func (t *table[T]) prefetch(jobs []*engine.Job) (sum int) {
+	for _, j := range jobs {
+		sum += t.firstByte(j.Key.Number)
+	}
+	return sum
+}
+
+func (t *table[T]) firstByte(number int) int {
+	if value := t.find(number); value != nil {
+		return int(*(*byte)(unsafe.Pointer(value)))
+	}
+	return 0
+}
+
+func (t *table[T]) forget(k *engine.Key) { t.clear(k.Number) }
+
+func (t *table[T]) clear(number int) {
+	if value := t.find(number); value != nil {
+		var zero T
+		*value = zero
+	}
+}
+
+// A jobTable holds a value for each job of each key.
+type jobTable[T any] struct{ jobs table[T] }
+
+func (t *jobTable[T]) at(j *engine.Job) *T { return t.jobs.at(int(j.Index)) }
+
+func (t *jobTable[T]) forget(k *engine.Key) {
+	for _, j := range k.Jobs {
+		t.jobs.clear(int(j.Index))
+	}
+}
+
+func (t *jobTable[T]) prefetch(jobs []*engine.Job) (sum int) {
+	for _, j := range jobs {
+		sum += t.jobs.firstByte(int(j.Index))
+	}
+	return sum
+}

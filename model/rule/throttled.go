@@ -1,0 +1,204 @@
+package rule
+
+import (
+	"slices"
+	"time"
+
+	"ratetop/model/call"
+	"ratetop/model/engine"
+	"ratetop/model/message"
+	"ratetop/model/snapshot"
+)
+
+// throttling is a key's refusals, and what caused them.
+type throttling struct {
+	refusals    refusals
+	causes      []snapshot.Cause
+	fillers     []filler
+	lone        bool   // in a verdict: no episode had more than one refusal with a short wait
+	latestCause string // in a verdict: the main cause of its latest episode
+
+	// The provider's overload that the key was last refused in, and when the first began.
+	overload     *episode[downtime]
+	overloadFrom call.Instant
+}
+
+// A filler is a job that had spent most of a limit when it refused calls.
+type filler struct {
+	job, limit string
+	refusals   int64
+}
+
+// maxFillers caps the pairs of job and limit that are noted.
+const maxFillers = 16
+
+func addFiller(fillers []filler, next filler) []filler {
+	if i := slices.IndexFunc(fillers, func(f filler) bool { return f.job == next.job && f.limit == next.limit }); i >= 0 {
+		fillers[i].refusals += next.refusals
+	} else if len(fillers) < maxFillers {
+		fillers = append(fillers, next)
+	}
+	return fillers
+}
+
+func (t throttling) plus(later throttling) throttling {
+	causes := slices.Clone(t.causes)
+	for _, c := range later.causes {
+		causes = engine.AddCause(causes, c.Limit, c.Count)
+	}
+	fillers := slices.Clone(t.fillers)
+	for _, f := range later.fillers {
+		fillers = addFiller(fillers, f)
+	}
+	return throttling{causes: causes, fillers: fillers, lone: t.lone && later.lone, latestCause: later.latestCause}
+}
+
+// refusals tells throttling from a hiccup: one refusal with a short wait.
+type refusals struct {
+	count     int64
+	longWait  bool
+	waitedOut int64
+}
+
+func (r *refusals) add(c *engine.Facts) {
+	wait := c.Call.Wait
+	if c.Blamed != nil && wait < 0 {
+		wait = c.Blamed.Reading().ResetAt.Sub(c.At)
+	}
+	r.count += c.Calls
+	r.longWait = r.longWait || wait >= 30*time.Second
+}
+
+// severity spares refusals that cost nothing but a wait.
+func (r *refusals) severity() snapshot.Severity {
+	if r.waitedOut >= r.count {
+		return snapshot.Warning
+	}
+	return snapshot.Critical
+}
+
+func (r *refusals) throttle() bool { return r.count >= 2 || r.longWait }
+
+func throttled() *rule[throttling] {
+	return &rule[throttling]{
+		Rule:     Rule{"throttled", "Calls on a key are refused: twice, or once with a wait of 30 s or more or with the key still blocked."},
+		on:       engine.OnRefusal | engine.OnExplained | engine.OnWaitedOut,
+		event:    true,
+		failures: true,
+		see: func(r *rule[throttling], c *engine.Facts) {
+			if c.Is(engine.OnWaitedOut) {
+				r.latest(c).notes.refusals.waitedOut++
+			}
+			if !c.Is(engine.OnRefusal | engine.OnExplained) {
+				return
+			}
+			e := r.episode(c)
+			if c.Is(engine.OnExplained) {
+				e.notes.causes = engine.AddCause(e.notes.causes, c.Explained.Limit.ID(), c.Explained.Refusals)
+				return
+			}
+			e.add(c, c.Job, c.Calls)
+			e.notes.refusals.add(c)
+			if c.Blamed != nil {
+				if job := c.Blamed.Filler(c.Key); job != nil {
+					e.notes.fillers = addFiller(e.notes.fillers, filler{job.Name, c.Cause, c.Calls})
+				}
+			}
+			if c.Cause != "" {
+				e.notes.causes = engine.AddCause(e.notes.causes, c.Cause, c.Calls)
+			}
+		},
+		judge: func(e *episode[throttling]) verdict[throttling] {
+			n := &e.notes
+			overloaded := n.overload != nil && len(n.causes) == 0 && e.first > n.overloadFrom.Add(-time.Minute) && e.last < n.overload.last.Add(time.Minute)
+			lone := !n.refusals.throttle() && !e.carriesOn
+			if e.count == 0 || lone && n.refusals.waitedOut > 0 || overloaded {
+				return verdict[throttling]{}
+			}
+			v := e.whole(n.refusals.severity())
+			v.notes = throttling{causes: engine.RankCauses(slices.Clone(n.causes), e.count), fillers: slices.Clone(n.fillers), lone: lone}
+			if lone {
+				v.severity, v.latestSeverity = snapshot.Warning, snapshot.Warning
+			}
+			v.notes.latestCause = v.notes.causes[0].Limit
+			return v
+		},
+		tell: func(v *verdict[throttling], of subject) (summary, advice message.Text) {
+			if v.notes.lone && of.view.State != snapshot.Blocked {
+				return summary, advice
+			}
+			// Refusals that still wait for their turn belong to the latest episode.
+			v.count += of.view.Throttled - of.key.Refusals
+			causes := engine.RankCauses(slices.Clone(v.notes.causes), 0)
+			v.cause, v.lost = causes[0].Limit, max(of.view.Lost, 0)
+			by := causeWords(of.key, causes[0].Limit)
+			if len(causes) > 1 && causes[0].Limit != engine.UnknownCause {
+				by = message.New("mostly %s", by)
+			}
+			if v.notes.latestCause != causes[0].Limit {
+				by = message.New("%s, and lately %s", by, causeWords(of.key, v.notes.latestCause))
+			}
+			summary = message.New("%s had %s of %s refused, %s", of.name, message.Int(v.count), message.Count(of.view.Calls, "call"), by)
+			if others := of.view.Throttled - v.count; others > 0 {
+				summary = message.New("%s, besides %s at other times", summary, message.Int(others))
+			}
+			if at, waitEnds := of.key.LastRefusal(); waitEnds > at {
+				summary = message.New("%s; calls could resume %s after the last refusal", summary, message.Duration(waitEnds.Sub(at)))
+			}
+			advice = adviceFor(of, v.notes.latestCause)
+			if v.notes.latestCause == engine.UnknownCause {
+				advice = adviceWithoutLimit(of, v.evidence)
+			}
+			if p := of.key.Profile; p != nil && p.Advice != "" {
+				advice = message.New("%s %s", advice, message.Known(p.Advice))
+			}
+			summary = message.New("%s.", summary)
+			for _, cause := range causes[:min(len(causes), 2)] {
+				mostly := func(f filler) bool { return f.limit == cause.Limit && 2*f.refusals > cause.Count }
+				i := slices.IndexFunc(v.notes.fillers, mostly)
+				switch {
+				case i < 0:
+				case cause == causes[0]:
+					summary = message.New("%s %s", summary, fillerWords(of, v.notes.fillers[i].job, cause.Limit))
+				case 5*cause.Count >= v.count:
+					summary = message.New("%s %s were refused by %s: %s", summary, message.Int(cause.Count), limitWords(of.key, cause.Limit), fillerWords(of, v.notes.fillers[i].job, cause.Limit))
+				}
+			}
+			if of.view.Lost > 0 {
+				summary = message.New("%s %s never accepted.", summary, lostWords(of.view.Lost))
+				v.severity = snapshot.Critical
+			}
+			if of.view.Learning.Template != "" {
+				summary = message.New("%s %s", summary, of.view.Learning)
+			}
+			return summary, advice
+		},
+	}
+}
+
+func lostWords(n int64) message.Text {
+	if n == 1 {
+		return message.New("1 request was")
+	}
+	return message.New("%s requests were", message.Int(n))
+}
+
+// adviceWithoutLimit asks only for what the log shows to be there, or to be missing.
+func adviceWithoutLimit(of subject, refused []*engine.Quote) message.Text {
+	advice := message.New("Back off exponentially, with jitter.")
+	if w := of.view.Waits; w != nil && w.Count > 0 {
+		advice = message.New("Wait as long as each refusal says, and send fewer calls at once.")
+	}
+	logged := slices.ContainsFunc(refused, func(c *engine.Quote) bool { return c.HeadersLogged })
+	if logged || of.key.Origin == call.FromMetrics {
+		return advice
+	}
+	return message.New("%s Log the reply's headers, if it has any on limits, to learn which limit it is.", advice)
+}
+
+func causeWords(k *engine.Key, cause string) message.Text {
+	if cause == engine.UnknownCause {
+		return message.New("by a limit that the input does not show")
+	}
+	return message.New("by %s", limitWords(k, cause))
+}

@@ -1,0 +1,116 @@
+package rule
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"ratetop/model/call"
+	"ratetop/model/engine"
+	"ratetop/model/message"
+	"ratetop/model/snapshot"
+)
+
+// limitWords names a limit with its size: "the bucket (40, draining 2 a second)".
+func limitWords(k *engine.Key, id string) message.Text {
+	l := k.Limit(id)
+	name, model := engine.SplitLimitID(id)
+	if l == nil {
+		return message.New("the %s limit", message.Known(name))
+	}
+	size := message.Number(l.Size())
+	switch {
+	case model != "" && l.Window > 0:
+		return message.New("the %s limit of %s (%s in %s)", message.Known(name), message.Name(model), message.Amount(l.Size()), windowWords(l.Window))
+	case model != "":
+		return message.New("the %s limit of %s (%s)", message.Known(name), message.Name(model), message.Amount(l.Size()))
+	case l.Unit == call.InTokens && l.Window > 0:
+		return message.New("the %s limit (%s in %s)", message.Known(name), message.Amount(l.Size()), windowWords(l.Window))
+	case l.Costed() && l.Track() == call.BucketTrack && l.Window > 0:
+		return message.New("the bucket (%s points, draining %s a second)", size, message.Number(call.Rate(l.Limit)))
+	case l.Algorithm == call.Concurrency:
+		return message.New("the limit on calls in flight (%s%s)", about(l), size)
+	case l.Learned != nil && l.Track() == call.BucketTrack:
+		return message.New("the bucket (~%s, draining ~%s a second)", size, message.Rate(call.Rate(l.Limit)))
+	case l.Learned != nil:
+		return message.New("the window (~%s in %s)", size, windowWords(l.Window))
+	case l.Track() == call.BucketTrack && l.Window > 0:
+		return message.New("the bucket (%s, draining %s a second)", size, message.Number(call.Rate(l.Limit)))
+	case l.Unit == call.InPercent:
+		return message.New("the %s quota", message.Known(name))
+	case l.Unit == call.InSeconds:
+		return message.New("the call-time quota (%s s in %s)", size, windowWords(l.Window))
+	case l.Window > 0:
+		return message.New("the %s quota (%s in %s)", message.Known(name), size, windowWords(l.Window))
+	}
+	return message.New("the %s quota (%s)", message.Known(name), size)
+}
+
+// about marks a learned limit's figure as an estimate.
+func about(l *engine.Limit) message.Name {
+	if l.Learned != nil {
+		return "~"
+	}
+	return ""
+}
+
+func windowWords(d time.Duration) message.Arg {
+	if d%time.Minute == 0 && d < time.Hour {
+		return message.Count(int64(d/time.Minute), "minute")
+	}
+	return message.Duration(d)
+}
+
+func wholeSeconds(d time.Duration) message.Duration { return message.Duration(d.Round(time.Second)) }
+
+// adviceFor says what relieves a limit. It never suggests another key: that hides the cause, and breaks most terms.
+func adviceFor(of subject, cause string) message.Text {
+	l := of.key.Limit(cause)
+	switch {
+	case cause == "billing":
+		return message.New("Waiting will not help: add credit or raise the spending cap.")
+	case l == nil:
+		return message.New("Send fewer calls at once, and wait out each refusal.")
+	case l.Oversized() > 0:
+		return message.New("A request of %s %s is larger than the whole limit, so no wait will help: split it, or have the limit raised.",
+			message.Amount(l.Oversized()), message.Word(l.Unit))
+	case l.Unit == call.InTokens && l.Window > 0:
+		return message.New("Pace the calls by their tokens, to under %s a second in all; shorten prompts, or move work to another model or a batch.",
+			message.Amount(call.Rate(l.Limit)))
+	case l.Unit == call.InSeconds:
+		return slowEndpointAdvice(of.view)
+	case l.Algorithm == call.Concurrency:
+		return message.New("Keep at most %s of the key's calls in flight at once.", message.Number(l.Size()))
+	case l.Learned != nil:
+		return message.New("Keep all the key's calls together at least %s apart.", message.Duration(call.Seconds(1/of.view.Safe.PerSecond)))
+	case l.Unit != call.InCalls || l.Window <= 0:
+		return message.New("Use less of it before each reset: fetch larger pages, cache, and spread the work.")
+	case l.Track() == call.BucketTrack:
+		return message.New("Keep all the key's calls together at least %s apart.", message.Duration(call.Seconds(1/call.Rate(l.Limit))))
+	}
+	return message.New("Stay under %s calls a minute: fetch larger pages, cache, and spread the work.", message.Number(60*call.Rate(l.Limit)))
+}
+
+func slowEndpointAdvice(v *snapshot.Key) message.Text {
+	if v.Busy > 0 {
+		slow := slices.MaxFunc(v.Endpoints, func(a, b snapshot.Row) int { return cmp.Compare(a.Busy, b.Busy) })
+		if slow.Name != "" && slow.Calls > 0 {
+			return message.New("%s takes %s a call and %s of the call time: call it less often, or raise limit= to page less.",
+				message.Name(slow.Name), message.Duration(slow.Busy/time.Duration(slow.Calls)), message.Percent(float64(slow.Busy)/float64(v.Busy)))
+		}
+	}
+	return message.New("Call the slow endpoints less often, or raise limit= to page less.")
+}
+
+// fillerWords names the job that filled a limit, with its share where the limit counts more than calls.
+func fillerWords(of subject, job, id string) message.Text {
+	name, model := engine.SplitLimitID(id)
+	i := slices.IndexFunc(of.view.Limits, func(g snapshot.Gauge) bool { return g.Name == name && g.Model() == model })
+	j := slices.IndexFunc(of.view.Jobs, func(row snapshot.Row) bool { return row.Name == job })
+	if i >= 0 && j >= 0 && of.view.Limits[i].Unit != call.InCalls {
+		if share := of.view.Share(&of.view.Jobs[j], &of.view.Limits[i]); share > 0 {
+			return message.New("%s filled it, and spends %s of the %s.", message.Name(job), message.Percent(share), message.Word(of.view.Limits[i].Unit))
+		}
+	}
+	return message.New("%s filled it.", message.Name(job))
+}

@@ -1,0 +1,41 @@
+package snapshot
+
+import (
+	"time"
+
+	"ratetop/model/call"
+	"ratetop/model/message"
+)
+
+// A Finding is one rule's verdict on one key, or on one provider.
+type Finding struct {
+	Rule     string
+	Severity Severity
+	Active   bool // its cause is recent
+
+	Key      call.KeyID // zero for a finding about a provider
+	Provider string     // for a finding about a provider
+	Keys     []string   // the keys that such a finding touches
+	Jobs     []string   // only the guilty
+
+	Count       int64
+	First, Last time.Time   // zero when the calls have no time
+	Summary     string      // one sentence of what happened
+	Advice      string      // one sentence of what to do
+	Evidence    []call.Call // a few
+
+	// Message is Summary and Advice before they are put into a language.
+	Message struct{ Summary, Advice message.Text }
+}
+
+// Severity is how much a finding matters.
+type Severity uint8
+
+// The severities.
+const (
+	Info Severity = iota
+	Warning
+	Critical
+)
+
+func (s Severity) String() string { return [...]string{"info", "warning", "critical"}[s] }

@@ -1,0 +1,109 @@
+package whatif
+
+import (
+	"fmt"
+	"slices"
+
+	"ratetop/model/call"
+	"ratetop/model/engine"
+)
+
+// scaled repeats or leaves out requests evenly, so that each run has so many times as many. A scale of 0 is none.
+func scaled(requests []request, scale float64) []request {
+	if scale == 0 {
+		return requests
+	}
+	more := make([]request, 0, int(float64(len(requests))*scale)+1)
+	for i, r := range requests {
+		for float64(len(more))+0.5 <= float64(i+1)*scale {
+			more = append(more, r)
+		}
+	}
+	return more
+}
+
+// tried returns the limit that a change tries, if it does.
+func (c Change) tried() (call.Override, bool) {
+	if c.Kind != TryLimitChange {
+		return call.Override{}, false
+	}
+	o, err := call.ParseOverride(c.Limit)
+	return o, err == nil
+}
+
+func matchesKey(o call.Override, k *engine.Key) bool {
+	return o.Match == "" || call.Matches(o.Match, k.Name) || call.Matches(o.Match, k.Host)
+}
+
+func matchesModel(o call.Override, l *engine.Limit) bool {
+	return l.Model() != "" && call.Matches(o.Match, l.Model())
+}
+
+// touches says whether a change bears on a key.
+func (c Change) touches(k *engine.Key) bool {
+	if o, ok := c.tried(); ok {
+		return matchesKey(o, k) || slices.ContainsFunc(k.Limits, func(l *engine.Limit) bool { return matchesModel(o, l) })
+	}
+	return k.Job(c.Job) != nil
+}
+
+// trying returns the server with the limits that the changes try on a key: in place of those of the same name, or
+// beside them. With none, it is s itself.
+func (s *server) trying(k *engine.Key, changes []Change) *server {
+	for _, c := range changes {
+		o, ok := c.tried()
+		if !ok || !c.touches(k) {
+			continue
+		}
+		s = new(*s)
+		s.limits = slices.Clone(s.limits)
+		replaced := false
+		for i := range s.limits {
+			if l := &s.limits[i]; l.Name == o.Name && (matchesKey(o, k) || matchesModel(o, l.source)) {
+				l.Limit, l.learned, replaced = o.Apply(l.Limit), nil, true
+			}
+		}
+		if def := o.Apply(call.Limit{}); !replaced && call.Defined(def) {
+			s.limits = append(s.limits, serverLimit{Limit: def, source: engine.Unused(def), binding: true})
+		}
+	}
+	return s
+}
+
+// checkTried fails on a tried limit that bears on no key, or that the calls cannot be played against.
+func (r *Recorder) checkTried(keys []*engine.Key, changes []Change) error {
+	for _, c := range changes {
+		o, ok := c.tried()
+		if !ok {
+			continue
+		}
+		if !slices.ContainsFunc(keys, c.touches) {
+			return fmt.Errorf("%s: the input has no key, host or model %q", c.Flag(), o.Match)
+		}
+		for _, k := range keys {
+			if rec := r.keys[k]; rec != nil && c.touches(k) {
+				if problem := rec.problemWith(rec.server(k).trying(k, []Change{c}), o.Name); problem != "" {
+					return fmt.Errorf("%s: on %s, %s", c.Flag(), k.Name, problem)
+				}
+			}
+		}
+	}
+	return nil
+}
+
+func (rec *recording) problemWith(s *server, name string) string {
+	problem := "no limit has that name, and a new one needs a window"
+	for i := range s.limits {
+		l := &s.limits[i]
+		switch {
+		case l.Name != name:
+		case l.source.Costed() && l.source.UsualCost() < 0:
+			return "the calls' " + l.Unit.String() + " are not counted: state today's limit with --limit, and log them"
+		case !slices.ContainsFunc(rec.attempts, func(a attempt) bool { return a.work().governed(l) && a.work().need(l) <= l.Capacity }):
+			return "that is less than one call costs, so every call would be refused"
+		default:
+			problem = ""
+		}
+	}
+	return problem
+}

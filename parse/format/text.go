@@ -1,0 +1,198 @@
+package format
+
+import (
+	"strings"
+
+	"ratetop/parse/prose"
+	"ratetop/parse/record"
+)
+
+// text reads whatever no other format took: pairs or JSON after a prefix, a client's trace, or prose.
+func (s *Scanner) text(line string) bool {
+	if line == "}" || strings.HasSuffix(line, "RESPONSE HEADERS:") {
+		s.emit(Mention{Kind: Boundary, Block: line != "}"})
+		return true
+	}
+	said, named := s.prose.Read(line), s.hasNamedValue(line)
+	hasTag := line[0] > ' ' && strings.Contains(line, attemptMark)
+	if said == (prose.Reading{}) && !named && !hasTag {
+		return true
+	}
+	r, indented := &s.rec, line[0] == ' ' || line[0] == '\t'
+	if indented && (strings.HasSuffix(line, "{") || strings.HasSuffix(line, "[")) {
+		return true
+	}
+	var h pairStyle
+	words := line
+	if i := strings.Index(line, `{"`); i >= 0 && strings.HasSuffix(line, "}") && s.object(line[i:]) {
+		words = line[:i]
+		s.name = "json in text"
+		h = pairStyle{found: true, assigned: r.Has(record.Status)}
+		s.pairs(words)
+	} else {
+		s.name = "logfmt"
+		h = s.pairs(line)
+	}
+	if !h.leading || !isLeading(line[:1]) && hasAny(line, " >> ", " << ") {
+		r.Put(record.Prefix, words)
+	}
+	s.readTag(line)
+	s.splitRequestLine()
+	if hasTag && s.tagged(words, line) {
+		return true
+	}
+	if h.assigned && r.Has(record.Status) {
+		if !r.Has(record.URL) {
+			s.findRequest(words)
+		}
+		if !r.Has(record.Message) {
+			head, _, _ := strings.Cut(words, "=")
+			r.Put(record.Message, " "+strings.Join(strings.Fields(head), " "))
+		}
+		s.structured(line)
+		return true
+	}
+
+	s.name = "text"
+	requested := false
+	if said.Method {
+		_, end := s.findRequest(line)
+		requested = end >= 0
+	}
+	if !requested && prose.IsHelp(r.Get(record.URL)) {
+		r.Drop(record.URL)
+	}
+	m, ok := s.response(line, &said, h)
+	m.Text, m.Wait = line, said.Wait
+	m.Nested = indented && (h.leading || !ok || r.Get(record.Status) == unnumbered && isField(line))
+	switch {
+	case ok:
+		if m.Weak {
+			s.findURL()
+		}
+		m.Refused = said.Refusal != prose.NoRefusal
+		m.Sequel = s.sequel()
+	case requested && !indented:
+		m.Kind, m.Statement = Request, proseStatement(line)
+	case h.found && named:
+		m.Kind = Details
+		r.HeadersLogged = r.HeadersLogged || h.leading && (len(r.Headers) > 0 || r.Has(record.Date))
+	case r.Has(record.URL) && s.prose.Exception() != "": // the next line may say how it failed
+		m.Kind, m.Statement = Request, proseStatement(line)
+	case said.TooLarge && indented:
+		m.Kind, m.Weak, m.TooLarge = Details, true, true
+	case said.Explains:
+		m.Kind, m.Weak = Details, true
+	default:
+		return true
+	}
+	s.emit(m)
+	return true
+}
+
+// isField says whether an indented line is a name and a quoted value, as in a dump of an object.
+func isField(line string) bool {
+	name, value, _ := strings.Cut(strings.TrimSpace(line), ": ")
+	return value != "" && isQuote(value[0]) && !strings.Contains(name, " ")
+}
+
+// Unnumbered is the status of a refusal that was logged without one: 4xx.
+const Unnumbered, unnumbered = 4, "4"
+
+// response finds the status that a line of text gives, by the surest sign first.
+func (s *Scanner) response(line string, said *prose.Reading, h pairStyle) (Mention, bool) {
+	r := &s.rec
+	if said.Number {
+		if said.HTTP {
+			if m, ok := s.match(traces, line); ok {
+				r.HeadersLogged = r.HeadersLogged || m.Block && r.Has(record.Date)
+				return m, true
+			}
+		}
+		if code := r.Get(record.Code); code != "" && code[0] != '0' && r.Has(record.URL) && !h.leading {
+			r.Offer(record.Status, code)
+		}
+		if status := r.Get(record.Status); status != "" && status[0] != '0' && (r.Has(record.URL) || !s.prose.OnlyTalksOf(status)) {
+			return s.told(line, status), true
+		}
+	}
+	r.Drop(record.Status)
+	switch {
+	case said.Status != "":
+		if said.Took != "" && !r.Has(record.Duration) {
+			r.PutDuration(said.Took, 0)
+		}
+		m := s.told(line, said.Status)
+		m.OnlyRepeats = line[0] <= ' ' && r.Has(record.Code) // "code": 429 in a body
+		return m, true
+	case said.Refusal != prose.NoRefusal:
+		return s.told(line, unnumbered), true
+	case said.TimedOut:
+		s.findURL()
+		if r.Has(record.URL) || s.prose.ClientTimedOut() {
+			return s.told(line, "0"), true
+		}
+	}
+	return Mention{}, false
+}
+
+// told makes a mention of a response that the text just read tells of in prose.
+func (s *Scanner) told(line, status string) Mention {
+	s.rec.Put(record.Status, status)
+	m := Mention{Format: "text", Weak: true, Statement: proseStatement(line)}
+	if status < "4" {
+		return m
+	}
+	if name := s.prose.Exception(); name != "" {
+		m.Exception, m.Statement = true, statementOf(name, int(m.Statement>>1))
+	}
+	return m
+}
+
+// refusalIn emits an object with no status if any of its fields tells of a refusal, and reports whether one did.
+func (s *Scanner) refusalIn(line string) bool {
+	said := s.prose.Read(line)
+	if said.Refusal == prose.NoRefusal {
+		return false
+	}
+	m := s.told(line, unnumbered)
+	m.Text, m.Refused, m.Wait = line, true, said.Wait
+	s.emit(m)
+	return true
+}
+
+// evidence ranks what a field's text has to say of a response: a status, a refusal, or nothing.
+func (s *Scanner) evidence(text string) int {
+	switch said := s.prose.Read(text); {
+	case said.Number:
+		return 2
+	case said.Refusal != prose.NoRefusal:
+		return 1
+	}
+	return 0
+}
+
+func (s *Scanner) isTimeout(text string) bool {
+	return text == "timeout" || s.prose.Read(text).TimedOut
+}
+
+// sequelOf reads a record's message for what the client does next.
+func (s *Scanner) sequelOf(message string) prose.Sequel {
+	if s.rec.Get(record.Status) < unnumbered {
+		return prose.Unsaid
+	}
+	s.prose.Read(message)
+	return s.sequel()
+}
+
+// sequel is sequelOf for the text just read. A line that times the call is the record of an attempt, whatever it adds.
+func (s *Scanner) sequel() prose.Sequel {
+	if s.rec.Get(record.Status) < unnumbered {
+		return prose.Unsaid
+	}
+	sequel := s.prose.Sequel()
+	if sequel != prose.GivesUp && s.rec.Has(record.Duration) {
+		return prose.Unsaid
+	}
+	return sequel
+}

@@ -1,0 +1,29 @@
+package record
+
+import (
+	"net/http"
+
+	"ratetop/model/call"
+)
+
+// StatusOf reads a status that HTTP knows, alone or before its reason. 0 says that no response came.
+func StatusOf(s string) (call.Status, bool) {
+	if s == "0" || s == "000" {
+		return 0, true
+	}
+	if len(s) < 3 || len(s) > 3 && s[3] != ' ' && s[3:] != ".0" || s[0]-'1' > 4 || s[1]-'0' > 9 || s[2]-'0' > 9 {
+		return 0, false
+	}
+	n := call.Status(s[0]-'0')*100 + call.Status(s[1]-'0')*10 + call.Status(s[2]-'0')
+	return n, known[n]
+}
+
+var known = func() (known [600]bool) {
+	for n := range known {
+		known[n] = n > 100 && http.StatusText(n) != "" || n >= 520 && n <= 530
+	}
+	for _, n := range [...]int{419, 420, 430, 440, 444, 460, 463, 494, 495, 496, 497, 498, 499, 509, 561, 598, 599} {
+		known[n] = true
+	}
+	return known
+}()

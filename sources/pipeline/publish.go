@@ -1,0 +1,183 @@
+package pipeline
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"ratetop/model/call"
+	"ratetop/model/human"
+	"ratetop/model/snapshot"
+)
+
+const (
+	// frame is the shortest time between two snapshots.
+	frame = 40 * time.Millisecond
+	// minReorder is how long a live call waits for earlier ones from other sources.
+	minReorder = 2 * time.Second
+	// Input with a call this recent is live.
+	liveWithin = 10 * time.Minute
+)
+
+// publishing is the part of a Pipeline that decides when to take a snapshot, and on which clock.
+type publishing struct {
+	changed    bool      // since the latest snapshot
+	tickSoon   bool      // the next tick is at most a frame away
+	due        time.Time // the earliest time for the next snapshot
+	overdue    time.Time // until then, lines that wait come first
+	aging      time.Time // when time alone will call for one
+	live       bool      // snapshots are on the wall clock
+	arrivals   []arrival // whose calls still wait for earlier ones
+	zoneNotice string
+}
+
+// An arrival says that by a wall time, calls up to latest had come.
+type arrival struct {
+	wall   time.Time
+	latest call.Instant
+}
+
+// Snapshots delivers the state whenever it changes, and as it ages. A slow reader gets only the latest. The channel
+// closes when Run returns.
+func (p *Pipeline) Snapshots() <-chan *snapshot.Snapshot { return p.snapshots }
+
+// tick lets go of what has waited long enough, publishes if there is news, and returns the time to the next tick.
+func (p *Pipeline) tick() time.Duration {
+	now := p.Now()
+	holding := len(p.duplicates.held) > 0
+	for _, row := range p.rows {
+		if row.assembler.Holding() && row.state != snapshot.SourceLoading {
+			calls := row.assembler.Idle(now)
+			p.checkZone(row, calls)
+			p.take(calls)
+			holding = true
+		}
+	}
+	p.add(p.duplicates.idle())
+	if p.changed {
+		p.arrivals = append(p.arrivals, arrival{now, p.engine.Latest()})
+	}
+	// While a back end is still delivering its past, its calls are not late.
+	for len(p.arrivals) > 0 && (now.Sub(p.arrivals[0].wall) >= p.reorderFor() || p.running == 0) && !p.catchingUp() {
+		p.engine.Settle(p.arrivals[0].latest)
+		p.arrivals = p.arrivals[1:]
+		p.changed = true
+	}
+	if (p.changed || !now.Before(p.aging)) && !now.Before(p.due) && (len(p.posts) < cap(p.posts)/2 || !now.Before(p.overdue)) {
+		p.publish()
+	}
+	p.tickSoon = p.changed || holding
+	if p.tickSoon {
+		return frame
+	}
+	next := p.aging.Sub(now)
+	if len(p.arrivals) > 0 {
+		next = min(next, p.arrivals[0].wall.Add(p.reorderFor()).Sub(now))
+	}
+	return max(next, frame)
+}
+
+// ExpectDelay makes live calls wait this long for earlier ones. It is for a source that delivers in batches.
+func (p *Pipeline) ExpectDelay(d time.Duration) { p.delay.Store(int64(d)) }
+
+func (p *Pipeline) reorderFor() time.Duration { return max(minReorder, time.Duration(p.delay.Load())) }
+
+// watched says whether anyone reads Snapshots.
+func (p *Pipeline) watched() bool { return p.Follow && p.OnCalls == nil }
+
+func (p *Pipeline) publish() {
+	p.changed = false
+	if !p.watched() {
+		p.aging = p.Now().Add(time.Hour)
+		return
+	}
+	began := p.Now()
+	s := p.snapshot()
+	select {
+	case <-p.snapshots:
+	default:
+	}
+	p.snapshots <- s
+
+	// With very many keys, or with lines waiting, snapshots come less often, so that reading keeps most of the time.
+	now := p.Now()
+	took := now.Sub(began)
+	rest := 2*took - 4*frame
+	if p.loading {
+		rest = 8 * took
+	}
+	p.due = now.Add(max(frame, rest))
+	p.overdue = now.Add(2 * took)
+	switch {
+	case p.WallClock: // an exporter, whose scrapes come seconds apart
+		p.due = p.due.Add(10 * frame)
+		p.aging = now.Add(time.Second)
+	case s.Mode != snapshot.LiveMode:
+		p.aging = now.Add(time.Minute)
+	case slices.ContainsFunc(s.Keys, draining):
+		p.aging = now.Add(250 * time.Millisecond)
+	default:
+		p.aging = now.Truncate(time.Second).Add(time.Second)
+	}
+}
+
+func draining(k *snapshot.Key) bool {
+	g, ok := k.Gauge(call.BucketTrack)
+	return ok && g.Used > 0
+}
+
+func (p *Pipeline) snapshot() *snapshot.Snapshot {
+	now, latest := p.Now(), p.engine.Latest().Time()
+	p.live = p.live || p.Follow && p.span.Until.IsZero() && p.Replay == 0 && (p.WallClock || now.Sub(latest).Abs() < liveWithin)
+	at := p.replayed
+	// A log's clock that runs a little ahead is followed, so that no call lies in the future.
+	if p.live || p.Follow && latest.IsZero() && at.IsZero() {
+		at = now
+		if latest.After(now) && latest.Sub(now) < liveWithin {
+			at = latest
+		}
+	}
+	var sources []snapshot.Source
+	complete := len(p.rows) > 0
+	for _, row := range p.rows {
+		sources = append(sources, row.describe())
+		complete = complete && sources[len(sources)-1].Complete && !p.loading
+	}
+	if complete && p.span.Until.IsZero() && p.Replay == 0 {
+		p.flush()
+		p.engine.End()
+	}
+	s := p.engine.Snapshot(at)
+	s.Sources = sources
+	if p.live || p.Follow && latest.IsZero() && len(s.Keys) == 0 {
+		s.Mode = snapshot.LiveMode
+	}
+	s.Simulated = p.Simulated
+	s.Loading = p.Follow && p.catchingUp() && p.replayed.IsZero()
+	s.Progress = p.progress()
+	if p.folded.Name != "" {
+		s.Sources = append(s.Sources, p.folded)
+	}
+	if p.zoneNotice != "" {
+		s.Notices = append(s.Notices, p.zoneNotice)
+	}
+	if !p.replayed.IsZero() {
+		s.Notices = append(s.Notices, fmt.Sprintf("playing at %gx", p.Replay))
+	}
+	p.Recorder.KeepSnapshot(s)
+	return s
+}
+
+// checkZone notices lines that were just written with a time that is whole hours off: a wrong zone.
+func (p *Pipeline) checkZone(row *Row, calls []call.Call) {
+	if row.Kind != snapshot.FileSource || len(calls) == 0 || calls[len(calls)-1].Time == 0 {
+		return
+	}
+	off, side := p.Now().Sub(calls[len(calls)-1].Time.Time()), "behind"
+	if off < 0 {
+		off, side = -off, "ahead of"
+	}
+	if hours := off.Round(30 * time.Minute); hours >= time.Hour && hours <= 26*time.Hour && (off-hours).Abs() < time.Minute {
+		p.zoneNotice = fmt.Sprintf("new lines of %s are %s %s the clock: give their zone with --tz", row.Name, human.Duration(hours), side)
+	}
+}

@@ -1,0 +1,160 @@
+// Package history reads keys' timelines and incidents, for charts and for seeking.
+package history
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"ratetop/model/call"
+	"ratetop/model/snapshot"
+)
+
+// A Window is a span of time cut into equal cells.
+type Window struct {
+	From, To time.Time
+	Cells    int
+}
+
+// Cell returns the cell that holds t, or the nearest.
+func (w Window) Cell(t time.Time) int {
+	share := float64(t.Sub(w.From)) / float64(max(w.To.Sub(w.From), 1))
+	return int(max(min(share*float64(w.Cells), float64(w.Cells-1)), 0))
+}
+
+// A Cell sums up a key's calls in one cell of a window.
+type Cell struct {
+	Calls, Refused, Failed float64 // per cell, or per second where cells are shorter
+	Peak                   [3]int8 // percent by track, or call.Unknown
+}
+
+// Sample sums points up by cell. Peaks survive.
+func (w Window) Sample(points []snapshot.Point) []Cell {
+	cells := make([]Cell, w.Cells)
+	for i := range cells {
+		cells[i].Peak = [3]int8{call.Unknown, call.Unknown, call.Unknown}
+	}
+	for i, p := range points {
+		if i > 0 {
+			w.bridge(cells, points[i-1], p)
+		}
+		from := p.At.Time()
+		to := from.Add(time.Duration(p.Seconds)*time.Second - 1)
+		if to.Before(w.From) || from.After(w.To) {
+			continue
+		}
+		first, last := w.Cell(from), w.Cell(to)
+		n := float64(max(min(last-first+1, int(p.Seconds)), 1))
+		for j := first; j <= last; j++ {
+			c := &cells[j]
+			c.Calls, c.Refused, c.Failed = c.Calls+float64(p.Calls)/n, c.Refused+float64(p.Refused)/n, c.Failed+float64(p.Failed)/n
+			for track, peak := range p.Peak {
+				c.Peak[track] = max(c.Peak[track], peak)
+			}
+		}
+	}
+	return cells
+}
+
+// steady is how long a limit's use changes little with no call, by track.
+var steady = [3]time.Duration{2 * time.Second, 15 * time.Second, 15 * time.Second}
+
+// bridge carries use across a short gap between calls, which would else look like an empty limit.
+func (w Window) bridge(cells []Cell, before, after snapshot.Point) {
+	from, to := before.At.Time().Add(time.Duration(before.Seconds)*time.Second), after.At.Time()
+	if !to.After(from) || to.Before(w.From) || from.After(w.To) {
+		return
+	}
+	for track, longest := range steady {
+		for i := w.Cell(from); i <= w.Cell(to) && to.Sub(from) <= longest; i++ {
+			cells[i].Peak[track] = max(cells[i].Peak[track], min(before.Peak[track], after.Peak[track]))
+		}
+	}
+}
+
+// Known reports whether any cell has a figure for the track.
+func Known(cells []Cell, t call.Track) bool {
+	return slices.ContainsFunc(cells, func(c Cell) bool { return c.Peak[t] >= 0 })
+}
+
+// Refine puts fine points in the place of the coarse ones that start in their span.
+func Refine(coarse, fine []snapshot.Point) []snapshot.Point {
+	if len(fine) == 0 {
+		return coarse
+	}
+	from, to := fine[0].At, fine[len(fine)-1].At
+	startsAt := func(p snapshot.Point, t call.Instant) int { return cmp.Compare(p.At, t) }
+	i, _ := slices.BinarySearchFunc(coarse, from, startsAt)
+	j, _ := slices.BinarySearchFunc(coarse, to+1, startsAt)
+	return slices.Concat(coarse[:i], fine, coarse[j:])
+}
+
+// An Incident is an incident and its key.
+type Incident struct {
+	snapshot.Incident
+	Key       *snapshot.Key
+	OtherKeys int // of one that was Joined, whose Key had the worst part
+}
+
+// Incidents returns those of the keys, in the order that they ended.
+func Incidents(keys ...*snapshot.Key) (all []Incident) {
+	for _, k := range keys {
+		for _, in := range k.Incidents {
+			all = append(all, Incident{Incident: in, Key: k})
+		}
+	}
+	slices.SortStableFunc(all, func(a, b Incident) int { return a.To.Compare(b.To) })
+	return all
+}
+
+// Joined makes one of the incidents that overlap in time, on whichever keys.
+func Joined(incidents []Incident) (joined []Incident) {
+	slices.SortStableFunc(incidents, func(a, b Incident) int { return a.From.Compare(b.From) })
+	var worst Incident
+	var keys map[*snapshot.Key]bool
+	for _, in := range incidents {
+		if n := len(joined); n == 0 || in.From.Sub(joined[n-1].To) > time.Minute {
+			joined, worst, keys = append(joined, in), in, map[*snapshot.Key]bool{in.Key: true}
+			continue
+		}
+		all := &joined[len(joined)-1]
+		if Compare(in, worst) < 0 {
+			worst = in
+		}
+		if in.To.After(all.To) {
+			all.To = in.To
+		}
+		keys[in.Key] = true
+		all.Key, all.OtherKeys = worst.Key, len(keys)-1
+		all.Refused, all.Failed = all.Refused+in.Refused, all.Failed+in.Failed
+	}
+	return joined
+}
+
+// Compare puts the worse incident first.
+func Compare(a, b Incident) int { return cmp.Compare(b.Refused+b.Failed, a.Refused+a.Failed) }
+
+// Nearest returns the index of the incident at t or last before it, else of the first. It is -1 when there is none.
+func Nearest(incidents []snapshot.Incident, t time.Time) int {
+	i := len(incidents) - 1
+	for i > 0 && incidents[i].From.After(t) {
+		i--
+	}
+	return i
+}
+
+// Lead is how long before a key's refusals their cause can lie: a quota fills over its whole window, while a bucket
+// fills in seconds.
+func Lead(k *snapshot.Key) time.Duration {
+	for _, g := range k.Limits {
+		if len(k.ThrottledBy) > 0 && g.Name == k.ThrottledBy[0].Limit && g.Track() != call.BucketTrack {
+			return min(cmp.Or(g.Window, time.Hour), time.Hour)
+		}
+	}
+	return 0
+}
+
+// About reports whether a finding is about the key, or about its provider and touches it.
+func About(f *snapshot.Finding, key call.KeyID) bool {
+	return f.Key == key || slices.Contains(f.Keys, key.Name)
+}

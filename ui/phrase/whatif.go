@@ -1,0 +1,86 @@
+package phrase
+
+import (
+	"slices"
+	"strings"
+
+	"ratetop/model/whatif"
+)
+
+// Flags returns an outcome's changes as they are typed.
+func Flags(o whatif.Outcome) string {
+	flags := make([]string, len(o.Changes))
+	for i, c := range o.Changes {
+		flags[i] = c.Flag()
+	}
+	return strings.Join(flags, " ")
+}
+
+// A Verdict is a what-if in words.
+type Verdict struct {
+	Trust   string // the observed refusals beside the unchanged replay; empty when nothing was replayed
+	Nothing string // why there is no option
+	Options []Option
+	Caveats []string
+}
+
+// An Option is a change and what it would have done.
+type Option struct {
+	Sentence, Flags string
+	Works           bool
+}
+
+// WhatIf words a what-if, the best option first.
+func (l Lang) WhatIf(w *whatif.WhatIf) Verdict {
+	v := Verdict{Caveats: l.Caveats(w)}
+	if len(w.Keys) == 0 {
+		v.Nothing = l.Say("Nothing was replayed.")
+		return v
+	}
+	v.Trust = l.Say("Refusals: %d observed, %d in the nearest replay with no change. The nearer the two, the more the prediction can be trusted.",
+		w.Observed, w.Replayed)
+	outcomes := w.Candidates
+	if len(outcomes) == 0 && len(w.Predicted.Changes) > 0 {
+		outcomes = []whatif.Outcome{w.Predicted}
+	}
+	for _, o := range outcomes {
+		v.Options = append(v.Options, Option{l.Of(o.Message(w.Replayed)), Flags(o), o.Throttled == 0 && !w.Doubtful})
+	}
+	if slices.ContainsFunc(w.Predicted.Changes, func(c whatif.Change) bool { return c.Kind >= whatif.ScaleChange }) {
+		v.Caveats = append(l.whoIsRefused(w.Predicted), v.Caveats...)
+	}
+	switch {
+	case len(outcomes) > 0:
+	case w.Doubtful:
+		v.Nothing = l.Say("No change is recommended.")
+	case w.Replayed == 0:
+		v.Nothing = l.Say("The replay has no refusal to prevent.")
+	default:
+		v.Nothing = l.Say("No change that was tried helps.")
+	}
+	return v
+}
+
+// Caveats are what a what-if assumes or leaves out.
+func (l Lang) Caveats(w *whatif.WhatIf) []string {
+	caveats := slices.Clone(w.Caveats)
+	for i := range min(len(caveats), len(w.Message.Caveats)) {
+		caveats[i] = l.either(w.Message.Caveats[i], caveats[i])
+	}
+	return caveats
+}
+
+func (l Lang) whoIsRefused(o whatif.Outcome) []string {
+	const most = 8
+	var parts []string
+	for _, r := range o.Refused[:min(len(o.Refused), most)] {
+		parts = append(parts, l.Say("%s on %s (%d)", l.Job(r.Job), r.Key, r.Throttled))
+	}
+	if more := len(o.Refused) - most; more > 0 {
+		parts = append(parts, l.Say("%d more", more))
+	}
+	if len(parts) == 0 {
+		return nil
+	}
+	return []string{l.Say("It would refuse %s.", l.List(parts))}
+}

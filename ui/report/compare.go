@@ -1,0 +1,179 @@
+package report
+
+import (
+	"cmp"
+	"io"
+	"strings"
+
+	"ratetop/model/compare"
+	"ratetop/model/message"
+	"ratetop/model/snapshot"
+	"ratetop/ui/draw"
+	"ratetop/ui/phrase"
+)
+
+// A comparison is before against after, as text, Markdown and HTML set it.
+type comparison struct {
+	Title, Verdict, Tone string
+	Sides                []string
+	Jobs                 table
+	Changes              []groupChange
+}
+
+type groupChange struct {
+	Title  string
+	Groups []string
+}
+
+// Comparison writes before against after in a format, and in the zone and language of r.
+func Comparison(w io.Writer, format string, result *compare.Result, r Report) error {
+	if format == "json" {
+		return comparisonJSON(w, result, r.Lang)
+	}
+	c := r.comparison(result)
+	switch format {
+	case "html":
+		return r.html(w, "compare.html", c)
+	case "markdown":
+		m := &markdown{lang: r.Lang}
+		m.block("# ", c.Title)
+		m.block("", c.Verdict)
+		m.list(c.Sides)
+		m.table("## ", c.Jobs)
+		for _, change := range c.Changes {
+			m.block("## ", change.Title)
+			m.list(change.Groups)
+		}
+		return m.writeTo(w)
+	}
+	p := page{lang: r.Lang}
+	p.text(r.Say("ratetop compare:")+" ", c.Verdict)
+	for _, side := range c.Sides {
+		p.text("  ", side)
+	}
+	p.table(c.Jobs)
+	for _, change := range c.Changes {
+		p.heading(change.Title)
+		for _, g := range change.Groups {
+			p.text("  - ", g)
+		}
+	}
+	return p.writeTo(w)
+}
+
+func (r Report) comparison(result *compare.Result) comparison {
+	side := func(name message.Template, s *snapshot.Snapshot) string {
+		text := r.Say("%s, %s: %d of %s refused (%s)", name, Report{Snapshot: s, Zone: r.Zone, Lang: r.Lang}.period(),
+			s.Total.Throttled, message.Count(s.Total.Calls, "call"), phrase.Share(s.Total.Throttled, s.Total.Calls))
+		if s.Total.Lost >= 0 {
+			text += r.Say(", %s lost", message.Count(s.Total.Lost, "request"))
+		}
+		if s.Pending > 0 {
+			text += r.Say("; %s with no retry yet", message.Count(s.Pending, "request"))
+		}
+		if failed := compare.Failed(&s.Total); failed > 0 {
+			text += r.Say("; %d more failed with 401, 403, 503 or no response", failed)
+		}
+		return text + "."
+	}
+	c := comparison{
+		Title: r.Say("Before and after"), Verdict: r.verdictWords(result), Jobs: r.jobChanges(result.Jobs),
+		Tone:  map[compare.Verdict]string{compare.Better: "good", compare.Worse: "critical"}[result.Verdict],
+		Sides: []string{side("Before", result.Before), side("After", result.After)},
+	}
+	add := func(title message.Template, all []*snapshot.Group) {
+		change := groupChange{Title: r.Say(title)}
+		groups, more := first(r.Lang, all, 10)
+		for _, g := range groups {
+			change.Groups = append(change.Groups, r.title(&g.Finding)+": "+r.Summary(&g.Finding))
+		}
+		if more != "" {
+			change.Groups = append(change.Groups, more)
+		}
+		if len(groups) > 0 {
+			c.Changes = append(c.Changes, change)
+		}
+	}
+	add("New", result.New)
+	add("No longer seen", result.Gone)
+	return c
+}
+
+func (r Report) verdictWords(result *compare.Result) string {
+	var parts []string
+	for _, verdict := range []compare.Verdict{compare.Worse, compare.Better} {
+		var names []string
+		for _, j := range result.Jobs {
+			if j.Verdict == verdict && len(names) < 10 {
+				names = append(names, r.Job(j.Name))
+			}
+		}
+		if len(names) > 0 {
+			parts = append(parts, r.Say("%s for %s", r.Word(verdict), r.List(names)))
+		}
+	}
+	if result.Verdict == compare.Same {
+		return r.Say("the same, as far as these calls can tell.")
+	}
+	return cmp.Or(strings.Join(parts, "; "), r.Word(result.Verdict)) + "."
+}
+
+func (r Report) jobChanges(all []compare.Job) table {
+	t := table{Title: r.Say("Jobs"), Columns: []draw.Column{
+		name("JOB"), {Title: "VERDICT"}, figure("CALLS"), figure("429"), figure("RATE"), figure("LOST"),
+	}}
+	jobs, more := first(r.Lang, all, 40)
+	t.More = more
+	for _, j := range jobs {
+		pair := func(figure func(*snapshot.Stats) string) string {
+			before, after := phrase.Unknown, phrase.Unknown
+			if j.Before != nil {
+				before = figure(j.Before)
+			}
+			if j.After != nil {
+				after = figure(j.After)
+			}
+			return before + " → " + after
+		}
+		t.Rows = append(t.Rows, []string{
+			r.Job(j.Name), r.Word(j.Verdict),
+			pair(func(s *snapshot.Stats) string { return exact(s.Calls) }), pair(func(s *snapshot.Stats) string { return exact(s.Throttled) }),
+			pair(func(s *snapshot.Stats) string { return phrase.Share(s.Throttled, s.Calls) }), pair(func(s *snapshot.Stats) string { return exact(s.Lost) }),
+		})
+	}
+	return t
+}
+
+func comparisonJSON(w io.Writer, result *compare.Result, lang phrase.Lang) error {
+	e := &encoder{w: w, lang: lang}
+	side := func(name string, s *snapshot.Snapshot) {
+		e.line()
+		e.open(name, '{')
+		e.time("from", s.From)
+		e.time("to", s.To)
+		e.stats(&s.Total)
+		e.close('}')
+	}
+	stats := func(name string, s *snapshot.Stats) {
+		if s != nil {
+			e.open(name, '{')
+			e.stats(s)
+			e.close('}')
+		}
+	}
+	e.open("", '{')
+	e.int("schema", schema)
+	e.string("verdict", string(result.Verdict))
+	side("before", result.Before)
+	side("after", result.After)
+	objects(e, "jobs", result.Jobs, func(j *compare.Job) {
+		e.string("job", j.Name)
+		e.string("verdict", string(j.Verdict))
+		stats("before", j.Before)
+		stats("after", j.After)
+	})
+	objects(e, "gone", result.Gone, func(g **snapshot.Group) { e.group(*g) })
+	objects(e, "new", result.New, func(g **snapshot.Group) { e.group(*g) })
+	e.close('}')
+	return e.finish()
+}

@@ -1,0 +1,86 @@
+package report
+
+import (
+	"fmt"
+	"io"
+
+	"ratetop/model/whatif"
+	"ratetop/ui/phrase"
+)
+
+// WhatIfText writes a what-if for people.
+func WhatIfText(w io.Writer, result *whatif.WhatIf, lang phrase.Lang) error {
+	var p page
+	p.whatIf(result, lang)
+	return p.writeTo(w)
+}
+
+func (p *page) whatIf(result *whatif.WhatIf, lang phrase.Lang) {
+	title := lang.Say("What if (simulated)")
+	if len(result.Keys) > 0 {
+		title += ": " + lang.List(result.Keys)
+	}
+	p.heading(title)
+	v := lang.WhatIf(result)
+	p.text("  ", v.Trust)
+	p.text("  ", v.Nothing)
+	for i, o := range v.Options {
+		p.text(fmt.Sprintf("  %d. ", i+1), o.Sentence)
+		p.verbatim("     " + o.Flags)
+	}
+	for _, c := range v.Caveats {
+		p.text("  "+lang.Say("Note:")+" ", c)
+	}
+}
+
+// WhatIfJSON writes a what-if as one object.
+func WhatIfJSON(w io.Writer, result *whatif.WhatIf, lang phrase.Lang) error {
+	e := &encoder{w: w, lang: lang}
+	e.whatIf("", result)
+	return e.finish()
+}
+
+func (e *encoder) whatIf(name string, w *whatif.WhatIf) {
+	e.open(name, '{')
+	e.bool("simulated", true)
+	e.strings("keys", w.Keys)
+	e.open("observed", '{')
+	e.int("throttled", w.Observed)
+	e.close('}')
+	if len(w.Keys) > 0 {
+		e.open("replayed", '{')
+		e.int("throttled", w.Replayed)
+		e.close('}')
+		predicted := w.Predicted
+		if len(predicted.Changes) == 0 {
+			predicted = whatif.Outcome{Throttled: w.Replayed}
+		}
+		e.outcome("predicted", predicted)
+	}
+	e.open("candidates", '[')
+	for _, o := range w.Candidates {
+		e.outcome("", o)
+	}
+	e.close(']')
+	e.strings("caveats", e.lang.Caveats(w))
+	e.close('}')
+}
+
+func (e *encoder) outcome(name string, o whatif.Outcome) {
+	e.open(name, '{')
+	e.string("flags", phrase.Flags(o))
+	e.int("throttled", o.Throttled)
+	e.float("added_delay_s", o.AddedDelay.Seconds())
+	if name != "" && len(o.Refused) > 0 { // the prediction, not each candidate
+		e.open("refused", '[')
+		for _, r := range o.Refused {
+			e.open("", '{')
+			e.string("key", r.Key)
+			e.string("job", r.Job)
+			e.int("throttled", r.Throttled)
+			e.close('}')
+		}
+		e.close(']')
+	}
+	e.close('}')
+}
