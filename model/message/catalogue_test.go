@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -19,15 +20,27 @@ import (
 
 func catalogue(t *testing.T) map[string]map[string]string {
 	t.Helper()
-	raw, err := os.ReadFile("ko.toml")
-	if err != nil {
-		t.Fatal(err)
+	paths, _ := filepath.Glob("ko/*.toml")
+	all := map[string]map[string]string{"messages": {}, "nouns": {}}
+	for _, path := range paths {
+		raw, err := os.ReadFile(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		var tables map[string]map[string]string
+		if err := toml.Unmarshal(raw, &tables); err != nil {
+			t.Fatalf("%s: %v", path, err)
+		}
+		for name, table := range tables {
+			for english, korean := range table {
+				if all[name][english] != "" {
+					t.Errorf("%s: another file has %q too", path, english)
+				}
+				all[name][english] = korean
+			}
+		}
 	}
-	var tables map[string]map[string]string
-	if err := toml.Unmarshal(raw, &tables); err != nil {
-		t.Fatal(err)
-	}
-	return map[string]map[string]string{"Template": tables["messages"], "Noun": tables["nouns"]}
+	return map[string]map[string]string{"Template": all["messages"], "Noun": all["nouns"]}
 }
 
 // wordsByType names every value of the types that are passed to Word.

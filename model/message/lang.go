@@ -1,8 +1,9 @@
 package message
 
 import (
-	_ "embed"
+	"embed"
 	"fmt"
+	"io/fs"
 	"strconv"
 	"strings"
 	"sync"
@@ -58,12 +59,17 @@ type catalogue struct {
 	Messages map[Template]string
 }
 
-//go:embed ko.toml
-var koreanFile []byte
+//go:embed ko/*.toml
+var koreanFiles embed.FS
 
 var korean = sync.OnceValue(func() (c catalogue) {
-	if err := toml.Unmarshal(koreanFile, &c); err != nil {
-		panic(err) // it is part of the program
+	// They are part of the program, so they are there.
+	paths, _ := fs.Glob(koreanFiles, "ko/*")
+	for _, path := range paths {
+		text, _ := koreanFiles.ReadFile(path)
+		if err := toml.Unmarshal(text, &c); err != nil {
+			panic(err)
+		}
 	}
 	return c
 })
