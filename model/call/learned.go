@@ -4,6 +4,7 @@ package call
 type Learned struct {
 	Confident bool
 	Borrowed  bool // from another key of the host, since this one has too few refusals
+	AtLeast   bool // the size is a lower bound, since the calls never show the bucket empty
 
 	// What fits about as well. These are no confidence intervals. A limit on calls in flight has no rates.
 	RateRange, SizeRange [2]float64

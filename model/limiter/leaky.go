@@ -22,10 +22,12 @@ func (b *leaky) Add(at call.Instant, cost float64, _ time.Duration) {
 	b.levelAt = max(b.levelAt, at)
 }
 
-func (b *leaky) Used(at call.Instant) float64 { return b.drained(b.level, at.Sub(b.levelAt)) }
+func (b *leaky) Used(at call.Instant) float64 { return Drain(b.level, b.rate, at.Sub(b.levelAt)) }
 
-func (b *leaky) drained(level float64, d time.Duration) float64 {
-	if level -= b.rate * float64(max(d, 0)) * 1e-9; level > 0 {
+// Drain is the level of a bucket after an idle time. It is never below 0, and a negative time drains nothing.
+func Drain(level, perSecond float64, idle time.Duration) float64 {
+	level -= perSecond * float64(max(idle, 0)) * 1e-9
+	if level > 0 {
 		return level
 	}
 	return 0
@@ -48,7 +50,7 @@ func (b *leaky) Aged(r Reading, at call.Instant) float64 {
 	if b.rate == 0 || r.Arrived == NoTime {
 		return held(r, at, 0)
 	}
-	return b.drained(r.Used, at.Sub(r.At))
+	return Drain(r.Used, b.rate, at.Sub(r.At))
 }
 
 func (b *leaky) ResetAt(call.Instant) call.Instant { return 0 }

@@ -7,6 +7,7 @@ import (
 
 	"ratetop/model/call"
 	"ratetop/model/engine"
+	"ratetop/model/limiter"
 )
 
 const (
@@ -51,7 +52,7 @@ func readingOf(c *engine.Facts, stated *call.Reading) (r reading, ok bool) {
 
 // leftAt is what remains of the use at a time.
 func (r *reading) leftAt(t call.Instant) float64 {
-	return max(r.used-r.drain*max(t.Sub(r.start), 0).Seconds(), 0)
+	return limiter.Drain(r.used, r.drain, t.Sub(r.start))
 }
 
 // rounding is how far a step from one reading to the next can be from the truth.
