@@ -12,6 +12,7 @@ import (
 	"ratetop/model/engine"
 	"ratetop/model/snapshot"
 	"ratetop/sources/sim"
+	"ratetop/sources/simtest"
 )
 
 func keyNamed(s *snapshot.Snapshot, name string) *snapshot.Key {
@@ -62,7 +63,7 @@ func TestABriefSnapshotHasWhatAFullOneHas(t *testing.T) {
 	t.Parallel()
 	scenario := sim.Scenario{Start: epoch, Seed: 1}
 	for i := range 300 {
-		scenario.Jobs = append(scenario.Jobs, with(fast, func(j *sim.Job) {
+		scenario.Jobs = append(scenario.Jobs, simtest.With(simtest.Fast, func(j *sim.Job) {
 			j.Key, j.Items, j.Retry, j.Tries = fmt.Sprint("k", i), 20+i%9*10, sim.Retry(i%4), 3
 		}))
 	}
@@ -116,7 +117,7 @@ func TestAtTheCapOnOpenFailuresANewRetryIsStillSeen(t *testing.T) {
 
 func TestAmongManyKeysFindingsOutlastTheNotesThatAreDropped(t *testing.T) {
 	t.Parallel()
-	scenario := sim.Scenario{Start: epoch, Seed: 1, Jobs: []sim.Job{with(pool, func(j *sim.Job) { j.Pause = 50 * ms })}}
+	scenario := sim.Scenario{Start: epoch, Seed: 1, Jobs: []sim.Job{simtest.With(simtest.Pool, func(j *sim.Job) { j.Pause = 50 * ms })}}
 	rulesAfter := func(others int) (rules []string) {
 		e := model.NewEngine(model.Options{NoLearn: true})
 		e.Add(callsOf(t, scenario.Log()))

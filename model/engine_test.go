@@ -17,6 +17,7 @@ import (
 	"ratetop/model/snapshot"
 	"ratetop/model/whatif"
 	"ratetop/sources/sim"
+	"ratetop/sources/simtest"
 )
 
 var epoch = time.Date(2026, 3, 1, 9, 0, 0, 0, time.UTC)
@@ -219,7 +220,7 @@ func TestAHiddenConsumerOfAWindow(t *testing.T) {
 }
 
 func TestSiblingKeysSuggestKeyingByHost(t *testing.T) {
-	s := vary(story{jobs: jobs(calm, with(unseen, func(j *sim.Job) { j.Unlogged, j.Key = false, "sibling" })), server: sim.Server{Mall: "m", OneBucket: true}}, 1)
+	s := simtest.Vary(simtest.Jobs(simtest.Calm, simtest.With(simtest.Unseen, func(j *sim.Job) { j.Unlogged, j.Key = false, "sibling" })), sim.Server{Mall: "m", OneBucket: true}, 1)
 	found := engineOf(t, s.Log(), model.Options{}).Snapshot(time.Time{}).Findings
 	if !slices.ContainsFunc(found, func(f snapshot.Finding) bool { return f.Key.Name == "k" && strings.Contains(f.Advice, "--key-by host") }) {
 		t.Errorf("%+v", found)
@@ -278,7 +279,7 @@ func TestTheTimelineStaysBoundedAndKeepsPeaks(t *testing.T) {
 }
 
 func TestChainGivesEveryTryOfARequest(t *testing.T) {
-	calls := callsOf(t, vary(story{jobs: jobs(with(calm, func(j *sim.Job) { j.Tries, j.Retry = 4, sim.Exact })), server: down(429, "k")}, 1).Log())
+	calls := callsOf(t, simtest.Vary(simtest.Jobs(simtest.With(simtest.Calm, func(j *sim.Job) { j.Tries, j.Retry = 4, sim.Exact })), simtest.Down(429, "k"), 1).Log())
 	second := calls[slices.IndexFunc(calls, func(c call.Call) bool { return c.Status == 429 })+1]
 	tries := engine.Chain(calls, second)
 	if len(tries) != 4 || tries[1].Line != second.Line || tries[0].Paused.Round(100*ms) != 5*time.Second || tries[3].Paused != call.Unknown {

@@ -1,4 +1,4 @@
-package model_test
+package rule_test
 
 import (
 	"slices"
@@ -7,6 +7,7 @@ import (
 
 	"ratetop/model/snapshot"
 	"ratetop/sources/sim"
+	. "ratetop/sources/simtest"
 )
 
 const day = 24 * time.Hour
@@ -17,11 +18,11 @@ func findingOf(t *testing.T, rule string, apart time.Duration, list ...story) (f
 	t.Helper()
 	var log []byte
 	for i, s := range list {
-		scenario := vary(s, 1)
+		scenario := Vary(s.jobs, s.server, 1)
 		scenario.Start = scenario.Start.Add(time.Duration(i) * apart)
 		log = append(log, scenario.Log()...)
 	}
-	all := engineOf(t, log, list[len(list)-1].options).Snapshot(time.Time{}).Findings
+	all := EngineOf(t, log, list[len(list)-1].options).Snapshot(time.Time{}).Findings
 	if i := slices.IndexFunc(all, func(f snapshot.Finding) bool { return f.Rule == rule && f.Key.Name != "spare" }); i >= 0 {
 		return all[i], true
 	}
@@ -60,18 +61,18 @@ func TestAFindingSumsItsEpisodes(t *testing.T) {
 }
 
 func TestSeverityWhileActiveIsTheLatestEpisodes(t *testing.T) {
-	dropping := with(fast, func(j *sim.Job) { j.Retry = sim.GoOn })
-	refused, peaceful := story{jobs: jobs(dropping, named("b", dropping))}, story{jobs: jobs(calm, named("b", calm))}
+	dropping := With(Fast, func(j *sim.Job) { j.Retry = sim.GoOn })
+	refused, peaceful := story{jobs: Jobs(dropping, Named("b", dropping))}, story{jobs: Jobs(Calm, Named("b", Calm))}
 	if f, _ := findingOf(t, "shared-key", day, refused, peaceful); !f.Active || f.Severity != snapshot.Warning {
 		t.Errorf("a day after refusals: %+v", f)
 	}
-	if f, _ := findingOf(t, "shared-key", day, refused, peaceful, story{jobs: jobs(calm)}); f.Active || f.Severity != snapshot.Critical {
+	if f, _ := findingOf(t, "shared-key", day, refused, peaceful, story{jobs: Jobs(Calm)}); f.Active || f.Severity != snapshot.Critical {
 		t.Errorf("as history: %+v", f)
 	}
 }
 
 func TestGoodBehaviourWithNoQuietSpellExcusesNoStorm(t *testing.T) {
-	doubling := story{jobs: jobs(retrying(sim.Backoff, 200*ms, calm)), server: unadvised}
+	doubling := story{jobs: Jobs(Retrying(sim.Backoff, 200*ms, Calm)), server: unadvised}
 	f, found := findingOf(t, "no-backoff", 5*time.Minute, append(slices.Repeat([]story{doubling}, 100), stories["no-backoff"][0])...)
 	if !found || !f.Active {
 		t.Errorf("%+v", f)

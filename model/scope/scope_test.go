@@ -1,4 +1,4 @@
-package model_test
+package scope_test
 
 import (
 	"context"
@@ -14,7 +14,10 @@ import (
 	"ratetop/model/call"
 	"ratetop/model/snapshot"
 	"ratetop/sources/sim"
+	. "ratetop/sources/simtest"
 )
+
+const ms = time.Millisecond
 
 var oneMall = sim.Server{Mall: "m"}
 
@@ -38,42 +41,42 @@ func found(s *snapshot.Snapshot, rule string) bool {
 }
 
 var (
-	steady   = with(fast, func(j *sim.Job) { j.Gap, j.Items = 450*ms, 70 })
-	twoOfOne = jobs(holding(0, steady), holding(1, named("b", steady)))
+	steady   = With(Fast, func(j *sim.Job) { j.Gap, j.Items = 450*ms, 70 })
+	twoOfOne = Jobs(holding(0, steady), holding(1, Named("b", steady)))
 )
 
 func TestTokensOfOneBucketAreOneKey(t *testing.T) {
-	filling := with(fast, func(j *sim.Job) { j.Gap, j.Items = 150*ms, 16 }) // it ends after 4.3 s, give or take 0.4
-	workers := with(fast, func(j *sim.Job) { j.Workers, j.Gap, j.Items, j.Every, j.Runs = 3, 600*ms, 40, time.Minute, 4 })
-	goingOn := with(fast, func(j *sim.Job) { j.Retry, j.Gap, j.Items = sim.GoOn, 150*ms, 400 })
+	filling := With(Fast, func(j *sim.Job) { j.Gap, j.Items = 150*ms, 16 }) // it ends after 4.3 s, give or take 0.4
+	workers := With(Fast, func(j *sim.Job) { j.Workers, j.Gap, j.Items, j.Every, j.Runs = 3, 600*ms, 40, time.Minute, 4 })
+	goingOn := With(Fast, func(j *sim.Job) { j.Retry, j.Gap, j.Items = sim.GoOn, 150*ms, 400 })
 	var five []sim.Job
 	for n := range 5 {
-		five = append(five, holding(n, named(fmt.Sprint("job", n), with(steady, func(j *sim.Job) { j.Gap, j.Items = 1900*ms, 40 }))))
+		five = append(five, holding(n, Named(fmt.Sprint("job", n), With(steady, func(j *sim.Job) { j.Gap, j.Items = 1900*ms, 40 }))))
 	}
 	for _, c := range []struct {
 		name   string
 		jobs   []sim.Job
 		want   []int
-		unseen bool
+		hidden bool
 	}{
 		{name: "two jobs", jobs: twoOfOne, want: []int{2}},
 		{name: "five jobs", jobs: five, want: []int{5}},
-		{name: "a fast job and a slow one", jobs: jobs(holding(0, with(steady, func(j *sim.Job) { j.Gap = 250 * ms })), holding(1, named("b", calm))), want: []int{2}},
-		{name: "pools of workers", jobs: jobs(holding(0, workers), holding(1, named("b", workers))), want: []int{2}},
-		{name: "a job that joins a full bucket", jobs: jobs(holding(0, goingOn), holding(1, after(15*time.Second, named("b", with(goingOn, func(j *sim.Job) { j.Gap = 400 * ms }))))), want: []int{2}},
-		{name: "two full buckets, one by a consumer", jobs: jobs(holding(0, on("l", goingOn)), holding(1, steady), with(unseen, func(j *sim.Job) { j.Gap = 100 * ms })), want: []int{1, 1}, unseen: true},
-		{name: "a refresh", jobs: jobs(holding(0, with(filling, func(j *sim.Job) { j.Gap, j.Items = 0, 30 })), holding(1, after(4*time.Second, filling))), want: []int{2}},
-		{name: "a bucket each, in step", jobs: jobs(holding(0, fast), holding(1, on("l", named("b", fast)))), want: []int{1, 1}},
-		{name: "a bucket each, with workers", jobs: jobs(holding(0, pool), holding(1, on("l", pool))), want: []int{1, 1}},
-		{name: "a new token with a new bucket", jobs: jobs(holding(0, filling), holding(1, on("l", after(5*time.Second, filling)))), want: []int{1, 1}},
-		{name: "two of three", jobs: append(jobs(holding(2, on("l", steady))), twoOfOne...), want: []int{1, 2}},
-		{name: "a consumer beside another token", jobs: jobs(holding(0, calm), unseen, holding(1, on("l", fast))), want: []int{1, 1}, unseen: true},
+		{name: "a fast job and a slow one", jobs: Jobs(holding(0, With(steady, func(j *sim.Job) { j.Gap = 250 * ms })), holding(1, Named("b", Calm))), want: []int{2}},
+		{name: "pools of workers", jobs: Jobs(holding(0, workers), holding(1, Named("b", workers))), want: []int{2}},
+		{name: "a job that joins a full bucket", jobs: Jobs(holding(0, goingOn), holding(1, After(15*time.Second, Named("b", With(goingOn, func(j *sim.Job) { j.Gap = 400 * ms }))))), want: []int{2}},
+		{name: "two full buckets, one by a consumer", jobs: Jobs(holding(0, On("l", goingOn)), holding(1, steady), With(Unseen, func(j *sim.Job) { j.Gap = 100 * ms })), want: []int{1, 1}, hidden: true},
+		{name: "a refresh", jobs: Jobs(holding(0, With(filling, func(j *sim.Job) { j.Gap, j.Items = 0, 30 })), holding(1, After(4*time.Second, filling))), want: []int{2}},
+		{name: "a bucket each, in step", jobs: Jobs(holding(0, Fast), holding(1, On("l", Named("b", Fast)))), want: []int{1, 1}},
+		{name: "a bucket each, with workers", jobs: Jobs(holding(0, Pool), holding(1, On("l", Pool))), want: []int{1, 1}},
+		{name: "a new token with a new bucket", jobs: Jobs(holding(0, filling), holding(1, On("l", After(5*time.Second, filling)))), want: []int{1, 1}},
+		{name: "two of three", jobs: append(Jobs(holding(2, On("l", steady))), twoOfOne...), want: []int{1, 2}},
+		{name: "a consumer beside another token", jobs: Jobs(holding(0, Calm), Unseen, holding(1, On("l", Fast))), want: []int{1, 1}, hidden: true},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			for seed := range uint64(12) {
-				log := vary(story{jobs: c.jobs, server: oneMall}, seed).Log()
-				s := engineOf(t, log, model.Options{}).Snapshot(time.Time{})
-				if got := credentialCounts(s); !slices.Equal(got, c.want) || found(s, "hidden-consumer") != c.unseen {
+				log := Vary(c.jobs, oneMall, seed).Log()
+				s := EngineOf(t, log, model.Options{}).Snapshot(time.Time{})
+				if got := credentialCounts(s); !slices.Equal(got, c.want) || found(s, "hidden-consumer") != c.hidden {
 					t.Errorf("seed %d: keys of %v credentials, want %v; hidden-consumer: %v", seed, got, c.want, found(s, "hidden-consumer"))
 				}
 			}
@@ -93,12 +96,12 @@ func (l *windowLog) call(job string, token, user int) {
 	l.used[user]++
 	fmt.Fprintf(&l.lines, `{"time":%q,"job":%q,"url":"https://api.github.com/user/repos?page=%d","authorization":"Bearer Example%016x","status":200,"duration_ms":90,`+
 		`"headers":{"x-ratelimit-limit":"5000","x-ratelimit-remaining":"%d","x-ratelimit-reset":"%d"}}`+"\n",
-		epoch.Add(l.now).Format("2006-01-02T15:04:05.000Z"), job, l.now, token, 5000-l.used[user], epoch.Add(time.Hour).Unix())
+		Epoch.Add(l.now).Format("2006-01-02T15:04:05.000Z"), job, l.now, token, 5000-l.used[user], Epoch.Add(time.Hour).Unix())
 }
 
 func (l *windowLog) snapshot(t *testing.T) *snapshot.Snapshot {
 	t.Helper()
-	return engineOf(t, []byte(l.lines.String()), model.Options{}).Snapshot(time.Time{})
+	return EngineOf(t, []byte(l.lines.String()), model.Options{}).Snapshot(time.Time{})
 }
 
 func TestEachUsersTokensAreFoundAmongMany(t *testing.T) {
@@ -133,11 +136,11 @@ func TestTokensThatAgreeByChanceStayApart(t *testing.T) {
 			}
 		}
 		for n := range users / 5 {
-			logged := on(fmt.Sprint("k", n), with(steady, func(j *sim.Job) { j.Gap = 750 * ms }))
-			outside := with(logged, func(j *sim.Job) { j.Unlogged = true })
+			logged := On(fmt.Sprint("k", n), With(steady, func(j *sim.Job) { j.Gap = 750 * ms }))
+			outside := With(logged, func(j *sim.Job) { j.Unlogged = true })
 			buckets = append(buckets, holding(n, logged), outside)
 		}
-		ofBuckets := engineOf(t, vary(story{jobs: buckets, server: oneMall}, seed).Log(), model.Options{}).Snapshot(time.Time{})
+		ofBuckets := EngineOf(t, Vary(buckets, oneMall, seed).Log(), model.Options{}).Snapshot(time.Time{})
 		if windows := log.snapshot(t); len(windows.Keys) != users || len(ofBuckets.Keys) != users/5 {
 			t.Errorf("seed %d: %d of %d windows and %d of %d buckets are left", seed, len(windows.Keys), users, len(ofBuckets.Keys), users/5)
 		}
@@ -157,7 +160,7 @@ func TestRefreshAfterRefreshIsOneKey(t *testing.T) {
 }
 
 func TestAKeyIsFoundByAnyOfItsCredentials(t *testing.T) {
-	calls := callsOf(t, vary(story{jobs: jobs(holding(0, fast), holding(1, named("b", fast))), server: oneMall}, 1).Log())
+	calls := CallsOf(t, Vary(Jobs(holding(0, Fast), holding(1, Named("b", Fast))), oneMall, 1).Log())
 	e := model.NewEngine(model.Options{Demand: true})
 	e.Add(calls)
 	e.Finish()
@@ -196,12 +199,12 @@ func TestAKeyIsFoundByAnyOfItsCredentials(t *testing.T) {
 
 func TestALateMergeAppliesFromThenOn(t *testing.T) {
 	e := model.NewEngine(model.Options{})
-	e.Add(slices.Repeat([]call.Call{newCall(-time.Hour, "earlier", "GET /a", 200)}, 70_000)) // more than the journal holds
+	e.Add(slices.Repeat(Script("-1h 200 key=earlier"), 70_000)) // more than the journal holds
 	log := windowLog{used: map[int]int{0: 100}}
 	for n := range 200 {
 		log.call(fmt.Sprint("job", n%2), n%2, 0)
 	}
-	for batch := range slices.Chunk(callsOf(t, []byte(log.lines.String())), 5) {
+	for batch := range slices.Chunk(CallsOf(t, []byte(log.lines.String())), 5) {
 		e.Add(batch)
 		e.Settle(e.Latest())
 	}

@@ -1,4 +1,4 @@
-package model_test
+package whatif_test
 
 import (
 	"math"
@@ -10,6 +10,23 @@ import (
 	"ratetop/model"
 	"ratetop/model/whatif"
 	"ratetop/sources/sim"
+	. "ratetop/sources/simtest"
+)
+
+const ms = time.Millisecond
+
+// A story is some jobs and the server that they call.
+type story struct {
+	jobs   []sim.Job
+	server sim.Server
+}
+
+func vary(s story, seed uint64) sim.Scenario { return Vary(s.jobs, s.server, seed) }
+
+var (
+	impatient = story{jobs: Jobs(Retrying(sim.Fixed, 200*ms, Fast), Named("b", Calm))}
+	fanOut    = story{jobs: Jobs(Fan, Named("b", Calm))}
+	pileup    = story{jobs: Jobs(Cron, Named("b", Cron), Named("c", Cron), After(20*time.Minute, Named("d", Cron)))}
 )
 
 // made returns the scenario with a change really made.
@@ -61,29 +78,29 @@ func changesOf(t *testing.T, flags string) (changes []whatif.Change) {
 }
 
 func TestPredictionsMatchTheChangeReallyMade(t *testing.T) {
-	steady := with(fast, func(j *sim.Job) { j.Gap, j.Items = 500*ms, 200 })
+	steady := With(Fast, func(j *sim.Job) { j.Gap, j.Items = 500*ms, 200 })
 	for name, c := range map[string]struct {
 		story
 		changes []string
 	}{
-		"three polite jobs": {story{jobs: jobs(steady, named("b", steady), named("c", steady))},
+		"three polite jobs": {story{jobs: Jobs(steady, Named("b", steady), Named("c", steady))},
 			[]string{"pace:a=1600ms", "shift:a=1m", "shift:a=5m shift:b=10m", "own-key:a", "batch:a=20", "pace:a=1600ms pace:b=1600ms pace:c=1600ms", "own-key:a pace:b=1s"}},
-		"an impatient job": {story{jobs: jobs(retrying(sim.Fixed, 200*ms, with(fast, func(j *sim.Job) { j.Items = 250 })), named("b", calm))},
+		"an impatient job": {story{jobs: Jobs(Retrying(sim.Fixed, 200*ms, With(Fast, func(j *sim.Job) { j.Items = 250 })), Named("b", Calm))},
 			[]string{"obey:a", "pace:a=400ms", "pace:a=550ms", "pace:a=800ms", "own-key:b", "batch:a=2", "obey:a own-key:b"}},
-		"a job that goes on": {story{jobs: jobs(retrying(sim.GoOn, 0, with(fast, func(j *sim.Job) { j.Items = 400 })))},
+		"a job that goes on": {story{jobs: Jobs(Retrying(sim.GoOn, 0, With(Fast, func(j *sim.Job) { j.Items = 400 })))},
 			[]string{"pace:a=300ms", "pace:a=500ms", "batch:a=3"}},
-		"a fan-out": {story{jobs: jobs(with(fan, func(j *sim.Job) { j.Gap = 0 })), server: sim.Server{Wait: 5 * time.Second}},
+		"a fan-out": {story{jobs: Jobs(With(Fan, func(j *sim.Job) { j.Gap = 0 })), server: sim.Server{Wait: 5 * time.Second}},
 			[]string{"concurrency:a=1", "concurrency:a=8", "pace:a=100ms", "pace:a=500ms", "batch:a=20", "concurrency:a=1 pace:a=500ms"}},
-		"backoff with no wait": {story{jobs: jobs(with(fast, func(j *sim.Job) { j.Workers, j.Items = 3, 300 })), server: sim.Server{HideWait: true}},
+		"backoff with no wait": {story{jobs: Jobs(With(Fast, func(j *sim.Job) { j.Workers, j.Items = 3, 300 })), server: sim.Server{HideWait: true}},
 			[]string{"concurrency:a=1", "pace:a=400ms"}},
-		"call time": {story{jobs: jobs(with(slow, func(j *sim.Job) { j.Workers, j.Items = 3, 700 }))}, []string{"concurrency:a=1", "pace:a=2500ms"}},
-		"an unseen consumer": {story{jobs: jobs(retrying(sim.Fixed, 300*ms, with(steady, func(j *sim.Job) { j.Gap = 300 * ms })),
-			with(unseen, func(j *sim.Job) { j.Name, j.Gap, j.Items = "x", 1200*ms, 400 }))}, []string{"own-key:a", "pace:a=1s", "obey:a"}},
+		"call time": {story{jobs: Jobs(With(Slow, func(j *sim.Job) { j.Workers, j.Items = 3, 700 }))}, []string{"concurrency:a=1", "pace:a=2500ms"}},
+		"an unseen consumer": {story{jobs: Jobs(Retrying(sim.Fixed, 300*ms, With(steady, func(j *sim.Job) { j.Gap = 300 * ms })),
+			With(Unseen, func(j *sim.Job) { j.Name, j.Gap, j.Items = "x", 1200*ms, 400 }))}, []string{"own-key:a", "pace:a=1s", "obey:a"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			for seed := range uint64(3) {
 				scenario := vary(c.story, seed)
-				engine := engineOf(t, scenario.Log(), model.Options{Demand: true})
+				engine := EngineOf(t, scenario.Log(), model.Options{Demand: true})
 				for _, flags := range c.changes {
 					changes := changesOf(t, flags)
 					w, err := engine.WhatIf(t.Context(), "", changes)
@@ -106,11 +123,11 @@ func TestPredictionsMatchTheChangeReallyMade(t *testing.T) {
 }
 
 func TestTheFirstCandidateWorksWhenMade(t *testing.T) {
-	for _, s := range []story{stories["early-retry"][0], stories["burst"][0], stories["cron-pileup"][0]} {
+	for name, s := range map[string]story{"impatient": impatient, "fan-out": fanOut, "pile-up": pileup} {
 		scenario := vary(s, 1)
-		w, err := engineOf(t, scenario.Log(), model.Options{Demand: true}).WhatIf(t.Context(), "k", nil)
+		w, err := EngineOf(t, scenario.Log(), model.Options{Demand: true}).WhatIf(t.Context(), "k", nil)
 		if err != nil || len(w.Candidates) == 0 || w.Predicted.Throttled != 0 {
-			t.Fatalf("%s: %+v, %v", s.name, w, err)
+			t.Fatalf("%s: %+v, %v", name, w, err)
 		}
 		if left := refusals(made(scenario, w.Predicted.Changes)); left > 1 {
 			t.Errorf("%s, but %v are left", w.Predicted.Sentence(w.Replayed), left)
@@ -119,15 +136,15 @@ func TestTheFirstCandidateWorksWhenMade(t *testing.T) {
 }
 
 func TestAThinLogSaysWhy(t *testing.T) {
-	log := vary(story{jobs: jobs(fast)}, 1).Log()
+	log := vary(story{jobs: Jobs(Fast)}, 1).Log()
 	for want, log := range map[string][]byte{
-		"only its errors":     errorsOnly(log),
-		"have no time":        rewrite(`"time":"[^"]*",`, "")(log),
-		"no limit":            rewrite(`cafe24api|x-api-call-limit`, "other")(log),
-		"had room":            vary(story{jobs: jobs(calm), server: down(429, "k")}, 1).Log(),
-		"No call was refused": vary(story{jobs: jobs(calm)}, 1).Log(),
+		"only its errors":     ErrorsOnly(log),
+		"have no time":        Rewrite(`"time":"[^"]*",`, "")(log),
+		"no limit":            Rewrite(`cafe24api|x-api-call-limit`, "other")(log),
+		"had room":            vary(story{jobs: Jobs(Calm), server: Down(429, "k")}, 1).Log(),
+		"No call was refused": vary(story{jobs: Jobs(Calm)}, 1).Log(),
 	} {
-		w, err := engineOf(t, log, model.Options{Demand: true}).WhatIf(t.Context(), "", nil)
+		w, err := EngineOf(t, log, model.Options{Demand: true}).WhatIf(t.Context(), "", nil)
 		if err != nil || len(w.Keys) > 0 || !strings.Contains(strings.Join(w.Caveats, " "), want) {
 			t.Errorf("want %q, got %+v, %v", want, w, err)
 		}
@@ -135,7 +152,7 @@ func TestAThinLogSaysWhy(t *testing.T) {
 }
 
 func TestSeriesShowTheLimitBeforeAndAfter(t *testing.T) {
-	w, err := engineOf(t, vary(stories["burst"][0], 1).Log(), model.Options{Demand: true}).WhatIf(t.Context(), "k", nil)
+	w, err := EngineOf(t, vary(fanOut, 1).Log(), model.Options{Demand: true}).WhatIf(t.Context(), "k", nil)
 	if err != nil {
 		t.Fatal(err)
 	}
