@@ -65,7 +65,7 @@ func TestCalmQuotasComeToWhatEveryCallCountedDoes(t *testing.T) {
 				keys = append(keys, fmt.Sprintf("%s %v %v %+v\n", k.Name, k.State, k.ThrottledBy, k.Limits))
 			}
 			for f := range s.AllFindings() {
-				keys = append(keys, f.Summary+"\n")
+				keys = append(keys, f.Summary.String()+"\n")
 			}
 			return keys
 		}

@@ -212,7 +212,7 @@ func TestAHiddenConsumerOfAWindow(t *testing.T) {
 		}
 		found := engineOf(t, []byte(log.String()), model.Options{}).Snapshot(time.Time{}).Findings
 		if got := slices.ContainsFunc(found, func(f snapshot.Finding) bool {
-			return strings.Contains(f.Summary, "not in these logs: ~1 calls a second")
+			return strings.Contains(f.Summary.String(), "not in these logs: ~1 calls a second")
 		}); got != want {
 			t.Errorf("with %d unseen calls to each: %+v", others, found)
 		}
@@ -222,7 +222,9 @@ func TestAHiddenConsumerOfAWindow(t *testing.T) {
 func TestSiblingKeysSuggestKeyingByHost(t *testing.T) {
 	s := simtest.Vary(simtest.Jobs(simtest.Calm, simtest.With(simtest.Unseen, func(j *sim.Job) { j.Unlogged, j.Key = false, "sibling" })), sim.Server{Mall: "m", OneBucket: true}, 1)
 	found := engineOf(t, s.Log(), model.Options{}).Snapshot(time.Time{}).Findings
-	if !slices.ContainsFunc(found, func(f snapshot.Finding) bool { return f.Key.Name == "k" && strings.Contains(f.Advice, "--key-by host") }) {
+	if !slices.ContainsFunc(found, func(f snapshot.Finding) bool {
+		return f.Key.Name == "k" && strings.Contains(f.Advice.String(), "--key-by host")
+	}) {
 		t.Errorf("%+v", found)
 	}
 }

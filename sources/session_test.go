@@ -149,7 +149,7 @@ func TestTheResultDoesNotDependOnWorkersBlocksOrReadingLive(t *testing.T) {
 	check(t, out.Close())
 	live.await("the same figures", func(got *snapshot.Snapshot) bool {
 		for i, f := range got.Findings {
-			if i >= len(want.Findings) || f.Summary != want.Findings[i].Summary {
+			if i >= len(want.Findings) || f.Summary.String() != want.Findings[i].Summary.String() {
 				return false
 			}
 		}

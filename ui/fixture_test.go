@@ -12,6 +12,7 @@ import (
 
 	"ratetop/model"
 	"ratetop/model/call"
+	"ratetop/model/message"
 	"ratetop/model/snapshot"
 	"ratetop/model/whatif"
 )
@@ -202,6 +203,6 @@ func (f *fakeFeed) whatIf() whatif.WhatIf {
 	}
 	return whatif.WhatIf{
 		Keys: []string{f.rename("mall-a")}, Observed: 21, Replayed: 20, Predicted: candidates[0], Candidates: candidates,
-		Caveats: []string{f.rename("Calls that are not in the log are not replayed.")},
+		Caveats: []message.Text{message.New("%s", message.Name(f.rename("Calls that are not in the log are not replayed.")))},
 	}
 }

@@ -11,17 +11,19 @@ import (
 
 	"ratetop/model/message"
 	"ratetop/ui/draw"
+	"ratetop/ui/phrase"
+	"ratetop/ui/report"
 )
 
 func TestKoreanReports(t *testing.T) {
 	feed := morning(same)
 	whatIf := feed.whatIf()
 	whatIf.Caveats = nil
-	r := Report{Snapshot: feed.present(), WhatIf: &whatIf, Zone: seoul, Lang: message.Korean}
-	golden(t, "reports/report.ko.txt", printed(t, Text, r))
-	golden(t, "reports/report.ko.md", printed(t, Markdown, r))
-	golden(t, "reports/report.ko.html", printed(t, HTML, r))
-	golden(t, "reports/whatif.ko.txt", written(t, func(w io.Writer) error { return WriteWhatIfIn(w, Text, whatIf, message.Korean) }))
+	r := report.Report{Snapshot: feed.present(), WhatIf: &whatIf, Zone: seoul, Lang: phrase.Lang{Lang: message.Korean}}
+	golden(t, "reports/report.ko.txt", printed(t, report.Text, r))
+	golden(t, "reports/report.ko.md", printed(t, report.Markdown, r))
+	golden(t, "reports/report.ko.html", printed(t, report.HTML, r))
+	golden(t, "reports/whatif.ko.txt", written(t, func(w io.Writer) error { return report.WhatIf(w, report.Text, &whatIf, r.Lang) }))
 }
 
 func driveInKorean(t *testing.T, opts Options, size draw.Size, script string) string {

@@ -25,7 +25,7 @@ func causeLines(s *scene, k *snapshot.Key, size draw.Size) (lines []draw.Line) {
 	}
 	lines = append(lines, findingLines(s, findings, draw.Size{Width: size.Width, Height: size.Height - len(lines)})...)
 	for _, f := range elsewhere(s, k.KeyID) {
-		lines = append(lines, draw.Join(findingTone(f).Text("! "), draw.Faint.Text(s.Say("also:")+" "), draw.Plain.Text(s.Summary(f))))
+		lines = append(lines, draw.Join(findingTone(f).Text("! "), draw.Faint.Text(s.Say("also:")+" "), draw.Plain.Text(s.Of(f.Summary))))
 	}
 	return lines
 }
@@ -45,11 +45,11 @@ func findingLines(s *scene, findings []*snapshot.Finding, size draw.Size) (lines
 			tone = draw.Faint
 		}
 		var advice []draw.Line
-		if f.Advice != "" && room > 1 {
-			advice = draw.Hang(draw.Accent.Text("  → "), wrapWithin(tone, s.Advice(f), size.Width-4, room/2))
+		if f.Advice.Template != "" && room > 1 {
+			advice = draw.Hang(draw.Accent.Text("  → "), wrapWithin(tone, s.Of(f.Advice), size.Width-4, room/2))
 		}
 		mark := findingTone(f).Text([...]string{"i ", "! ", "! "}[f.Severity])
-		lines = slices.Concat(lines, draw.Hang(mark, wrapWithin(tone, s.Summary(f), size.Width-2, room-len(advice))), advice)
+		lines = slices.Concat(lines, draw.Hang(mark, wrapWithin(tone, s.Of(f.Summary), size.Width-2, room-len(advice))), advice)
 	}
 	if last := len(lines) - 1; hidden > 0 && last >= 0 {
 		count := draw.Faint.Text("  " + s.Say("+%d more", hidden))

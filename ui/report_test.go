@@ -11,8 +11,11 @@ import (
 	"time"
 
 	"ratetop/model/call"
+	"ratetop/model/message"
 	"ratetop/model/snapshot"
 	"ratetop/model/whatif"
+	"ratetop/ui/phrase"
+	"ratetop/ui/report"
 )
 
 func written(t testing.TB, write func(io.Writer) error) string {
@@ -24,23 +27,23 @@ func written(t testing.TB, write func(io.Writer) error) string {
 	return b.String()
 }
 
-func printed(t testing.TB, f Format, r Report) string {
+func printed(t testing.TB, f report.Format, r report.Report) string {
 	t.Helper()
-	return written(t, func(w io.Writer) error { return WriteReport(w, f, r) })
+	return written(t, func(w io.Writer) error { return report.Write(w, f, r) })
 }
 
 // outputs is everything that can be printed about a feed, by file name.
 func outputs(t *testing.T, feed *fakeFeed) map[string]string {
 	whatIf := feed.whatIf()
-	r := Report{Snapshot: feed.present(), WhatIf: &whatIf, Zone: seoul}
+	r := report.Report{Snapshot: feed.present(), WhatIf: &whatIf, Zone: seoul}
 	return map[string]string{
-		"report.txt":  printed(t, Text, r),
-		"report.json": printed(t, JSON, r),
-		"report.md":   printed(t, Markdown, r),
-		"report.html": printed(t, HTML, r),
-		"whatif.txt":  written(t, func(w io.Writer) error { return WriteWhatIf(w, Text, whatIf) }),
-		"whatif.json": written(t, func(w io.Writer) error { return WriteWhatIf(w, JSON, whatIf) }),
-		"inspect.txt": written(t, func(w io.Writer) error { return WriteInspection(w, r.Snapshot) }),
+		"report.txt":  printed(t, report.Text, r),
+		"report.json": printed(t, report.JSON, r),
+		"report.md":   printed(t, report.Markdown, r),
+		"report.html": printed(t, report.HTML, r),
+		"whatif.txt":  written(t, func(w io.Writer) error { return report.WhatIf(w, report.Text, &whatIf, phrase.Lang{}) }),
+		"whatif.json": written(t, func(w io.Writer) error { return report.WhatIf(w, report.JSON, &whatIf, phrase.Lang{}) }),
+		"inspect.txt": written(t, func(w io.Writer) error { return report.Inspection(w, r.Snapshot) }),
 	}
 }
 
@@ -70,7 +73,7 @@ func TestLogTextStaysText(t *testing.T) {
 
 func TestMarkdownCannotBeBrokenOutOf(t *testing.T) {
 	feed := morning(func(s string) string { return "- " + s + " ```" })
-	got := printed(t, Markdown, Report{Snapshot: feed.present()})
+	got := printed(t, report.Markdown, report.Report{Zone: seoul, Snapshot: feed.present()})
 	contains(t, got, "````text\n", `- \- `)
 	lacks(t, got, "\n```text", "\n- - ")
 }
@@ -99,7 +102,7 @@ func TestEvidenceShowsLimitReadings(t *testing.T) {
 	c := call.NewCall(time.Time{}, call.Caller{Key: "a", Job: "sync"}, "GET /x", 429)
 	c.Limits = []call.Reading{{Limit: bucket, Used: 39}}
 	s := &snapshot.Snapshot{Findings: []snapshot.Finding{{Evidence: []call.Call{c}}}}
-	contains(t, printed(t, Markdown, Report{Snapshot: s}), ": sync on a, GET /x, status 429, bucket 39/40\n")
+	contains(t, printed(t, report.Markdown, report.Report{Zone: seoul, Snapshot: s}), ": sync on a, GET /x, status 429, bucket 39/40\n")
 }
 
 func TestJSONLeavesOutWhatIsUnknown(t *testing.T) {
@@ -110,7 +113,7 @@ func TestJSONLeavesOutWhatIsUnknown(t *testing.T) {
 		{Count: 2, Status: 403, Class: call.Throttled},
 		{Count: 4, Status: 403, Class: call.Forbidden},
 	}}
-	got := printed(t, JSON, Report{Snapshot: &snapshot.Snapshot{
+	got := printed(t, report.JSON, report.Report{Zone: seoul, Snapshot: &snapshot.Snapshot{
 		Total: stats, Endpoints: []snapshot.Row{{Stats: stats}},
 		Keys: []*snapshot.Key{{
 			KeyID: call.KeyID{Name: "k"}, Stats: stats, Endpoints: []snapshot.Row{{Stats: stats}},
@@ -127,19 +130,19 @@ func TestJSONLeavesOutWhatIsUnknown(t *testing.T) {
 }
 
 func TestWhatIfOfAThinLogPredictsNothing(t *testing.T) {
-	thin := whatif.WhatIf{Caveats: []string{"The log has only errors."}}
-	lacks(t, written(t, func(w io.Writer) error { return WriteWhatIf(w, JSON, thin) }), "predicted", "replayed", "null")
-	contains(t, written(t, func(w io.Writer) error { return WriteWhatIf(w, Text, thin) }), "Nothing was replayed", "only errors")
+	thin := whatif.WhatIf{Caveats: []message.Text{message.New("The log has only errors.")}}
+	lacks(t, written(t, func(w io.Writer) error { return report.WhatIf(w, report.JSON, &thin, phrase.Lang{}) }), "predicted", "replayed", "null")
+	contains(t, written(t, func(w io.Writer) error { return report.WhatIf(w, report.Text, &thin, phrase.Lang{}) }), "Nothing was replayed", "only errors")
 }
 
 func TestReportOfNothing(t *testing.T) {
-	for f, want := range map[Format]string{Text: "No call", JSON: `"keys":[]`, Markdown: "No call", HTML: "No call"} {
-		contains(t, printed(t, f, Report{Snapshot: new(snapshot.Snapshot), Zone: time.UTC}), want)
+	for f, want := range map[report.Format]string{report.Text: "No call", report.JSON: `"keys":[]`, report.Markdown: "No call", report.HTML: "No call"} {
+		contains(t, printed(t, f, report.Report{Snapshot: new(snapshot.Snapshot), Zone: time.UTC}), want)
 	}
 }
 
 func TestTextReportStaysShort(t *testing.T) {
-	got := printed(t, Text, Report{Snapshot: crowd(500, 20).present()})
+	got := printed(t, report.Text, report.Report{Zone: seoul, Snapshot: crowd(500, 20).present()})
 	contains(t, got, "and 485 more")
 	if n := strings.Count(got, "\n"); n > 130 {
 		t.Errorf("%d lines", n)
@@ -147,23 +150,23 @@ func TestTextReportStaysShort(t *testing.T) {
 }
 
 func TestReportErrors(t *testing.T) {
-	r := Report{Snapshot: morning(same).present()}
+	r := report.Report{Zone: seoul, Snapshot: morning(same).present()}
 	_, closed := io.Pipe()
 	_ = closed.Close()
-	for _, f := range []Format{Text, JSON, Markdown, HTML} {
-		if err := WriteReport(closed, f, r); !errors.Is(err, io.ErrClosedPipe) {
+	for _, f := range []report.Format{report.Text, report.JSON, report.Markdown, report.HTML} {
+		if err := report.Write(closed, f, r); !errors.Is(err, io.ErrClosedPipe) {
 			t.Errorf("%s to a closed pipe: %v", f, err)
 		}
 	}
-	if WriteReport(io.Discard, "pdf", r) == nil || WriteWhatIf(io.Discard, HTML, whatif.WhatIf{}) == nil {
+	if report.Write(io.Discard, "pdf", r) == nil {
 		t.Error("an unknown format was accepted")
 	}
 }
 
 func BenchmarkJSON(b *testing.B) {
-	r := Report{Snapshot: crowd(200, 40).present()}
+	r := report.Report{Zone: seoul, Snapshot: crowd(200, 40).present()}
 	for b.Loop() {
-		if err := WriteReport(io.Discard, JSON, r); err != nil {
+		if err := report.Write(io.Discard, report.JSON, r); err != nil {
 			b.Fatal(err)
 		}
 	}

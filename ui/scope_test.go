@@ -7,6 +7,7 @@ import (
 	"ratetop/model"
 	"ratetop/model/call"
 	"ratetop/model/snapshot"
+	"ratetop/ui/report"
 )
 
 // joinedMorning is the morning with mall-c's calls counted under a key that has another credential's name.
@@ -21,8 +22,8 @@ func joinedMorning(t *testing.T) (*fakeFeed, *snapshot.Snapshot) {
 
 func TestReportsNameAKeysCredentials(t *testing.T) {
 	_, s := joinedMorning(t)
-	for format, want := range map[Format]string{Text: "tok-first includes mall-c: they read one allowance.", JSON: `"credentials":["tok-first","mall-c"]`} {
-		if got := printed(t, format, Report{Snapshot: s, Zone: seoul}); !strings.Contains(got, want) {
+	for format, want := range map[report.Format]string{report.Text: "tok-first includes mall-c: they read one allowance.", report.JSON: `"credentials":["tok-first","mall-c"]`} {
+		if got := printed(t, format, report.Report{Snapshot: s, Zone: seoul}); !strings.Contains(got, want) {
 			t.Errorf("%s lacks %s:\n%s", format, want, got)
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 	"github.com/charmbracelet/x/ansi"
 
+	"ratetop/model/message"
 	"ratetop/model/snapshot"
 	"ratetop/ui/draw"
 	"ratetop/ui/report"
@@ -37,13 +38,12 @@ func (a *app) save() tea.Cmd {
 	if a.saving.working() {
 		return nil
 	}
-	r := Report{Snapshot: a.scene.present, Zone: a.scene.zone, Lang: a.opts.Lang, RawLines: a.opts.RawLines}
-	keys := slices.Concat([]*snapshot.Key{a.focus()}, r.Snapshot.Keys)
+	r := report.Report{Snapshot: a.scene.present, Zone: a.scene.zone, Lang: a.scene.Lang, RawLines: a.opts.RawLines}
+	keys := slices.Concat([]*snapshot.Key{a.focus()}, r.Keys)
 	var span *replay
 	if i := slices.IndexFunc(keys, func(k *snapshot.Key) bool { return k != nil && k.Throttled > 0 && fromLog(k) }); i >= 0 {
 		span = new(replayAt(&a.scene, keys[i]))
 	}
-	lang := a.scene.Lang
 	name := "ratetop-postmortem-" + a.wall().In(r.Zone).Format("20060102-150405")
 	return start(a.ctx, &a.saving, func(ctx context.Context) (string, error) {
 		if span != nil {
@@ -51,7 +51,7 @@ func (a *app) save() tea.Cmd {
 			defer cancel()
 			if w, err := span.run(ctx, a.feed); err == nil {
 				w.Caveats = append(slices.Clip(w.Caveats),
-					lang.Say("The replay covers %s, %s.", lang.Key(span.key), lang.Span(span.from, span.to, r.Zone)))
+					message.New("The replay covers %s, %s.", message.Name(r.Key(span.key)), message.Name(r.Span(span.from, span.to, r.Zone))))
 				r.WhatIf = &w
 			}
 		}
@@ -66,9 +66,9 @@ func (a *app) save() tea.Cmd {
 	})
 }
 
-func (o Options) savePostmortem(name string, r Report) (string, error) {
+func (o Options) savePostmortem(name string, r report.Report) (string, error) {
 	var html, markdown bytes.Buffer
-	if err := errors.Join(WriteReport(&html, HTML, r), WriteReport(&markdown, Markdown, r)); err != nil {
+	if err := errors.Join(report.Write(&html, report.HTML, r), report.Write(&markdown, report.Markdown, r)); err != nil {
 		return "", err
 	}
 	return cmp.Or[Saver](o.Saver, save.Files{}).Save(name, html.Bytes(), markdown.Bytes())

@@ -102,7 +102,7 @@ var findingColumns = []column[*snapshot.Finding]{
 
 func findingHas(f *snapshot.Finding, t term) bool {
 	return t.inKey(f.Key) || t.in(keyField, f.Keys...) || t.in(jobField, f.Jobs...) ||
-		t.in(anyField, f.Rule, f.Severity.String(), t.lang.Word(f.Severity), f.Provider, t.lang.Summary(f)) ||
+		t.in(anyField, f.Rule, f.Severity.String(), t.lang.Word(f.Severity), f.Provider, t.lang.Of(f.Summary)) ||
 		slices.ContainsFunc(pointers(f.Evidence), func(c *call.Call) bool { return callHas(c, t) })
 }
 
@@ -133,8 +133,8 @@ func findingPanel(s *scene, f *snapshot.Finding, width int) []draw.Line {
 	}
 	return slices.Concat(
 		[]draw.Line{draw.Rule(title, draw.Faint.Text(s.Word(f.Severity)), width)},
-		s.labelled("what", draw.Plain, s.Summary(f), width),
-		s.labelled("do", draw.Strong, s.Advice(f), width),
+		s.labelled("what", draw.Plain, s.Of(f.Summary), width),
+		s.labelled("do", draw.Strong, s.Of(f.Advice), width),
 		s.labelled("jobs", draw.Plain, strings.Join(f.Jobs, ", "), width),
 		s.labelled("keys", draw.Plain, strings.Join(keys, ", "), width),
 		s.labelled("when", draw.Plain, s.Span(f.First, f.Last, s.zone), width))

@@ -72,7 +72,7 @@ type finding struct {
 	Count                                int64
 }
 
-type report struct {
+type jsonReport struct {
 	From, To string
 	Input    struct{ Lines, Calls, Ignored, Malformed, Late int64 }
 	Total    stats
@@ -81,7 +81,7 @@ type report struct {
 	Notices  []string
 }
 
-func reportOf(t *testing.T, stdin string, args ...string) (r report) {
+func reportOf(t *testing.T, stdin string, args ...string) (r jsonReport) {
 	t.Helper()
 	out := run(stdin, append([]string{"report", "-o", "json", "--tz", "UTC"}, args...)...)
 	if out.code != 0 {

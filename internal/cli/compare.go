@@ -12,7 +12,7 @@ import (
 	"ratetop/model/compare"
 	"ratetop/model/snapshot"
 	"ratetop/sources"
-	"ratetop/ui"
+	"ratetop/ui/report"
 )
 
 func (a *app) compare() *cobra.Command {
@@ -42,7 +42,9 @@ func (a *app) compare() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			err = a.write(func(w io.Writer) error { return ui.WriteComparison(w, ui.Format(output), result, a.zone, a.lang) })
+			err = a.write(func(w io.Writer) error {
+				return report.Comparison(w, report.Format(output), &result, a.reportOn(after))
+			})
 			if err == nil && failOn != "" && result.Verdict == compare.Worse {
 				return findingError{errors.New("it is worse after the change")}
 			}

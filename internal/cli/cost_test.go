@@ -10,14 +10,14 @@ import (
 	"time"
 )
 
-func findingNamed(r report, rule string) finding {
+func findingNamed(r jsonReport, rule string) finding {
 	if i := slices.IndexFunc(r.Findings, func(f finding) bool { return f.Rule == rule }); i >= 0 {
 		return r.Findings[i]
 	}
 	return finding{}
 }
 
-func limitOfSize(r report, size float64) limitReport {
+func limitOfSize(r jsonReport, size float64) limitReport {
 	for _, k := range r.Keys {
 		if i := slices.IndexFunc(k.Limits, func(l limitReport) bool { return l.Limit == size }); i >= 0 {
 			return k.Limits[i]
@@ -27,7 +27,7 @@ func limitOfSize(r report, size float64) limitReport {
 }
 
 // resumeIn is the seconds from the last call until the first key can call again, or NaN.
-func resumeIn(r report) float64 {
+func resumeIn(r jsonReport) float64 {
 	to, _ := time.Parse(time.RFC3339, r.To)
 	resume, err := time.Parse(time.RFC3339, r.Keys[0].ResumeAt)
 	if err != nil {
@@ -42,7 +42,7 @@ func within(v, least, most float64) bool { return v >= least && v <= most }
 type claim struct {
 	says, file string
 	flags      []string
-	holds      func(r report) bool
+	holds      func(r jsonReport) bool
 }
 
 func checkClaims(t *testing.T, folder string, claims []claim) {
@@ -57,25 +57,25 @@ func checkClaims(t *testing.T, folder string, claims []claim) {
 func TestLimitsCountInTheirOwnUnit(t *testing.T) {
 	t.Parallel()
 	checkClaims(t, "costs", []claim{
-		{"a refusal is of its own model's limit", "two-models.jsonl", nil, func(r report) bool {
+		{"a refusal is of its own model's limit", "two-models.jsonl", nil, func(r jsonReport) bool {
 			return strings.Contains(findingNamed(r, "throttled").Summary, "gpt-4o (450,000") && limitOfSize(r, 2e6).Model == "gpt-4o-mini"
 		}},
-		{"stated costs explain the readings", "cost-hidden.jsonl", nil, func(r report) bool { return len(r.Findings) == 0 }},
-		{"--limit counts tokens", "limit-tokens.jsonl", []string{"--limit", "tokens=30000/1m"}, func(r report) bool {
+		{"stated costs explain the readings", "cost-hidden.jsonl", nil, func(r jsonReport) bool { return len(r.Findings) == 0 }},
+		{"--limit counts tokens", "limit-tokens.jsonl", []string{"--limit", "tokens=30000/1m"}, func(r jsonReport) bool {
 			return within(limitOfSize(r, 30000).Peak, 15000, 27000) && r.Total.Tokens == 27000
 		}},
-		{"a limit with no costs to count says so", "llm-drain.jsonl", []string{"--limit", "points=500/1m"}, func(r report) bool {
+		{"a limit with no costs to count says so", "llm-drain.jsonl", []string{"--limit", "points=500/1m"}, func(r jsonReport) bool {
 			return limitOfSize(r, 500).Basis == "" && strings.Contains(strings.Join(r.Notices, ""), "cannot be counted")
 		}},
-		{"one call fits long before the limit is whole", "llm-refill.jsonl", nil, func(r report) bool { return within(resumeIn(r), 0.5, 2) }},
-		{"tokens come back steadily", "llm-drain.jsonl", nil, func(r report) bool { return within(limitOfSize(r, 30000).Used, 9900, 17100) }},
-		{"an idle model hides no spent one", "llm-per-model.jsonl", nil, func(r report) bool { return r.Keys[0].State == "near" }},
-		{"a big request is refused at 70%", "llm-big-request.jsonl", nil, func(r report) bool { return r.Keys[0].ThrottledBy["tokens"] == 1 }},
-		{"a project has its own limit", "openai-project-tokens.jsonl", nil, func(r report) bool { return r.Keys[0].ThrottledBy["project-tokens"] == 2 }},
-		{"a query waits for its points", "shopify-cost.jsonl", nil, func(r report) bool {
+		{"one call fits long before the limit is whole", "llm-refill.jsonl", nil, func(r jsonReport) bool { return within(resumeIn(r), 0.5, 2) }},
+		{"tokens come back steadily", "llm-drain.jsonl", nil, func(r jsonReport) bool { return within(limitOfSize(r, 30000).Used, 9900, 17100) }},
+		{"an idle model hides no spent one", "llm-per-model.jsonl", nil, func(r jsonReport) bool { return r.Keys[0].State == "near" }},
+		{"a big request is refused at 70%", "llm-big-request.jsonl", nil, func(r jsonReport) bool { return r.Keys[0].ThrottledBy["tokens"] == 1 }},
+		{"a project has its own limit", "openai-project-tokens.jsonl", nil, func(r jsonReport) bool { return r.Keys[0].ThrottledBy["project-tokens"] == 2 }},
+		{"a query waits for its points", "shopify-cost.jsonl", nil, func(r jsonReport) bool {
 			return r.Keys[0].ThrottledBy["unknown"] == 0 && within(resumeIn(r), 1, 3)
 		}},
-		{"the job with few calls and most tokens is named", "three-jobs.jsonl.gz", nil, func(r report) bool {
+		{"the job with few calls and most tokens is named", "three-jobs.jsonl.gz", nil, func(r jsonReport) bool {
 			k := r.Keys[0]
 			return r.Total.Tokens == 7643459 && k.ThrottledBy["tokens"] == 342 && k.ThrottledBy["requests"] == 195 &&
 				k.Jobs[0].Job == "doc-summarizer" && within(k.Jobs[0].Share["tokens"], 0.68, 0.7) &&

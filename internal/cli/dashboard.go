@@ -15,6 +15,7 @@ import (
 	"ratetop/model/message"
 	"ratetop/sources"
 	"ratetop/ui"
+	"ratetop/ui/report"
 	"ratetop/ui/save"
 )
 
@@ -106,7 +107,7 @@ func (a *app) show(cmd *cobra.Command, cfg sources.Config) error {
 		return err
 	}
 	if !isTerminal(a.stdout) {
-		_, err := a.print(cmd.Context(), cfg, ui.Text)
+		_, err := a.print(cmd.Context(), cfg, report.Text)
 		return err
 	}
 	cfg.Follow, cfg.Parse.Detail, cfg.Model.History = true, true, true

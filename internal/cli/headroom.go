@@ -7,9 +7,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/spf13/cobra"
+	"ratetop/ui/report"
 
-	"ratetop/ui"
+	"github.com/spf13/cobra"
 )
 
 func (a *app) headroom() *cobra.Command {
@@ -41,7 +41,7 @@ func (a *app) headroom() *cobra.Command {
 				return fmt.Errorf("--step %s: %w", step, err)
 			}
 			return a.write(func(w io.Writer) error {
-				return ui.WriteHeadroom(w, ui.Format(output), peaks, ui.Report{Snapshot: snapshot, Zone: a.zone, Lang: a.lang, All: a.all})
+				return report.Headroom(w, report.Format(output), &peaks, a.reportOn(snapshot))
 			})
 		},
 	}

@@ -3,9 +3,9 @@ package cli
 import (
 	"io"
 
-	"github.com/spf13/cobra"
+	"ratetop/ui/report"
 
-	"ratetop/ui"
+	"github.com/spf13/cobra"
 )
 
 func (a *app) inspect() *cobra.Command {
@@ -26,7 +26,7 @@ func (a *app) inspect() *cobra.Command {
 			if len(snapshot.Keys) == 0 {
 				a.notify(snapshot, false)
 			}
-			return a.write(func(w io.Writer) error { return ui.WriteInspection(w, snapshot) })
+			return a.write(func(w io.Writer) error { return report.Inspection(w, snapshot) })
 		},
 	}
 }

@@ -113,7 +113,7 @@ func silentAPI(calm int, drainPerSecond float64, start time.Time) string {
 	}.Log())
 }
 
-func keyNamed(r report, name string) keyReport {
+func keyNamed(r jsonReport, name string) keyReport {
 	return r.Keys[slices.IndexFunc(r.Keys, func(k keyReport) bool { return k.Key == name })]
 }
 
@@ -121,7 +121,7 @@ func TestALimitLearnedLateAppliesToEarlierCalls(t *testing.T) {
 	t.Parallel()
 	log := silentAPI(70_000, 7, time.Unix(1_790_000_000, 0))
 	file, pipe := reportOf(t, "", writeFile(t, "app.log", log)), reportOf(t, log, "-")
-	for _, r := range []report{file, pipe} {
+	for _, r := range []jsonReport{file, pipe} {
 		for name, confidence := range map[string]string{"k": "high", "sibling": "low"} {
 			k := keyNamed(r, name)
 			if len(k.Limits) != 1 || !k.Limits[0].is(trueLimit{13, 7}) || k.Limits[0].Learned.Confidence != confidence || k.ThrottledBy["bucket"] != k.Throttled {

@@ -16,7 +16,7 @@ func TestSavedBatchesAreRead(t *testing.T) {
 		"node-stable.json":   "26 calls, 8 refused, 8 waits, by order-sync, to 2026-12-26T12:47:25",
 	} {
 		path := testdata + "otlp/" + name
-		for _, r := range []report{reportOf(t, "", path), reportOf(t, readFile(t, path))} {
+		for _, r := range []jsonReport{reportOf(t, "", path), reportOf(t, readFile(t, path))} {
 			got := fmt.Sprintf("%d calls, %d refused, %d waits, by %s, to %.19s", r.Total.Calls, r.Total.Throttled, r.Total.RetryAfter.Count, r.Keys[0].Jobs[0].Job, r.To)
 			if got != want {
 				t.Errorf("%s: got %s, want %s", name, got, want)

@@ -52,7 +52,7 @@ func TestAFleetIsToldInGroups(t *testing.T) {
 	t.Parallel()
 	log := fleetDay(t, 10, 8)
 	r := decoded[struct {
-		report
+		jsonReport
 		Groups []groupReport
 		Jobs   []struct {
 			stats

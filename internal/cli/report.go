@@ -14,7 +14,8 @@ import (
 	"ratetop/model/human"
 	"ratetop/model/snapshot"
 	"ratetop/sources"
-	"ratetop/ui"
+	"ratetop/ui/phrase"
+	"ratetop/ui/report"
 )
 
 func (a *app) report() *cobra.Command {
@@ -35,7 +36,7 @@ func (a *app) report() *cobra.Command {
 				return err
 			}
 			cfg.For = period
-			snapshot, err := a.print(cmd.Context(), cfg, ui.Format(output))
+			snapshot, err := a.print(cmd.Context(), cfg, report.Format(output))
 			if err != nil || failOn == "" {
 				return err
 			}
@@ -76,22 +77,27 @@ func gate(s *snapshot.Snapshot, severity string) error {
 	return findingError{fmt.Errorf("%s at or above %s", human.Count(n, "finding"), severity)}
 }
 
-func (a *app) print(ctx context.Context, cfg sources.Config, format ui.Format) (*snapshot.Snapshot, error) {
-	postmortem := format == ui.Markdown || format == ui.HTML
+func (a *app) print(ctx context.Context, cfg sources.Config, format report.Format) (*snapshot.Snapshot, error) {
+	postmortem := format == report.Markdown || format == report.HTML
 	cfg.Parse.Detail, cfg.Model.History, cfg.Model.Demand = postmortem, postmortem, postmortem
-	cfg.Model.Brief = format == ui.JSON || !postmortem && !a.all
+	cfg.Model.Brief = format == report.JSON || !postmortem && !a.all
 	session, snapshot, err := a.read(ctx, cfg)
 	if err != nil {
 		return nil, err
 	}
 	a.notify(snapshot, len(snapshot.Keys) > 0)
-	report := ui.Report{Snapshot: snapshot, Zone: a.zone, Lang: a.lang, RawLines: a.rawLines, All: a.all}
+	content := a.reportOn(snapshot)
 	if postmortem && snapshot.Total.Throttled > 0 {
 		result, err := session.Engine().WhatIf(ctx, "", nil)
 		if err != nil {
 			return nil, err
 		}
-		report.WhatIf = &result
+		content.WhatIf = &result
 	}
-	return snapshot, a.write(func(w io.Writer) error { return ui.WriteReport(w, format, report) })
+	return snapshot, a.write(func(w io.Writer) error { return report.Write(w, format, content) })
+}
+
+// reportOn returns a report on s, with the zone, language and detail that the flags ask for.
+func (a *app) reportOn(s *snapshot.Snapshot) report.Report {
+	return report.Report{Snapshot: s, Zone: a.zone, Lang: phrase.Lang{Lang: a.lang}, RawLines: a.rawLines, All: a.all}
 }

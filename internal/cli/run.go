@@ -17,7 +17,7 @@ import (
 	"ratetop/parse"
 	"ratetop/sources"
 	"ratetop/sources/capture"
-	"ratetop/ui"
+	"ratetop/ui/report"
 )
 
 // An exitStatus is that of the program under `run`, which becomes ratetop's.
@@ -173,11 +173,11 @@ func (r *runner) printReport(ctx context.Context, cfg sources.Config) error {
 		r.warn("no calls found: the hook loaded in %s, and saw no HTTP call", r.name)
 		return nil
 	}
-	var report strings.Builder
-	if err := ui.WriteReport(&report, ui.Text, ui.Report{Snapshot: snapshot, Zone: r.zone, Lang: r.lang}); err != nil {
+	var printed strings.Builder
+	if err := report.Write(&printed, report.Text, r.reportOn(snapshot)); err != nil {
 		return err
 	}
-	text := report.String()
+	text := printed.String()
 	if r.save == "" && strings.Contains(text, r.file.Path) {
 		text = strings.ReplaceAll(text, r.file.Path+":", "line ") + "`ratetop run --save FILE` keeps the lines that the findings cite.\n"
 	}

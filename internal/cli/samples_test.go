@@ -173,7 +173,7 @@ func TestEventsGiveTheSameFiguresBack(t *testing.T) {
 		want := reportOf(t, "", path)
 		got := reportOf(t, "", writeFile(t, "saved.jsonl", run("", "events", "--tz", "UTC", path).stdout))
 		got.Input = want.Input
-		for _, r := range []*report{&got, &want} {
+		for _, r := range []*jsonReport{&got, &want} {
 			for i := range r.Findings {
 				r.Findings[i].Summary = "" // one of them names the file
 			}
@@ -185,7 +185,7 @@ func TestEventsGiveTheSameFiguresBack(t *testing.T) {
 }
 
 func TestBothOfNginxsLogsAreOneSetOfCalls(t *testing.T) {
-	var r report
+	var r jsonReport
 	logs := []string{testdata + "recorded/nginx-limit-req-access.log.gz", testdata + "recorded/nginx-limit-req-error.log.gz"}
 	for range 2 {
 		slices.Reverse(logs)

@@ -79,8 +79,8 @@ func laidOut(layout string) func(string) string {
 	return dated(func(t time.Time) string { return t.UTC().Format(layout) })
 }
 
-func figures(r report) report {
-	r.Input = report{}.Input
+func figures(r jsonReport) jsonReport {
+	r.Input = jsonReport{}.Input
 	return r
 }
 

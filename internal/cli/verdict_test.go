@@ -9,22 +9,22 @@ import (
 func TestVerdictsFitWhatTheLogShows(t *testing.T) {
 	t.Parallel()
 	checkClaims(t, "verdicts", []claim{
-		{"a key that is blocked has a finding", "lone-refusal.jsonl", nil, func(r report) bool {
+		{"a key that is blocked has a finding", "lone-refusal.jsonl", nil, func(r jsonReport) bool {
 			return r.Keys[0].State == "blocked" && findingNamed(r, "throttled").Severity == "warning"
 		}},
-		{"no advice rests on a wait that was not sent, or asks for headers that are logged", "advice-no-wait.jsonl", nil, func(r report) bool {
+		{"no advice rests on a wait that was not sent, or asks for headers that are logged", "advice-no-wait.jsonl", nil, func(r jsonReport) bool {
 			return findingNamed(r, "throttled").Advice == "Back off exponentially, with jitter."
 		}},
-		{"a proxy's own refusals are no overload", "nginx-rejected.log", []string{"--limit", "rate=300/1m"}, func(r report) bool {
+		{"a proxy's own refusals are no overload", "nginx-rejected.log", []string{"--limit", "rate=300/1m"}, func(r jsonReport) bool {
 			return findingNamed(r, "overload-as-429").Rule == "" && r.Keys[0].ThrottledBy["limit_req"] == 2
 		}},
-		{"Cafe24 may refuse a rate alone", "cafe24-ip-rate-assumed.jsonl", nil, func(r report) bool {
+		{"Cafe24 may refuse a rate alone", "cafe24-ip-rate-assumed.jsonl", nil, func(r jsonReport) bool {
 			return strings.Contains(findingNamed(r, "burst").Summary, "10 a second or more abnormal")
 		}},
-		{"calls during a block lengthen it", "cafe24-calls-while-blocked.jsonl", nil, func(r report) bool {
+		{"calls during a block lengthen it", "cafe24-calls-while-blocked.jsonl", nil, func(r jsonReport) bool {
 			return strings.Contains(findingNamed(r, "early-retry").Summary, "made the wait longer")
 		}},
-		{"lone refusals that were waited out are no trouble", "waited-out.jsonl", nil, func(r report) bool {
+		{"lone refusals that were waited out are no trouble", "waited-out.jsonl", nil, func(r jsonReport) bool {
 			return findingNamed(r, "throttled").Rule == "" && *r.Total.Lost == 0
 		}},
 	})

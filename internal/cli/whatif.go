@@ -9,8 +9,9 @@ import (
 	"github.com/spf13/pflag"
 
 	"ratetop/model/human"
-	"ratetop/ui"
 	"ratetop/ui/changes"
+	"ratetop/ui/phrase"
+	"ratetop/ui/report"
 )
 
 func (a *app) whatif() *cobra.Command {
@@ -41,7 +42,9 @@ func (a *app) whatif() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.write(func(w io.Writer) error { return ui.WriteWhatIfIn(w, ui.Format(asked.Output), result, a.lang) })
+			return a.write(func(w io.Writer) error {
+				return report.WhatIf(w, report.Format(asked.Output), &result, phrase.Lang{Lang: a.lang})
+			})
 		},
 	}
 	asked.AddTo(cmd.Flags())

@@ -15,7 +15,7 @@ type Judge interface {
 	Provider(p *Provider) []Finding
 }
 
-// A Finding is one that does not yet depend on the time of the snapshot. It comes with no Summary, Advice or Evidence.
+// A Finding is one that does not yet depend on the time of the snapshot. It comes with no Evidence.
 type Finding struct {
 	snapshot.Finding
 	Quotes         []*Quote // its evidence
@@ -40,10 +40,9 @@ func (f *Finding) severityAt(now time.Time) snapshot.Severity {
 	return f.Severity
 }
 
-// told returns the finding as a snapshot has it. Its words and evidence are filled in the first time.
+// told returns the finding as a snapshot has it. Its evidence is filled in the first time.
 func (f *Finding) told(now time.Time) snapshot.Finding {
-	if f.Summary == "" {
-		f.Summary, f.Advice = f.Message.Summary.String(), f.Message.Advice.String()
+	if f.Quotes != nil {
 		f.Evidence = slices.Grow(f.Evidence, len(f.Quotes))
 		for _, q := range f.Quotes {
 			f.Evidence = append(f.Evidence, q.call())

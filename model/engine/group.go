@@ -101,11 +101,11 @@ func (r *ranking) sumUp(members []*member) snapshot.Group {
 		return g
 	}
 	g.Key, g.Provider = call.KeyID{}, ""
-	summary := message.New("%s The same on %s.", g.Message.Summary, otherKeys(g.Keys[1:]))
+	summary := message.New("%s The same on %s.", g.Summary, otherKeys(g.Keys[1:]))
 	if lost > 0 {
 		summary = message.New("%s In all, %s were refused and %s lost.", summary, message.Count(g.Count, "call"), message.Count(lost, "request"))
 	}
-	g.Message.Summary, g.Summary = summary, summary.String()
+	g.Summary = summary
 	return g
 }
 

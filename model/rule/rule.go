@@ -208,7 +208,7 @@ func (r *rule[N]) finding(f *engine.Finding, of *subject) bool {
 		First: v.first.Time(), Last: v.last.Time(),
 	}
 	slices.Sort(f.Keys)
-	f.Message.Summary, f.Message.Advice = summary, advice
+	f.Summary, f.Advice = summary, advice
 	if r.ofSource {
 		f.Once = r.Name + " " + v.evidence[0].Source
 	}

@@ -200,7 +200,7 @@ func TestEveryRuleFiresAndStaysSilent(t *testing.T) {
 						t.Fatalf("seed %d: %d findings", seed, len(found))
 					case s.guilty != nil && !slices.Equal(slices.Sorted(slices.Values(found[0].Jobs)), s.guilty):
 						t.Fatalf("seed %d: names %v", seed, found[0].Jobs)
-					case found[0].Advice == "" || len(found[0].Evidence) == 0 || found[0].Count == 0 || found[0].Last.Before(found[0].First):
+					case found[0].Advice.Template == "" || len(found[0].Evidence) == 0 || found[0].Count == 0 || found[0].Last.Before(found[0].First):
 						t.Fatalf("seed %d: incomplete: %+v", seed, found[0])
 					}
 				}

@@ -19,13 +19,10 @@ type Finding struct {
 	Jobs     []string   // only the guilty
 
 	Count       int64
-	First, Last time.Time   // zero when the calls have no time
-	Summary     string      // one sentence of what happened
-	Advice      string      // one sentence of what to do
-	Evidence    []call.Call // a few
-
-	// Message is Summary and Advice before they are put into a language.
-	Message struct{ Summary, Advice message.Text }
+	First, Last time.Time    // zero when the calls have no time
+	Summary     message.Text // one sentence of what happened
+	Advice      message.Text // one sentence of what to do
+	Evidence    []call.Call  // a few
 }
 
 // Severity is how much a finding matters.

@@ -134,10 +134,7 @@ type WhatIf struct {
 
 	Predicted  Outcome   // of the changes asked for, or else the first of Candidates
 	Candidates []Outcome // when no change was asked for: the smallest that works first
-	Caveats    []string
-
-	// Message is Caveats before they are put into a language.
-	Message struct{ Caveats []message.Text }
+	Caveats    []message.Text
 }
 
 // An Outcome is what a set of changes would have done.

@@ -79,8 +79,7 @@ func (r *Recorder) Replay(ctx context.Context, e *engine.Engine, key string, cha
 // caveat adds a caveat, unless text is empty.
 func (w *WhatIf) caveat(text message.Text) {
 	if text.Template != "" {
-		w.Caveats = append(w.Caveats, text.String())
-		w.Message.Caveats = append(w.Message.Caveats, text)
+		w.Caveats = append(w.Caveats, text)
 	}
 }
 

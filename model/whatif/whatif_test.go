@@ -1,6 +1,7 @@
 package whatif_test
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -145,7 +146,7 @@ func TestAThinLogSaysWhy(t *testing.T) {
 		"No call was refused": vary(story{jobs: Jobs(Calm)}, 1).Log(),
 	} {
 		w, err := EngineOf(t, log, model.Options{Demand: true}).WhatIf(t.Context(), "", nil)
-		if err != nil || len(w.Keys) > 0 || !strings.Contains(strings.Join(w.Caveats, " "), want) {
+		if err != nil || len(w.Keys) > 0 || !strings.Contains(fmt.Sprint(w.Caveats), want) {
 			t.Errorf("want %q, got %+v, %v", want, w, err)
 		}
 	}

@@ -43,8 +43,7 @@ func (h *History) WhatIf(ctx context.Context, key call.KeyID, from, to time.Time
 	}
 	result, err := e.WhatIf(ctx, "", changes)
 	if !plan.whole {
-		result.Caveats = append(result.Caveats, notRetained.String())
-		result.Message.Caveats = append(result.Message.Caveats, message.New(notRetained))
+		result.Caveats = append(result.Caveats, message.New(notRetained))
 	}
 	return result, err
 }

@@ -63,9 +63,9 @@ func (l Lang) WhatIf(w *whatif.WhatIf) Verdict {
 
 // Caveats are what a what-if assumes or leaves out.
 func (l Lang) Caveats(w *whatif.WhatIf) []string {
-	caveats := slices.Clone(w.Caveats)
-	for i := range min(len(caveats), len(w.Message.Caveats)) {
-		caveats[i] = l.either(w.Message.Caveats[i], caveats[i])
+	var caveats []string
+	for _, text := range w.Caveats {
+		caveats = append(caveats, l.Of(text))
 	}
 	return caveats
 }

@@ -26,15 +26,14 @@ type groupChange struct {
 }
 
 // Comparison writes before against after in a format, and in the zone and language of r.
-func Comparison(w io.Writer, format string, result *compare.Result, r Report) error {
-	if format == "json" {
-		return comparisonJSON(w, result, r.Lang)
-	}
+func Comparison(w io.Writer, format Format, result *compare.Result, r Report) error {
 	c := r.comparison(result)
 	switch format {
-	case "html":
+	case JSON:
+		return comparisonJSON(w, result, r.Lang)
+	case HTML:
 		return r.html(w, "compare.html", c)
-	case "markdown":
+	case Markdown:
 		m := &markdown{lang: r.Lang}
 		m.block("# ", c.Title)
 		m.block("", c.Verdict)
@@ -45,6 +44,7 @@ func Comparison(w io.Writer, format string, result *compare.Result, r Report) er
 			m.list(change.Groups)
 		}
 		return m.writeTo(w)
+	case Text:
 	}
 	p := page{lang: r.Lang}
 	p.text(r.Say("ratetop compare:")+" ", c.Verdict)
@@ -85,7 +85,7 @@ func (r Report) comparison(result *compare.Result) comparison {
 		change := groupChange{Title: r.Say(title)}
 		groups, more := first(r.Lang, all, 10)
 		for _, g := range groups {
-			change.Groups = append(change.Groups, r.title(&g.Finding)+": "+r.Summary(&g.Finding))
+			change.Groups = append(change.Groups, r.title(&g.Finding)+": "+r.Of(g.Summary))
 		}
 		if more != "" {
 			change.Groups = append(change.Groups, more)

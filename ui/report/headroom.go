@@ -34,13 +34,13 @@ type heatCell struct {
 const notableShare = 0.5
 
 // Headroom writes the peaks in a format.
-func Headroom(w io.Writer, format string, h *headroom.Table, r Report) error {
+func Headroom(w io.Writer, format Format, h *headroom.Table, r Report) error {
 	switch format {
-	case "json":
+	case JSON:
 		return headroomJSON(w, h)
-	case "html":
+	case HTML:
 		return r.html(w, "headroom.html", r.heatMap(h, 200))
-	case "markdown":
+	case Markdown:
 		m, text := new(markdown), r.heatMap(h, 20)
 		m.block("# ", text.Title)
 		for _, s := range []string{text.Period, text.Summary, text.Quietest} {
@@ -49,6 +49,7 @@ func Headroom(w io.Writer, format string, h *headroom.Table, r Report) error {
 		m.code(append(text.lines(r.Lang), r.Say(phrase.HeatLegend))...)
 		m.block("", text.More)
 		return m.writeTo(w)
+	case Text:
 	}
 	var p page
 	text := r.heatMap(h, 20)

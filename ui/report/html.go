@@ -24,8 +24,8 @@ func (r Report) html(w io.Writer, name string, content any) error {
 	return pages.ExecuteTemplate(w, name, content)
 }
 
-// HTML writes the postmortem as one page that needs no network and runs no script.
-func HTML(w io.Writer, r Report) error {
+// writeHTML writes the postmortem as one page that needs no network and runs no script.
+func writeHTML(w io.Writer, r Report) error {
 	type chartedKey struct {
 		keyDetail
 		Charts []timeChart

@@ -1,4 +1,3 @@
-// Package report prints a snapshot as text, JSON, Markdown or HTML.
 package report
 
 import (
@@ -9,24 +8,13 @@ import (
 
 	"ratetop/model/call"
 	"ratetop/model/snapshot"
-	"ratetop/model/whatif"
 	"ratetop/ui/phrase"
 )
 
-// A Report is what there is to print.
-type Report struct {
-	*snapshot.Snapshot
-	phrase.Lang
-	WhatIf   *whatif.WhatIf // may be nil
-	Zone     *time.Location
-	RawLines bool
-	All      bool // every finding and key, not groups and the worst
-}
-
 const schema = 1
 
-// JSON writes the report with a key, endpoint or finding to a line.
-func JSON(w io.Writer, r Report) error {
+// writeJSON writes the report with a key, endpoint or finding to a line.
+func writeJSON(w io.Writer, r Report) error {
 	e := &encoder{w: w, lang: r.Lang, buf: make([]byte, 0, 2*flushAt)}
 	e.open("", '{')
 	e.int("schema", schema)
@@ -330,8 +318,8 @@ func (e *encoder) story(f *snapshot.Finding) {
 	e.int("count", f.Count)
 	e.time("first", f.First)
 	e.time("last", f.Last)
-	e.string("summary", e.lang.Summary(f))
-	e.string("advice", e.lang.Advice(f))
+	e.string("summary", e.lang.Of(f.Summary))
+	e.string("advice", e.lang.Of(f.Advice))
 }
 
 func (e *encoder) finding(f *snapshot.Finding) {

@@ -10,8 +10,8 @@ import (
 	"ratetop/ui/phrase"
 )
 
-// Markdown writes the postmortem as GitHub-flavoured Markdown.
-func Markdown(w io.Writer, r Report) error {
+// writeMarkdown writes the postmortem as GitHub-flavoured Markdown.
+func writeMarkdown(w io.Writer, r Report) error {
 	p, m := r.postmortem(), &markdown{lang: r.Lang}
 	m.block("# ", p.Title)
 	m.block("", p.Period)

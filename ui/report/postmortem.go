@@ -71,7 +71,7 @@ func (r Report) postmortem() postmortem {
 	for _, f := range findings {
 		p.Findings = append(p.Findings, r.finding(f))
 		if f.Severity > snapshot.Info && len(p.Story) < 6 {
-			p.Story = append(p.Story, r.Summary(f))
+			p.Story = append(p.Story, r.Of(f.Summary))
 		}
 	}
 	if r.WhatIf != nil {
@@ -111,7 +111,7 @@ func (r Report) figures() []keyFigure {
 func (r Report) finding(f *snapshot.Finding) finding {
 	out := finding{
 		Tone: f.Severity.String(), Severity: r.Word(f.Severity), Title: r.title(f) + r.over(f),
-		When: r.Span(f.First, f.Last, r.Zone), Jobs: r.List(f.Jobs), Summary: r.Summary(f), Advice: r.Advice(f),
+		When: r.Span(f.First, f.Last, r.Zone), Jobs: r.List(f.Jobs), Summary: r.Of(f.Summary), Advice: r.Of(f.Advice),
 	}
 	for i := range f.Evidence {
 		c := &f.Evidence[i]

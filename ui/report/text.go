@@ -14,8 +14,8 @@ import (
 	"ratetop/ui/phrase"
 )
 
-// Text writes a page or two, however many keys there are: the worst first, and a count of the rest.
-func Text(w io.Writer, r Report) error {
+// writeText writes a page or two, however many keys there are: the worst first, and a count of the rest.
+func writeText(w io.Writer, r Report) error {
 	p := page{lang: r.Lang}
 	p.heading(r.Say("ratetop report: %s", r.period()))
 	for _, warning := range r.warnings() {
@@ -62,8 +62,8 @@ func (p *page) findings(r Report) {
 		f := told[shown]
 		p.verbatim("  " + draw.Plain.Text(r.Word(f.Severity)).Left(8).String() + "  " + r.title(f) + r.over(f))
 		const indent = "            "
-		p.text(indent, r.Summary(f))
-		p.text(indent+r.Say("Do:")+" ", r.Advice(f))
+		p.text(indent, r.Of(f.Summary))
+		p.text(indent+r.Say("Do:")+" ", r.Of(f.Advice))
 		var places []string
 		for j := range f.Evidence[:min(len(f.Evidence), 3)] {
 			places = append(places, phrase.Place(&f.Evidence[j]))
@@ -178,7 +178,7 @@ func Summary(r Report, k *snapshot.Key) string {
 	const most = 5
 	for i, n := 0, 0; i < len(r.Findings) && n < most; i++ {
 		if f := &r.Findings[i]; k == nil || history.About(f, k.KeyID) {
-			lines = append(lines, "- "+r.Summary(f)+" "+r.Advice(f))
+			lines = append(lines, "- "+r.Of(f.Summary)+" "+r.Of(f.Advice))
 			n++
 		}
 	}

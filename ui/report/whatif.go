@@ -8,8 +8,13 @@ import (
 	"ratetop/ui/phrase"
 )
 
-// WhatIfText writes a what-if for people.
-func WhatIfText(w io.Writer, result *whatif.WhatIf, lang phrase.Lang) error {
+// WhatIf writes a what-if as one JSON object or, in any other format, as text.
+func WhatIf(w io.Writer, format Format, result *whatif.WhatIf, lang phrase.Lang) error {
+	if format == JSON {
+		e := &encoder{w: w, lang: lang}
+		e.whatIf("", result)
+		return e.finish()
+	}
 	var p page
 	p.whatIf(result, lang)
 	return p.writeTo(w)
@@ -31,13 +36,6 @@ func (p *page) whatIf(result *whatif.WhatIf, lang phrase.Lang) {
 	for _, c := range v.Caveats {
 		p.text("  "+lang.Say("Note:")+" ", c)
 	}
-}
-
-// WhatIfJSON writes a what-if as one object.
-func WhatIfJSON(w io.Writer, result *whatif.WhatIf, lang phrase.Lang) error {
-	e := &encoder{w: w, lang: lang}
-	e.whatIf("", result)
-	return e.finish()
 }
 
 func (e *encoder) whatIf(name string, w *whatif.WhatIf) {
