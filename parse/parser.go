@@ -48,7 +48,7 @@ func (o *Options) keyField() string {
 // A Provider is the user's own profile of an API.
 type Provider struct {
 	call.Provider
-	Hosts     []string // globs
+	Hosts     []string // globs, or names with {key} for the part that names the key
 	Throttles []string // texts that make a failed reply a throttle, whatever its status
 }
 

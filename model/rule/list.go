@@ -5,6 +5,7 @@ package rule
 import (
 	"math/bits"
 	"slices"
+	"strings"
 	"time"
 
 	"ratetop/model/call"
@@ -116,7 +117,7 @@ func (s *Set) Provider(p *engine.Provider) []engine.Finding {
 func (s *Set) findings(findings []engine.Finding, of subject) []engine.Finding {
 	s.subject = of
 	muted := func(m Mute) bool {
-		return m.Rule == s.finding.Rule && (m.Key == "" || call.Matches(m.Key, string(of.name)))
+		return m.Rule == s.finding.Rule && (m.Key == "" || call.Matches(m.Key, string(of.name)) || isNamedByHost(of.key) && call.Matches(m.Key, of.key.Host))
 	}
 	for _, r := range s.rules {
 		if r.finding(&s.finding, &s.subject) && !slices.ContainsFunc(s.opts.Mutes, muted) {
@@ -125,3 +126,6 @@ func (s *Set) findings(findings []engine.Finding, of subject) []engine.Finding {
 	}
 	return findings
 }
+
+// isNamedByHost says whether a key's host starts with its name, as a shop's does. A mute may then give either.
+func isNamedByHost(k *engine.Key) bool { return k != nil && strings.HasPrefix(k.Host, k.Name+".") }

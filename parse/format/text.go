@@ -41,6 +41,7 @@ func (s *Scanner) text(line string) bool {
 	if hasTag && s.tagged(words, line) {
 		return true
 	}
+	r.OfferDuration(said.Duration)
 	if h.assigned && r.Has(record.Status) {
 		if !r.Has(record.URL) {
 			s.findRequest(words)
@@ -119,9 +120,6 @@ func (s *Scanner) response(line string, said *prose.Reading, h pairStyle) (Menti
 	r.Drop(record.Status)
 	switch {
 	case said.Status != "":
-		if said.Took != "" && !r.Has(record.Duration) {
-			r.PutDuration(said.Took, 0)
-		}
 		m := s.told(line, said.Status)
 		m.OnlyRepeats = line[0] <= ' ' && r.Has(record.Code) // "code": 429 in a body
 		return m, true

@@ -44,6 +44,9 @@ type Identity struct {
 // Identify names a caller and finds its provider.
 func (n *Namer) Identify(w *Who) Identity {
 	c := call.Caller{Host: Host(w.Host), Env: Tidy(w.Env)}
+	if c.Host == "" && n.Providers.KeyIn(Host(w.Key)) != "" { // shop=moonshop.myshopify.com
+		c.Host = Host(w.Key)
+	}
 	token := secret.Token(w.Credential)
 	id := Identity{Leaked: token != "" && !secret.IsFingerprint(token) || secret.Prefixed(secret.Token(w.Key)) || secret.Prefixed(w.User)}
 	id.nameless = secret.Masked(w.Key) && secret.Masked(w.User)
@@ -53,13 +56,23 @@ func (n *Namer) Identify(w *Who) Identity {
 		c.Provider = &id.Profile.Provider
 	}
 	c.Key, c.Kind = n.key(w, token, c.Host)
-	c.Key = cmp.Or(n.KeyNames[c.Key], c.Key)
+	c.Key = n.ShownKey(c.Key, c.Host)
 	c.Job = Tidy(cmp.Or(w.ForcedJob, w.Job, withoutReplica(w.Container), product(w.Agent), loggerJob(w.Logger)))
 	if c.Job == "" {
 		c.Job, c.JobGuessed = Tidy(w.FallbackJob), true
 	}
 	id.Caller = unique.Make(c)
 	return id
+}
+
+// ShownKey returns the name under which a key is counted and shown. Where a host names its key, that name and the
+// host itself are one key, and KeyNames may rename it by either.
+func (n *Namer) ShownKey(key, host string) string {
+	inHost := n.Providers.KeyIn(host)
+	if n.KeyBy == "host" || inHost == "" || !strings.EqualFold(key, host) && !strings.EqualFold(key, inHost) {
+		return cmp.Or(n.KeyNames[key], key)
+	}
+	return cmp.Or(n.KeyNames[inHost], n.KeyNames[host], n.KeyNames[key], inHost)
 }
 
 // unknownKey stands in when a log names no key, address or host.

@@ -68,3 +68,30 @@ func TestAFilesJobHasNoRotationSuffix(t *testing.T) {
 		}
 	}
 }
+
+func TestAHostThatNamesItsKeyIsThatKey(t *testing.T) {
+	const mall = "moonshop.cafe24api.com"
+	own := []*provider.Profile{{Hosts: []string{"api-{key}.acme.example"}}}
+	for _, c := range []struct {
+		name  string
+		who   Who
+		namer Namer
+		want  string // the key and its host
+	}{
+		{"the host alone", Who{Host: mall}, Namer{}, "moonshop " + mall},
+		{"the Front API", Who{Host: mall, Path: "/api/v2/products"}, Namer{}, "moonshop " + mall},
+		{"a name in capitals", Who{Host: mall + ":443", Key: "MoonShop"}, Namer{}, "moonshop " + mall},
+		{"another name", Who{Host: mall, Key: "app-2"}, Namer{}, "app-2 " + mall},
+		{"a shop's domain as the key", Who{Key: "a.myshopify.com"}, Namer{}, "a a.myshopify.com"},
+		{"the user's own profile", Who{Host: "api-b.acme.example:8443"}, Namer{}, "b api-b.acme.example:8443"},
+		{"a host that names a company", Who{Host: "acme.zendesk.com"}, Namer{}, "acme.zendesk.com acme.zendesk.com"},
+		{"keyed by host", Who{Host: mall, Key: "moonshop"}, Namer{KeyBy: "host"}, mall + " " + mall},
+		{"renamed by its host", Who{Host: mall, Key: "moonshop"}, Namer{KeyNames: map[string]string{mall: "Moon"}}, "Moon " + mall},
+		{"renamed by its name", Who{Host: mall}, Namer{KeyNames: map[string]string{"moonshop": "Moon"}}, "Moon " + mall},
+	} {
+		c.namer.Providers = provider.NewSet(own)
+		if got := c.namer.Identify(&c.who).Caller.Value(); got.Key+" "+got.Host != c.want || got.Provider == nil {
+			t.Errorf("%s: %+v, want %s", c.name, got, c.want)
+		}
+	}
+}

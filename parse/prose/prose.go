@@ -35,7 +35,7 @@ const (
 // A Reading is what a text reports.
 type Reading struct {
 	Status   string        // "" when it reports none
-	Took     string        // the duration that follows the status
+	Duration string        // of the call, as it was written, or ""
 	Wait     time.Duration // that the server asked for, or 0
 	Refusal  Refusal
 	Number   bool // a number in it could be a status, though its neighbours may not say so
@@ -82,7 +82,7 @@ func (r *Reader) read(text string) Reading {
 		}
 		found.Number = true
 		if r.isStatus(i, found.Refusal != NoRefusal) && !r.onlyTalks(i) {
-			found.Status, found.Took = r.spelling(i), r.took(i)
+			found.Status, found.Duration = r.spelling(i), r.duration(i)
 			break
 		}
 	}

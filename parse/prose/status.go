@@ -155,28 +155,11 @@ func (r *Reader) besideRequest(i int) bool {
 	}
 	if r.at(i-1).is(failureBefore) && !r.at(i-1).is(level) { // returned, failed
 		i--
+	} else if r.afterDuration(i-2) == i {
+		i -= 2
 	}
 	if !r.gapIsOnly(i, " \t|:-=>→⇒[(\"',/") {
 		return false
 	}
 	return r.isRequest(i-2) && r.at(i-1).is(link|path) || r.isRequest(i-1) || r.at(i-1).is(link|path) && r.find(method, i-4, i-2) >= 0
-}
-
-// took returns the duration that follows a status and its reason: "in 3ms", "(3 ms)".
-func (r *Reader) took(i int) string {
-	for i++; i < len(r.words) && (isUpper(r.text[r.at(i).start]) || r.spelling(i) == "in" || r.spelling(i) == "took"); i++ {
-		if r.at(i).is(retry | retrying | waitBefore | backoff) {
-			return ""
-		}
-	}
-	if !r.at(i).is(number) || !r.gapIsOnly(i, " -,([]+") {
-		return ""
-	}
-	switch r.gap(i+1) + r.spelling(i+1) {
-	case "ms", " ms", "µs", " µs":
-		if after := r.rest(i + 1); after == "" || strings.IndexByte(" )]", after[0]) >= 0 && !r.at(i+2).is(backoff|waitAfter) {
-			return r.text[r.at(i).start:r.at(i+1).end]
-		}
-	}
-	return ""
 }

@@ -54,6 +54,11 @@ const (
 	timeout
 	httpClient
 
+	// Durations.
+	timed    // the call's duration follows
+	finished // the same, after "in"
+	pause    // a length of time beside it is no duration of a call
+
 	// Stated limits.
 	limitValue // the size of the limit follows
 	limitWord  // the same, if the text also gives a period
@@ -178,6 +183,11 @@ var vocabulary = []struct {
 	{timeout, `timed out, timeout of, deadline exceeded, timeout exceeded, read timeout, connect timeout, timeout error, timeout exception,
 		i/o timeout, etimedout`},
 	{httpClient, `http connection pool, https connection pool`},
+
+	{timed, `took, taken, elapsed, duration, latency, time, rtt, 소요, 소요 시간, 응답 시간, 처리 시간`},
+	{finished, `completed, complete, finished, done, succeeded, success, fetched, responded, returned, answered, failed, rejected, refused`},
+	{pause, `wait, waiting, waited, sleep, sleeping, slept, delay, pause, pausing, backoff, cooldown, cool, reset, until, before, later, left,
+		remaining, ago, window, interval, timeout, penalty, ban, block, blocked, throttle, queue, queued, total, 후, 뒤, 대기, 동안, 간, 남`},
 
 	{limitValue, `quota value, quota limit value`},
 	{limitWord, `limit, rate limit, request limit, api limit, daily limit, hourly limit, quota, 한도`},

@@ -2,6 +2,7 @@
 package provider
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -13,7 +14,7 @@ import (
 // A Profile is all that is known of one provider.
 type Profile struct {
 	call.Provider
-	Hosts   []string   // globs
+	Hosts   []string   // globs; in place of a star, {key} marks the part that names the key
 	Paths   []string   // prefixes; with none, any path
 	Scope   call.Scope // of the limits that its headers state
 	Markers []Marker
@@ -47,7 +48,7 @@ func codes(list string) (markers []Marker) {
 	return markers
 }
 
-var cafe24Hosts = []string{"*.cafe24api.com"}
+var cafe24Hosts = []string{"{key}.cafe24api.com"}
 
 // Cafe24 is the Admin API's profile, which X-Api-Call-Limit implies on any host.
 var Cafe24 = &Profile{
@@ -77,7 +78,7 @@ var builtIn = []*Profile{
 	{Provider: named("cafe24-analytics"), Hosts: []string{"ca-api.cafe24data.com"}, Scope: call.PerEndpoint},
 	{Provider: named("github"), Hosts: []string{"api.github.com"}, Scope: call.PerResource,
 		Markers: says("secondary", "secondary rate limit", "secondary-rate-limit", "abuse detection")},
-	{Provider: named("shopify"), Hosts: []string{"*.myshopify.com"},
+	{Provider: named("shopify"), Hosts: []string{"{key}.myshopify.com"},
 		Markers: []Marker{{Status: 200, Code: "THROTTLED", Distinct: true}}},
 	{Provider: named("openai"), LLM: true, Hosts: []string{"api.openai.com"}, Markers: says("billing", "insufficient_quota")},
 	{Provider: named("azure-openai"), LLM: true, Hosts: []string{"*.openai.azure.com"}, Markers: says("", "out of call volume quota", "token quota is exceeded")},
@@ -133,6 +134,7 @@ type Set struct {
 	profiles []*Profile
 	prefixes []string // of paths, longest first
 	distinct []Marker
+	keyed    []string // the hosts that have a keyMark
 }
 
 // NewSet returns the built-in profiles with own ones in front.
@@ -141,6 +143,11 @@ func NewSet(own []*Profile) *Set {
 	s.prefixes = append(slices.Clone(cafe24Private), cafe24API)
 	for _, p := range s.profiles {
 		s.prefixes = append(s.prefixes, p.Paths...)
+		for _, host := range p.Hosts {
+			if strings.Contains(host, keyMark) {
+				s.keyed = append(s.keyed, host)
+			}
+		}
 		for _, m := range p.Markers {
 			if m.Distinct {
 				s.distinct = append(s.distinct, m)
@@ -174,7 +181,9 @@ func (s *Set) For(host, urlPath string, basicAuth bool) *Profile {
 	bare, _, _ := strings.Cut(host, ":")
 	under := func(prefix string) bool { return strings.HasPrefix(urlPath, prefix) }
 	for _, p := range s.profiles {
-		if !slices.ContainsFunc(p.Hosts, func(glob string) bool { return hostMatches(glob, bare) || glob == host }) {
+		if !slices.ContainsFunc(p.Hosts, func(glob string) bool {
+			return hostMatches(glob, bare) || bare != host && strings.Contains(glob, ":") && hostMatches(glob, host)
+		}) {
 			continue
 		}
 		if len(p.Paths) > 0 && !slices.ContainsFunc(p.Paths, under) {
@@ -203,7 +212,35 @@ func (s *Set) Telling(urlPath string) int {
 	return 0
 }
 
+// keyMark stands for the part of a host that names a key. The built-in profiles use it for shops alone. Elsewhere that
+// part is the company's name, and acme.zendesk.com and acme.okta.com would both be shown as acme.
+const keyMark = "{key}"
+
+// KeyIn returns the key that a host names, such as moonshop for moonshop.cafe24api.com, or "". host is in lower case.
+func (s *Set) KeyIn(host string) string {
+	bare, _, _ := strings.Cut(host, ":")
+	for _, pattern := range s.keyed {
+		if key := cmp.Or(keyIn(pattern, bare), keyIn(pattern, host)); key != "" {
+			return key
+		}
+	}
+	return ""
+}
+
+func keyIn(pattern, host string) string {
+	prefix, suffix, _ := strings.Cut(pattern, keyMark)
+	rest, hasPrefix := strings.CutPrefix(host, prefix)
+	key, hasSuffix := strings.CutSuffix(rest, suffix)
+	if !hasPrefix || !hasSuffix {
+		return ""
+	}
+	return key
+}
+
 func hostMatches(glob, host string) bool {
+	if strings.Contains(glob, keyMark) {
+		return keyIn(glob, host) != ""
+	}
 	if suffix, ok := strings.CutPrefix(glob, "*"); ok && !strings.Contains(suffix, "*") {
 		return strings.HasSuffix(host, suffix)
 	}

@@ -138,6 +138,11 @@ func (r *Record) PutDuration(value string, unit time.Duration) {
 	r.Set(&Role{Field: Duration, Rank: placed, Unit: unit}, value)
 }
 
+// OfferDuration is Offer for a duration that is written with its unit.
+func (r *Record) OfferDuration(value string) {
+	r.Set(&Role{Field: Duration, Rank: outer + 1}, value)
+}
+
 // Offer sets a field that the line has not given otherwise.
 func (r *Record) Offer(f Field, value string) {
 	if r.ranks[f] <= outer && !absent(value) {
