@@ -10,7 +10,7 @@ import (
 // partSize is how many held calls are packed together.
 const partSize = 2048
 
-// A heldCall is a call whose time is not settled yet.
+// A heldCall is a call whose time may still be corrected.
 type heldCall struct {
 	call.Call
 	doubt stamp.Doubt
@@ -18,7 +18,7 @@ type heldCall struct {
 
 // A backlog holds calls in the order of their lines, all but the latest in a fifth of the memory.
 type backlog struct {
-	packed   []*packedCalls
+	packed   []*Pack
 	latest   []heldCall
 	count    int
 	doubtful bool // some time leaves something open
@@ -32,7 +32,7 @@ func (b *backlog) add(c *call.Call, doubt stamp.Doubt) bool {
 	if len(b.latest) < partSize {
 		return false
 	}
-	b.packed = append(b.packed, pack(b.latest))
+	b.packed = append(b.packed, packHeld(b.latest))
 	b.latest = b.latest[:0]
 	return true
 }

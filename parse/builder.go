@@ -53,7 +53,8 @@ func hashOfID(id string) uint64 {
 	if len(id) < 8 {
 		return 0
 	}
-	return xxhash.Sum64String(id)
+	stem := len(id) - 2 // call.SequentialIDs reads the last two characters
+	return xxhash.Sum64String(id[:stem])<<16 | uint64(id[stem])<<8 | uint64(id[stem+1])
 }
 
 // build fills an empty call and note from a record that has a status. Here and below, structs are filled in place:

@@ -26,6 +26,7 @@ const (
 
 // An exchange is a request or a response, as far as its lines have told it.
 type exchange struct {
+	lineHash uint64
 	rec      record.Record
 	mention  format.Mention // the first that gave its status
 	loggedBy statements
@@ -158,7 +159,7 @@ func (a *Assembler) ask(f *fragment) *exchange {
 	if len(a.asked) == maxOpen {
 		a.asked = slices.Delete(a.asked, 0, 1)
 	}
-	x := &exchange{own: f.own, inherited: f.inherited, line: f.line}
+	x := &exchange{own: f.own, inherited: f.inherited, line: f.line, lineHash: f.lineHash}
 	a.asked = append(a.asked, x)
 	return x
 }
@@ -200,6 +201,7 @@ func (a *Assembler) respond(f *fragment, current *exchange) *exchange {
 func (a *Assembler) answer(x *exchange, f *fragment) {
 	x.status, x.answered = statusOf(&f.rec), true
 	x.line, x.arrived = f.line, a.arrived
+	x.lineHash = f.lineHash
 	x.loggedBy = statements{}
 	x.inherited = cmp.Or(f.inherited, x.at())
 	if f.Nested {
@@ -285,7 +287,7 @@ func (a *Assembler) send(x *exchange) {
 		at = cmp.Or(x.inherited, stamp.Stamp{At: call.InstantOf(x.arrived)})
 		at.Coarse = true // near enough for a window, not for the gap between two calls
 	}
-	c := call.Call{Line: x.line}
+	c := call.Call{Line: x.line, LineHash: x.lineHash}
 	var note callNote
 	b.build(&c, &note, new(request), &x.rec, &x.mention, at, atStart)
 	if fromDate {

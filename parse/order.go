@@ -163,7 +163,7 @@ func (o *order) try(start call.Instant, times []heldTime) *timeline {
 		t.out = t.out[:0]
 		t.pass(&call.Call{Time: next.at}, next.doubt)
 	}
-	t.settle(0)
+	t.judgeAll(0)
 	return t
 }
 
@@ -178,7 +178,7 @@ func (o *order) flushPart(now time.Time) {
 			return
 		}
 	}
-	o.settle(call.InstantOf(now))
+	o.judgeAll(call.InstantOf(now))
 }
 
 // flush lets go of all calls.

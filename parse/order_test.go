@@ -108,7 +108,7 @@ func TestTimesAreReadByTheirOrder(t *testing.T) {
 }
 
 func TestPackingLosesNothing(t *testing.T) {
-	if n := reflect.TypeFor[call.Call]().NumField(); n != 21 {
+	if n := reflect.TypeFor[call.Call]().NumField(); n != 22 {
 		t.Errorf("a call has %d fields now: pack the new ones", n)
 	}
 	for name, log := range samples(t) {
@@ -118,7 +118,7 @@ func TestPackingLosesNothing(t *testing.T) {
 			c.Limits = append([]call.Reading(nil), c.Limits...)
 			held = append(held, heldCall{Call: c})
 		}
-		if !reflect.DeepEqual(pack(held).unpack(nil), held) {
+		if !reflect.DeepEqual(packHeld(held).unpack(nil), held) {
 			t.Error(name)
 		}
 	}

@@ -14,11 +14,13 @@ import (
 	"ratetop/parse/stamp"
 )
 
-// packedCalls is some calls as variable-length numbers. What many calls share is kept once, and named by its place.
-type packedCalls struct {
+// A Pack is some calls as variable-length numbers. What many calls share is kept once, and named by its place.
+type Pack struct {
+	// Data is most of the pack's size, and holds no credential. It can be stored elsewhere until the pack is unpacked.
+	Data []byte
+
 	count, readings int
-	numbers         []byte
-	details         []byte // compressed
+	detailsAt       int // where in Data the numbers end and the compressed details begin
 
 	callers   shared[unique.Handle[call.Caller]]
 	endpoints shared[unique.Handle[string]]
@@ -59,22 +61,31 @@ func (s *shared[T]) place(value T) int64 {
 	return place
 }
 
-func pack(calls []heldCall) *packedCalls {
-	p := &packedCalls{count: len(calls)}
-	numbers := make([]byte, 0, 64*len(calls))
+// NewPack packs calls.
+func NewPack(calls []call.Call) *Pack {
+	return pack(len(calls), func(i int) (*call.Call, stamp.Doubt) { return &calls[i], stamp.Doubt{} })
+}
+
+func packHeld(calls []heldCall) *Pack {
+	return pack(len(calls), func(i int) (*call.Call, stamp.Doubt) { return &calls[i].Call, calls[i].doubt })
+}
+
+func pack(count int, nth func(int) (*call.Call, stamp.Doubt)) *Pack {
+	p := &Pack{count: count}
+	numbers := make([]byte, 0, 64*count)
 	var details []byte
 	put := func(values ...int64) {
 		for _, n := range values {
 			numbers = binary.AppendVarint(numbers, n)
 		}
 	}
-	before := &heldCall{}
-	for i := range calls {
-		c := &calls[i]
+	before := &call.Call{}
+	for i := range count {
+		c, doubt := nth(i)
 		put(int64(c.Time-before.Time), int64(c.Date-before.Date), c.Line-before.Line, int64(c.Duration), int64(c.Wait))
-		put(int64(c.Request), int64(c.Idempotency), int64(c.ID), int64(c.FirstTry))
+		put(int64(c.Request), int64(c.Idempotency), int64(c.ID), int64(c.LineHash), int64(c.FirstTry))
 		put(p.callers.place(c.Caller), p.endpoints.place(c.Endpoint), p.costs.place(c.Cost))
-		put(p.replies.place(reply{c.Cause, c.Source, c.Unsized, c.Status, c.Class, c.Traits, c.Attempt, c.doubt}))
+		put(p.replies.place(reply{c.Cause, c.Source, c.Unsized, c.Status, c.Class, c.Traits, c.Attempt, doubt}))
 		put(int64(len(c.Limits)))
 		for _, r := range c.Limits {
 			put(int64(bits.ReverseBytes64(math.Float64bits(r.Used))), int64(r.Reset)) // a whole number ends in zeros
@@ -90,16 +101,29 @@ func pack(calls []heldCall) *packedCalls {
 		put(int64(size))
 		before = c
 	}
-	p.numbers, p.details = slices.Clone(numbers), slices.Clone(s2.Encode(nil, details))
+	p.Data, p.detailsAt = slices.Concat(numbers, s2.Encode(nil, details)), len(numbers)
 	p.callers.places, p.endpoints.places, p.replies.places, p.costs.places, p.limits.places = nil, nil, nil, nil, nil
 	return p
 }
 
+// Unpack returns the calls, in the memory of buffer if it has room.
+func (p *Pack) Unpack(buffer []call.Call) []call.Call {
+	calls := slices.Grow(buffer[:0], p.count)
+	p.each(func(c *heldCall) { calls = append(calls, c.Call) })
+	return calls
+}
+
 // unpack appends the calls to some others.
-func (p *packedCalls) unpack(calls []heldCall) []heldCall {
+func (p *Pack) unpack(calls []heldCall) []heldCall {
 	calls = slices.Grow(calls, p.count)
-	numbers := p.numbers
-	details, _ := s2.Decode(nil, p.details) // pack encoded it
+	p.each(func(c *heldCall) { calls = append(calls, *c) })
+	return calls
+}
+
+// each passes on the calls in turn. A call is valid until take returns.
+func (p *Pack) each(take func(*heldCall)) {
+	numbers := p.Data[:p.detailsAt]
+	details, _ := s2.Decode(nil, p.Data[p.detailsAt:]) // pack encoded it
 	readings := make([]call.Reading, 0, p.readings)
 	next := func() int64 {
 		n, size := binary.Varint(numbers)
@@ -112,7 +136,8 @@ func (p *packedCalls) unpack(calls []heldCall) []heldCall {
 		c.Date += call.Instant(next())
 		c.Line += next()
 		c.Duration, c.Wait = time.Duration(next()), time.Duration(next())
-		c.Request, c.Idempotency, c.ID, c.FirstTry = uint64(next()), uint64(next()), uint64(next()), uint32(next())
+		c.Request, c.Idempotency, c.ID = uint64(next()), uint64(next()), uint64(next())
+		c.LineHash, c.FirstTry = uint64(next()), uint32(next())
 		c.Caller, c.Endpoint, c.Cost = p.callers.values[next()], p.endpoints.values[next()], p.costs.values[next()]
 		o := &p.replies.values[next()]
 		c.Cause, c.Source, c.Unsized, c.doubt = o.cause, o.source, o.unsized, o.doubt
@@ -130,7 +155,6 @@ func (p *packedCalls) unpack(calls []heldCall) []heldCall {
 			c.Detail = &detail{string(details[:size])}
 			details = details[size:]
 		}
-		calls = append(calls, c)
+		take(&c)
 	}
-	return calls
 }

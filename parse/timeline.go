@@ -20,7 +20,7 @@ const (
 	witnesses = 16
 )
 
-// A timeline takes a source's calls oldest first. It settles what their times leave open, and gives a stray time the
+// A timeline takes a source's calls oldest first. It fills in what their times leave open, and gives a stray time the
 // previous call's. After a real gap time goes on, and in logs joined end to end it starts again; after strays it comes
 // back to where it was.
 type timeline struct {
@@ -92,8 +92,8 @@ func (t *timeline) mend(c *call.Call, at call.Instant) {
 	t.out = append(t.out, *c)
 }
 
-// settle judges every pending call, as no more are coming for now.
-func (t *timeline) settle(now call.Instant) {
+// judgeAll judges every pending call, as no more are coming for now.
+func (t *timeline) judgeAll(now call.Instant) {
 	for len(t.pending) > 0 {
 		t.judge(now)
 	}

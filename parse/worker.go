@@ -53,6 +53,7 @@ type fragment struct {
 	format.Mention
 	rec       record.Record
 	line      int64
+	lineHash  uint64
 	after     int         // how many whole calls come before it
 	own       stamp.Stamp // of its line
 	inherited stamp.Stamp // of the nearest line before it in the block

@@ -20,7 +20,8 @@ type Call struct {
 	// Hashes, zero where the log lacks the value.
 	Request     uint64 // path and query
 	Idempotency uint64
-	ID          uint64 // request id
+	ID          uint64 // request id; see SequentialIDs
+	LineHash    uint64 // the text of its line, where logs are compared to find copies
 
 	Cost   *Cost // nil when the log gives no model and no cost
 	Limits []Reading
@@ -47,6 +48,9 @@ func NewCall(at time.Time, who Caller, endpoint string, status Status) Call {
 		Status: status, Class: status.Class(),
 	}
 }
+
+// SequentialIDs reports whether two request ids differ only in their last two characters, as a counter's do.
+func SequentialIDs(a, b uint64) bool { return a != b && a>>16 == b>>16 }
 
 // Start is when the request was sent, or Time when the duration is unknown.
 func (c *Call) Start() Instant { return c.Time.Add(-max(c.Duration, 0)) }

@@ -186,9 +186,17 @@ func loggerJob(logger string) string {
 	return logger
 }
 
-var rotation = regexp.MustCompile(`(?i)(?:\.(?:gz|zst|zstd|log|jsonl|ndjson|json|txt|out|csv|tsv|har|prom|old|\d+)|[-_.]\d{4}-?\d\d-?\d\d(?:[-_T]?\d[\d.-]*)?)$`)
+// copyMark is what people, browsers and file managers add to the name of a copy: app.log.bak, app (1).log, app copy 2.log.
+const copyMark = `[-_.](?:bak|orig)\d*|\.(?:backup|copy|save)\d*| ?\(\d+\)|(?: -)? (?:copy|복사본)(?: \d+)?| \(copy\)|~`
 
-// OfFile returns a file's name without its extensions and rotation suffixes.
+var copyName = regexp.MustCompile(`(?i)(?:` + copyMark + `)(?:\.|$)`)
+
+// NamedAsCopy reports whether a file's name marks it as a copy of another.
+func NamedAsCopy(name string) bool { return copyName.MatchString(name) }
+
+var rotation = regexp.MustCompile(`(?i)(?:\.(?:gz|zst|zstd|log|jsonl|ndjson|json|txt|out|csv|tsv|har|prom|old|\d+)|` + copyMark + `|[-_.]\d{4}-?\d\d-?\d\d(?:[-_T]?\d[\d.-]*)?)$`)
+
+// OfFile returns a file's name without its extensions, rotation suffixes and marks of a copy.
 func OfFile(name string) string {
 	for {
 		shorter := rotation.ReplaceAllString(name, "")
