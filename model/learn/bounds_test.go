@@ -38,7 +38,7 @@ func (p pool) play(r *rand.Rand) Evidence {
 				tries[worker] = 0
 				orders--
 			} else {
-				s.Outcome = Refused
+				s.Outcome = limiter.Refused
 				next[worker] += 0.2 * float64(int(1)<<min(tries[worker], 3)) * (1 + r.Float64()/2)
 				tries[worker]++
 			}
@@ -58,10 +58,10 @@ func TestTheTrueBucketFitsItsWholeSeconds(t *testing.T) {
 		r := seeded(30, i)
 		p := drawPool(r, 1, 31, oneOf(r, 1, 4))
 		lines := linesOf(p.play(r).Samples)
-		if got := (trialBucket{size: p.limit.Capacity}).test(lines, call.Rate(p.limit)); got != rateFits {
+		if got := (limiter.TrialBucket{Size: p.limit.Capacity}).Test(lines, call.Rate(p.limit)); got != limiter.RateFits {
 			t.Errorf("draw %d: got %d for %s", i, got, limitText(p.limit))
 		}
-		if got := (trialBucket{size: p.limit.Capacity, inUse: true}).test(lines[len(lines)/3:], call.Rate(p.limit)); got != rateFits {
+		if got := (limiter.TrialBucket{Size: p.limit.Capacity, InUse: true}).Test(lines[len(lines)/3:], call.Rate(p.limit)); got != limiter.RateFits {
 			t.Errorf("draw %d, begun midway: got %d for %s", i, got, limitText(p.limit))
 		}
 	}
@@ -125,9 +125,9 @@ func TestWholeSecondsAreNeverSureOfAWrongBucket(t *testing.T) {
 		}
 		share := 0.05 + r.Float64()/2
 		for j := range e.Samples {
-			e.Samples[j].Outcome = Accepted
+			e.Samples[j].Outcome = limiter.Accepted
 			if r.Float64() < share {
-				e.Samples[j].Outcome = Refused
+				e.Samples[j].Outcome = limiter.Refused
 			}
 		}
 		if limits, _ := Fit(e); limits != nil && limits[0].Confident {

@@ -6,9 +6,10 @@ import (
 	"slices"
 
 	"ratetop/model/call"
+	"ratetop/model/limiter"
 )
 
-// A fit is the candidate that a search settled on.
+// A fit is the candidate that a search chose.
 type fit struct {
 	candidate
 	by    criterion
@@ -16,11 +17,25 @@ type fit struct {
 	check verdict
 }
 
-// maxRateDoubt is how far the rates that tie may lie from a confident limit's.
-const maxRateDoubt = 0.12
+// What ties with the best candidate. A few calls near a limit's edge fall either way, so a small lead proves nothing.
+const (
+	tieScoreRatio, tieScoreMargin = 3, maxScore / 2
+	tieErrorRatio, tieErrorMargin = 1.5, 1 // these candidates make up the ranges that are shown
+	// The limit itself is chosen from those that are all but equal.
+	equalErrorRatio, equalErrorMargin = 1.05, 0.1
+)
 
-// minCoarseWindow is the shortest window whose edges whole seconds place well enough.
-const minCoarseWindow = 4
+// What a confident fit needs, beside a confidentScore.
+const (
+	// maxRateDoubt is how far the rates that tie may lie from its own. It keeps the rate within the 15% that is promised.
+	maxRateDoubt = 0.12
+	// minCoarseWindow is the shortest window, in seconds, whose edges whole seconds place well enough.
+	minCoarseWindow = 4
+	// minWindowsRefused is how many windows its refusals span, so that it was full in more than one.
+	minWindowsRefused = 1.5
+)
+
+const day = 24 * 3600 // in seconds
 
 // choose narrows the candidates that tie by what else is known, and takes the safest.
 func (s *search) choose() fit {
@@ -29,21 +44,21 @@ func (s *search) choose() fit {
 	if s.best.score > maxScore {
 		return f
 	}
-	ties := keep(s.candidates, func(c candidate) bool { return c.score <= min(3*s.best.score+maxScore/2, maxScore) })
+	ties := keep(s.candidates, func(c candidate) bool { return c.score <= min(tieScoreRatio*s.best.score+tieScoreMargin, maxScore) })
 	// Each refusal pins the level of a bucket that counts them, which hides a drain too slow for the accepted calls.
 	leastDrain := s.leastDrain()
 	ties = keep(ties, func(c candidate) bool {
-		return c.algorithm != call.LeakyBucket || c.counting != countsAll || c.drain >= leastDrain
+		return c.Algorithm != call.LeakyBucket || c.Counting != limiter.CountsAll || c.Drain >= leastDrain
 	})
 	least, _ := extent(ties, func(c candidate) float64 { return c.errors })
-	ties = keep(ties, func(c candidate) bool { return c.errors <= 1.5*least+1 })
+	ties = keep(ties, func(c candidate) bool { return c.errors <= tieErrorRatio*least+tieErrorMargin })
 	ties = keep(ties, func(c candidate) bool { return c.capacity == t.Size })
 	ties = t.byStatedTimes(ties, s.by)
 	f.ties = ties
 
 	least, _ = extent(ties, func(c candidate) float64 { return c.errors })
-	equals := keep(ties, func(c candidate) bool { return c.errors <= 1.05*least+0.1 })
-	equals = keep(equals, func(c candidate) bool { return c.window > 0 && c.window == t.Window.Seconds() })
+	equals := keep(ties, func(c candidate) bool { return c.errors <= equalErrorRatio*least+equalErrorMargin })
+	equals = keep(equals, func(c candidate) bool { return c.Window > 0 && c.Window == t.Window.Seconds() })
 	equals = keep(equals, func(c candidate) bool { return slices.ContainsFunc(t.Likely, c.matches) })
 	equals = keep(equals, candidate.plausible)
 	f.candidate = safest(equals)
@@ -66,44 +81,45 @@ func keep(all []candidate, passes func(candidate) bool) []candidate {
 }
 
 func (c candidate) matches(l call.Limit) bool {
-	return c.algorithm == l.Algorithm && c.capacity == l.Capacity && math.Abs(c.rate()-call.Rate(l)) <= 1e-6*c.rate()
+	const rounding = 1e-6 // a limit's window is kept in whole nanoseconds
+	return c.Algorithm == l.Algorithm && c.capacity == l.Capacity && math.Abs(c.rate()-call.Rate(l)) <= rounding*c.rate()
 }
 
 // plausible is false for a window on the clock that does not go into a day. Those are rare, and among so many lengths
 // one may have its edges in the right places by chance.
 func (c candidate) plausible() bool {
-	onClock := !c.fromFirstCall && (c.algorithm == call.FixedWindow || c.algorithm == call.WeightedWindow)
-	return !onClock || math.Mod(24*3600, c.window) == 0
+	onClock := !c.FromFirstCall && (c.Algorithm == call.FixedWindow || c.Algorithm == call.WeightedWindow)
+	return !onClock || math.Mod(day, c.Window) == 0
 }
 
 // strictness orders algorithms of one size and rate by how soon they refuse.
-var strictness = [...]int{call.SlidingWindow: 0, call.WeightedWindow: 2, call.FixedWindow: 1, call.LeakyBucket: 3, call.Concurrency: 4}
+var strictness = []call.Algorithm{call.SlidingWindow, call.FixedWindow, call.WeightedWindow, call.LeakyBucket, call.Concurrency}
 
 // safest is the candidate with the lowest rate. Buckets stand for a range of rates, of which the middle is taken. A
 // limit on calls in flight has one number to the others' two, so it wins any tie.
 func safest(equals []candidate) candidate {
 	var buckets, others []candidate
 	for _, c := range equals {
-		if c.algorithm == call.LeakyBucket {
+		if c.Algorithm == call.LeakyBucket {
 			buckets = append(buckets, c)
 		} else {
 			others = append(others, c)
 		}
 	}
 	if buckets != nil {
-		buckets = keep(buckets, func(c candidate) bool { return c.counting != countsAll })
+		buckets = keep(buckets, func(c candidate) bool { return c.Counting != limiter.CountsAll })
 		low, high := extent(buckets, candidate.rate)
 		middle := math.Sqrt(low * high)
 		others = append(others, slices.MinFunc(buckets, func(a, b candidate) int {
-			return cmp.Compare(math.Abs(a.drain-middle), math.Abs(b.drain-middle))
+			return cmp.Compare(math.Abs(a.Drain-middle), math.Abs(b.Drain-middle))
 		}))
 	}
 	return slices.MinFunc(others, func(a, b candidate) int {
 		return cmp.Or(
 			cmp.Compare(a.rate(), b.rate()),
-			cmp.Compare(strictness[a.algorithm], strictness[b.algorithm]),
+			cmp.Compare(slices.Index(strictness, a.Algorithm), slices.Index(strictness, b.Algorithm)),
 			cmp.Compare(a.errors, b.errors),
-			cmp.Compare(b.counting, a.counting),
+			cmp.Compare(b.Counting, a.Counting),
 		)
 	})
 }
@@ -117,7 +133,7 @@ func extent(all []candidate, of func(candidate) float64) (low, high float64) {
 }
 
 // usable says whether a fit to refusals is worth telling of.
-func (f fit) usable() bool { return f.score <= maxScore && f.check.roughlyHolds() }
+func (f fit) usable() bool { return f.score <= maxScore && f.check.holds(roughly) }
 
 // confident says whether the fit is close, seen often enough, and alone in its rate.
 func (f fit) confident(rates [2]float64) bool {
@@ -125,20 +141,20 @@ func (f fit) confident(rates [2]float64) bool {
 	if rates[0] < f.rate()*(1-maxRateDoubt) || rates[1] > f.rate()*(1+maxRateDoubt) {
 		return false
 	}
-	if t.CoarseTime && f.window > 0 && f.window < minCoarseWindow {
+	if t.CoarseTime && f.Window > 0 && f.Window < minCoarseWindow {
 		return false
 	}
 	if f.by == byReadings {
-		return f.score <= maxReadingScore/2
+		return f.score <= confidentReadingScore
 	}
-	first, _ := slices.BinarySearch(t.spells, t.firstKnown(f.shape))
+	first, _ := slices.BinarySearch(t.spells, t.FirstKnown(f.Shape))
 	spells := t.spells[first:]
-	if f.counting == countsAll && len(spells) < 2*minSpells {
+	if f.Counting == limiter.CountsAll && len(spells) < 2*minSpells {
 		return false // only the first refusal of a spell says much
 	}
 	return f.score <= confidentScore && len(spells) >= minSpells &&
-		t.spanOf(spells) >= max(1.5*f.window, f.limit().Window.Seconds()) &&
-		t.judge([]candidate{f.candidate}, strict).holds()
+		t.spanOf(spells) >= max(minWindowsRefused*f.Window, f.limit().Window.Seconds()) &&
+		t.judge([]candidate{f.candidate}, strict).holds(closely)
 }
 
 // describe turns fits into limits.
@@ -149,17 +165,17 @@ func describe(fits []fit) []call.LearnedLimit {
 		l.Limit = f.limit()
 		l.Explained, l.Refusals = f.check.explained, f.check.refusals
 		l.SizeRange[0], l.SizeRange[1] = extent(f.ties, func(c candidate) float64 { return c.capacity })
-		if f.algorithm != call.Concurrency {
+		if f.Algorithm != call.Concurrency {
 			rated := keep(f.ties, func(c candidate) bool { return c.rate() > 0 })
 			l.RateRange[0], l.RateRange[1] = extent(rated, candidate.rate)
 		}
 		for _, c := range f.ties {
-			if c.algorithm != f.algorithm && !slices.Contains(l.AlsoFits, c.algorithm) {
-				l.AlsoFits = append(l.AlsoFits, c.algorithm)
+			if c.Algorithm != f.Algorithm && !slices.Contains(l.AlsoFits, c.Algorithm) {
+				l.AlsoFits = append(l.AlsoFits, c.Algorithm)
 			}
 		}
 		slices.Sort(l.AlsoFits)
-		rivalled := len(l.AlsoFits) > 0 && (f.algorithm == call.Concurrency || slices.Contains(l.AlsoFits, call.Concurrency))
+		rivalled := len(l.AlsoFits) > 0 && (f.Algorithm == call.Concurrency || slices.Contains(l.AlsoFits, call.Concurrency))
 		l.Confident = !rivalled && f.confident(l.RateRange)
 	}
 	return limits

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"ratetop/model/call"
+	"ratetop/model/limiter"
 )
 
 // A Sample is one call of a key.
@@ -14,18 +15,8 @@ type Sample struct {
 	Wait     time.Duration // or Unknown
 	Used     float32       // what its reply stated of the limit that Evidence.Size is of, or Unknown
 	Reset    float32       // and the seconds to that limit's reset, or Unknown
-	Outcome  Outcome
+	Outcome  limiter.Outcome
 }
-
-// Outcome is what the limit in question did with a call.
-type Outcome uint8
-
-// The outcomes.
-const (
-	Accepted         Outcome = iota
-	Refused                  // by no limit that is known
-	RefusedOtherwise         // by a known limit, so it says nothing of this one
-)
 
 // Evidence is what a fit goes by.
 type Evidence struct {
@@ -40,11 +31,23 @@ type Evidence struct {
 	Likely []call.Limit // limits of this key before, or of its siblings, which are worth trying first
 }
 
-// The least that a fit to refusals needs.
+// The least that a fit to refusals needs. A search tries hundreds of shapes, and one of them would fit less by chance.
 const (
 	minRefusals = 10
 	minAccepted = 10
-	minSpells   = 3
+	minSpells   = 3 // one overload, or two, look just like a long window
+	// minPairSpells is for each of two limits. They share the spells, and the longer one fills seldom.
+	minPairSpells = 2
+)
+
+// A second limit doubles the numbers that a fit can adjust, so it must earn its place.
+const (
+	pairGain     = 3               // both limits score so many times better than one alone
+	minPairAlone = 8               // where no single limit comes near, some shape explains so many refusals alone
+	minPairFirst = minRefusals / 2 // the limit that is set aside first explains so many alone
+
+	// The larger of two limits is so much larger and so much slower, which is more than two fits of one limit differ by.
+	pairSizeRatio, pairRateRatio = 1.5, 1.15
 )
 
 // Fit returns the one or two limits that explain the refusals, or why there is none.
@@ -78,10 +81,10 @@ func shortage(samples []Sample, leastSpells int) call.Unlearned {
 	inSpell := false
 	for _, s := range samples {
 		switch s.Outcome {
-		case Accepted:
+		case limiter.Accepted:
 			accepted++
 			inSpell = false
-		case Refused:
+		case limiter.Refused:
 			if refused == 0 {
 				acceptedBefore = accepted
 			}
@@ -91,7 +94,7 @@ func shortage(samples []Sample, leastSpells int) call.Unlearned {
 			refused++
 			inSpell = true
 			acceptedBetween = accepted - acceptedBefore
-		case RefusedOtherwise:
+		case limiter.RefusedOtherwise:
 		}
 	}
 	switch {
@@ -143,7 +146,7 @@ func fitSpread(t *trace, b bounds) []fit {
 	if !b.beatsChance() {
 		return fitRefusals(t)
 	}
-	s := newSearch(t, byRefusals, b.inUse)
+	s := newSearch(t, byRefusals, b.InUse)
 	s.bounded = true
 	if one := s.run().choose(); one.usable() {
 		return []fit{one}
@@ -152,19 +155,19 @@ func fitSpread(t *trace, b bounds) []fit {
 }
 
 func outranks(spread fit, spreadIsSure bool, b bounds, boundsAreSure bool) bool {
-	if spread.algorithm != call.LeakyBucket {
+	if spread.Algorithm != call.LeakyBucket {
 		return spreadIsSure || spread.errors == 0 && spread.rate() >= b.rates[0]
 	}
-	return spreadIsSure && !boundsAreSure && (b.disorder > 0 || spread.rate() < b.rates[0])
+	return spreadIsSure && !boundsAreSure && (b.Disorder > 0 || spread.rate() < b.rates[0])
 }
 
 // fitRefusals finds one limit, or two where they fit far better.
 func fitRefusals(t *trace) []fit {
 	s := searchAll(t, byRefusals)
 	one := s.choose()
-	enough := one.usable() && one.counting != countsAll && one.check.holds() && one.check.refusals-one.check.explained < minRefusals
-	if !enough && !s.settled() {
-		if two := fitPair(s); two != nil && max(two[0].score, two[1].score) < one.score/3 {
+	enough := one.usable() && one.Counting != limiter.CountsAll && one.check.holds(closely) && one.check.refusals-one.check.explained < minRefusals
+	if !enough && !s.clean() {
+		if two := fitPair(s); two != nil && max(two[0].score, two[1].score) < one.score/pairGain {
 			return two
 		}
 	}
@@ -176,7 +179,7 @@ func fitRefusals(t *trace) []fit {
 
 // fitPair looks for two limits, if anything explains some refusals alone.
 func fitPair(s *search) []fit {
-	if s.partial.alone < 0.8*minRefusals && s.best.score > hopelessScore {
+	if s.partial.alone < minPairAlone && s.best.score > hopelessScore {
 		return nil
 	}
 	if pair := fitPairFrom(s, s.partialWindow()); pair != nil {
@@ -187,12 +190,12 @@ func fitPair(s *search) []fit {
 
 // fitPairFrom sets aside the refusals that one candidate explains alone and fits the rest, then does the reverse.
 func fitPairFrom(s *search, first candidate) []fit {
-	if first.alone < minRefusals/2 {
+	if first.alone < minPairFirst {
 		return nil
 	}
 	first.capacity = first.aloneCapacity
 	rest := first.trace.without(first).retimed(timing{})
-	if shortage(rest.Samples, 2) != call.NoReason {
+	if shortage(rest.Samples, minPairSpells) != call.NoReason {
 		return nil
 	}
 	a := searchAll(rest, byRefusals).choose()
@@ -201,12 +204,12 @@ func fitPairFrom(s *search, first candidate) []fit {
 	}
 	samples := a.trace.without(a.candidate).Samples
 	for i, setAside := range rest.Samples {
-		if setAside.Outcome == RefusedOtherwise {
+		if setAside.Outcome == limiter.RefusedOtherwise {
 			samples[i].Outcome = s.trace.Samples[i].Outcome
 		}
 	}
 	rest = s.trace.withOutcomes(samples)
-	if shortage(rest.Samples, 2) != call.NoReason {
+	if shortage(rest.Samples, minPairSpells) != call.NoReason {
 		return nil
 	}
 	b := searchAll(rest, byRefusals).choose()
@@ -221,11 +224,11 @@ func fitPairFrom(s *search, first candidate) []fit {
 
 // distinct says whether each of two limits holds back what the other allows. If not, they are one limit and its noise.
 func distinct(a, b fit) bool {
-	if a.algorithm == call.Concurrency || b.algorithm == call.Concurrency {
-		return a.algorithm != b.algorithm
+	if a.Algorithm == call.Concurrency || b.Algorithm == call.Concurrency {
+		return a.Algorithm != b.Algorithm
 	}
 	if a.capacity > b.capacity {
 		a, b = b, a
 	}
-	return b.capacity >= 1.5*a.capacity && a.rate() >= 1.15*b.rate()
+	return b.capacity >= pairSizeRatio*a.capacity && a.rate() >= pairRateRatio*b.rate()
 }

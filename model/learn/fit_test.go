@@ -175,7 +175,7 @@ func TestStrayRefusalsDoNotHideALimit(t *testing.T) {
 		e := steady(9, 120, want).play(seeded(27, 0))
 		for i := len(e.Samples) - 1; i > 0; i -= 100 {
 			stray := e.Samples[i]
-			stray.Outcome = Refused
+			stray.Outcome = limiter.Refused
 			e.Samples = slices.Insert(e.Samples, i, stray)
 		}
 		if limits, _ := Fit(e); len(limits) != 1 || !isFound(limits[0].Limit, want) || limits[0].Explained == limits[0].Refusals {
@@ -190,7 +190,7 @@ func pattern(text string) Evidence {
 	for i, letter := range text {
 		e.Samples = append(e.Samples, Sample{
 			End: epoch.Add(time.Duration(i) * time.Second), Duration: call.Unknown, Wait: call.Unknown,
-			Used: call.Unknown, Reset: call.Unknown, Outcome: map[rune]Outcome{'x': Refused, 'o': RefusedOtherwise}[letter],
+			Used: call.Unknown, Reset: call.Unknown, Outcome: map[rune]limiter.Outcome{'x': limiter.Refused, 'o': limiter.RefusedOtherwise}[letter],
 		})
 	}
 	return e
@@ -231,7 +231,7 @@ func TestTiesGoToTheSafestUnlessMoreIsKnown(t *testing.T) {
 		for minute := range 5 {
 			for i, s := range pattern("..........xxxxx").Samples {
 				s.End = s.End.Add(time.Duration(minute)*time.Minute + 7*time.Second)
-				if withWait && s.Outcome == Refused {
+				if withWait && s.Outcome == limiter.Refused {
 					s.Wait = time.Duration(37-i) * time.Second
 				}
 				e.Samples = append(e.Samples, s)
@@ -262,45 +262,10 @@ func TestARateRangeLeavesOutDrainsTooSlowForTheAcceptedCalls(t *testing.T) {
 	truth := bucket(12, 5)
 	s := newSearch(newTrace(steady(8, 60, truth).play(seeded(28, 0))), byRefusals, false).run()
 	tooSlow := s.best
-	tooSlow.counting, tooSlow.drain = countsAll, 3
+	tooSlow.Counting, tooSlow.Drain = limiter.CountsAll, 3
 	s.candidates = append(s.candidates, tooSlow)
 	if got := describe([]fit{s.choose()})[0]; got.RateRange[0] < 4.75 || !isFound(got.Limit, truth) {
 		t.Errorf("got %s with rates %v, want %s", limitText(got.Limit), got.RateRange, limitText(truth))
-	}
-}
-
-func TestLoadsAreThoseOfTheLimiters(t *testing.T) {
-	for _, a := range allAlgorithms {
-		for i := range 8 {
-			r := seeded(22, i)
-			l := drawLimit(r, a)
-			e, lim := Evidence{FromStart: true}, limiter.NewExact(l)
-			var want []float64
-			at := epoch.Add(call.Seconds(1e5 * r.Float64()))
-			for range 300 {
-				at = at.Add(time.Millisecond + call.Seconds(r.ExpFloat64()*0.8*max(l.Window.Seconds(), 1)/l.Capacity))
-				s := Sample{Duration: call.Seconds(0.1 + r.Float64())}
-				s.End = at.Add(s.Duration)
-				want = append(want, lim.Used(at))
-				if lim.RoomAt(at, 1) != at {
-					s.Outcome = Refused
-				}
-				if s.Outcome == Accepted || call.CountsRefused(l) {
-					lim.Add(at, 1, s.Duration)
-				}
-				e.Samples = append(e.Samples, s)
-			}
-			tr := newTrace(e)
-			tr.measure(candidateOf(l).shape, len(want))
-			for j, load := range tr.loads {
-				if a == call.FixedWindow {
-					want[j] = min(want[j], l.Capacity) // its own refusals change nothing
-				}
-				if math.Abs(max(load, 0)-want[j]) > 1e-4 {
-					t.Fatalf("%s: call %d met %v, want %v", limitText(l), j, load, want[j])
-				}
-			}
-		}
 	}
 }
 
@@ -354,7 +319,7 @@ func FuzzFit(f *testing.F) {
 			gap := time.Duration(int8(data[0]))
 			at = at.Add(gap * gap * gap * time.Millisecond)
 			lasts := time.Duration(int8(data[1])) * 100 * time.Millisecond
-			e.Samples = append(e.Samples, Sample{at, lasts, lasts, float32(int8(data[2])), float32(data[2]), Outcome(data[3] % 3)})
+			e.Samples = append(e.Samples, Sample{at, lasts, lasts, float32(int8(data[2])), float32(data[2]), limiter.Outcome(data[3] % 3)})
 		}
 		limits, reason := Fit(e)
 		if (reason == call.NoReason) != (len(limits) > 0) || slices.ContainsFunc(limits, func(l call.LearnedLimit) bool { return !call.Defined(l.Limit) }) {

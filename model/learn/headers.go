@@ -8,6 +8,13 @@ import (
 	"ratetop/model/limiter"
 )
 
+// The least that a fit to readings needs.
+const (
+	minReadings = 20
+	minRefills  = 2 // readings that are no higher than the one before
+	minPeakUse  = 4 // readings are rounded, so lower ones suit any algorithm
+)
+
 // hasReadings says whether replies state enough use, rising and falling, to show how a limit refills.
 func hasReadings(e Evidence) bool {
 	if e.Size <= 0 {
@@ -16,7 +23,7 @@ func hasReadings(e Evidence) bool {
 	var readings, refills int
 	var last, highest float32
 	for _, s := range e.Samples {
-		if s.Outcome != Accepted || s.Used < 0 {
+		if s.Outcome != limiter.Accepted || s.Used < 0 {
 			continue
 		}
 		if readings > 0 && s.Used <= last {
@@ -26,23 +33,23 @@ func hasReadings(e Evidence) bool {
 		last = s.Used
 		highest = max(highest, s.Used)
 	}
-	return readings >= 2*minAccepted && refills >= 2 && highest >= 4
+	return readings >= minReadings && refills >= minRefills && highest >= minPeakUse
 }
 
 // reading is the use that an accepted call's reply stated.
-func (t *trace) reading(c placed) (used float64, ok bool) {
-	used = float64(t.Samples[c.sample].Used)
-	return used, c.outcome == Accepted && used >= 0
+func (t *trace) reading(c limiter.Call) (used float64, ok bool) {
+	used = float64(t.Samples[c.Sample].Used)
+	return used, c.Outcome == limiter.Accepted && used >= 0
 }
 
 // scoreReadings is how far the readings lie from the measured loads, over how far they lie from their own mean.
-func (t *trace) scoreReadings(s shape, from, n int) candidate {
-	result := candidate{shape: s, capacity: t.Size, score: chanceScore}
+func (t *trace) scoreReadings(s limiter.Shape, from, n int) candidate {
+	result := candidate{Shape: s, capacity: t.Size, score: chanceScore}
 	var stated, errs tally
 	for i := from; i < n; i++ {
-		if used, ok := t.reading(t.calls[i]); ok {
+		if used, ok := t.reading(t.Calls[i]); ok {
 			stated.add(tally{1, used})
-			errs.add(tally{1, used - max(t.loads[i], 0) - 1})
+			errs.add(tally{1, used - max(t.Loads[i], 0) - 1})
 		}
 	}
 	if stated.n < minAccepted {
@@ -50,14 +57,14 @@ func (t *trace) scoreReadings(s shape, from, n int) candidate {
 	}
 	// A bucket that is in use may never run dry, so its loads are known only up to a constant.
 	var offset float64
-	if s.inUse && s.algorithm == call.LeakyBucket {
+	if s.InUse && s.Algorithm == call.LeakyBucket {
 		offset = errs.sum / errs.n
 	}
-	const rounding = 0.75
+	const rounding = 0.75 // servers round their use up or down, and times add a little
 	var wrong, chance float64
 	for i := from; i < n; i++ {
-		if used, ok := t.reading(t.calls[i]); ok {
-			wrong += max(math.Abs(used-max(t.loads[i], 0)-1-offset)-rounding, 0)
+		if used, ok := t.reading(t.Calls[i]); ok {
+			wrong += max(math.Abs(used-max(t.Loads[i], 0)-1-offset)-rounding, 0)
 			chance += max(math.Abs(used-stated.sum/stated.n)-rounding, 0)
 		}
 	}
@@ -74,23 +81,26 @@ func (t *trace) statedWindows() []float64 {
 		longest = max(longest, s.Reset)
 	}
 	lengths := []float64{math.Round(float64(longest))}
+	const rounding = 0.01 // seconds, so that a whole length that times put a little short is kept
 	opened := 0
 	for _, spell := range t.spells[:min(len(t.spells), minSpells)] {
-		for opened < spell && t.calls[opened].outcome != Accepted {
+		for opened < spell && t.Calls[opened].Outcome != limiter.Accepted {
 			opened++
 		}
-		if wait := t.Samples[t.calls[spell].sample].Wait; wait > 0 {
-			lengths = append(lengths, math.Floor(t.calls[spell].at+wait.Seconds()-t.calls[opened].at+0.01))
+		if wait := t.Samples[t.Calls[spell].Sample].Wait; wait > 0 {
+			lengths = append(lengths, math.Floor(t.Calls[spell].At+wait.Seconds()-t.Calls[opened].At+rounding))
 		}
 		opened = spell
 	}
 	return lengths
 }
 
-// The replay that holds tied candidates against stated times is cut short by these.
+// Tied candidates are replayed and held against Retry-After and resets.
 const (
-	maxStatedTimes = 32
-	maxReplays     = 512
+	maxStatedTimes  = 32  // of each kind, which give a share to within a few percent
+	maxReplays      = 512 // with more ties, replays would cost more than the search
+	minAgreement    = 0.7 // below this share, the server works its times out in some other way
+	agreementMargin = 0.1 // candidates so close to the best share still tie
 )
 
 // byStatedTimes keeps the candidates that agree best with Retry-After and with resets, if any agrees well.
@@ -107,12 +117,12 @@ func (t *trace) byStatedTimes(ties []candidate, by criterion) []candidate {
 		shares[i] = c.trace.agreement(c, waits, resets)
 	}
 	best := slices.Max(shares)
-	if best < 0.7 {
+	if best < minAgreement {
 		return ties
 	}
 	var kept []candidate
 	for i, c := range ties {
-		if shares[i] >= best-0.1 {
+		if shares[i] >= best-agreementMargin {
 			kept = append(kept, c)
 		}
 	}
@@ -124,7 +134,7 @@ func (t *trace) waitsVary() bool {
 	first := -1
 	for i, s := range t.Samples {
 		switch {
-		case s.Outcome != Refused || s.Wait < 0:
+		case s.Outcome != limiter.Refused || s.Wait < 0:
 		case first < 0:
 			first = i
 		case s.Wait != t.Samples[first].Wait:
@@ -139,29 +149,29 @@ func (t *trace) waitsVary() bool {
 func (t *trace) agreement(c candidate, waits, resets bool) float64 {
 	l := c.limit()
 	lim := limiter.NewExact(l)
-	from, start := t.firstKnown(c.shape), 0
-	if c.algorithm == call.FixedWindow {
+	from, start := t.FirstKnown(c.Shape), 0
+	if c.Algorithm == call.FixedWindow {
 		start = from
 	}
 	var stated, agreed float64
-	stride := len(t.calls)/maxStatedTimes + 1
-	for i := start; i < len(t.calls) && stated < 2*maxStatedTimes; i++ {
-		p := t.calls[i]
-		s, at := t.Samples[p.sample], t.instant(p.at)
-		if costs[c.counting][p.outcome] > 0 {
+	stride := len(t.Calls)/maxStatedTimes + 1
+	for i := start; i < len(t.Calls) && stated < 2*maxStatedTimes; i++ {
+		p := t.Calls[i]
+		s, at := t.Samples[p.Sample], t.Instant(p.At)
+		if c.Counting.Includes(p.Outcome) {
 			lim.Add(at, 1, s.Duration)
 		}
 		roomIn := func(seconds, cost float64) bool {
 			late := seconds - lim.RoomAt(at, cost).Sub(at).Seconds()
-			return late > -t.jitter() && late < 1+t.jitter()
+			return late > -t.Jitter && late < 1+t.Jitter
 		}
 		var agrees bool
 		switch {
 		case i < from:
 			continue
-		case waits && p.outcome == Refused && s.Wait >= 0:
+		case waits && p.Outcome == limiter.Refused && s.Wait >= 0:
 			agrees = roomIn(s.Wait.Seconds(), 1)
-		case resets && p.outcome == Accepted && s.Reset >= 0 && i%stride == 0:
+		case resets && p.Outcome == limiter.Accepted && s.Reset >= 0 && i%stride == 0:
 			reset := float64(s.Reset)
 			agrees = roomIn(reset, l.Capacity) || roomIn(reset, math.Floor(l.Capacity-lim.Used(at))+1)
 		default:

@@ -178,9 +178,9 @@ func (h *history) evidence(k *engine.Key, refusal reply, most int) (ev Evidence,
 		}
 		switch e.reply {
 		case refusal:
-			s.Outcome = Refused
+			s.Outcome = limiter.Refused
 		case refusedOpenly, refusedAsKnown:
-			s.Outcome = RefusedOtherwise
+			s.Outcome = limiter.RefusedOtherwise
 		default:
 		}
 		if e.coarse {

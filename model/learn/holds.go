@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"ratetop/model/call"
+	"ratetop/model/limiter"
 )
 
 // Holds says whether limits explain the refusals, however few, and would have refused hardly any accepted call. It
@@ -20,17 +21,17 @@ func Holds(e Evidence, limits []call.Limit) (explained int, ok bool) {
 	if len(e.Samples) == 0 || len(candidates) == 0 {
 		return 0, false
 	}
-	slices.SortStableFunc(candidates, func(a, b candidate) int { return cmp.Compare(a.drain, b.drain) })
+	slices.SortStableFunc(candidates, func(a, b candidate) int { return cmp.Compare(a.Drain, b.Drain) })
 	plain := newTrace(e)
 	for _, how := range plain.timings() {
 		t := plain.retimed(how)
 		for _, inUse := range []bool{false, true} {
 			for i, c := range candidates {
-				c.inUse = inUse
+				c.InUse = inUse
 				candidates[i] = t.aligned(c)
 			}
 			v := t.judge(candidates, lenient)
-			if v.holds() && (!inUse || 2*v.unknown <= v.refusals) {
+			if v.holds(closely) && (!inUse || 2*v.unknown <= v.refusals) {
 				return v.explained, true
 			}
 			explained = max(explained, v.explained-v.unknown)
@@ -41,17 +42,18 @@ func Holds(e Evidence, limits []call.Limit) (explained int, ok bool) {
 
 // aligned fills in what a call.Limit does not say: a shape's slack or phase.
 func (t *trace) aligned(c candidate) candidate {
-	c.slack, c.phase = 0, 0
+	c.Slack, c.Phase = 0, 0
 	var others []candidate
 	switch other := c; {
-	case c.algorithm == call.Concurrency, c.algorithm == call.FixedWindow && c.fromFirstCall:
-		slacks := t.slacks(c.algorithm)
-		for _, other.slack = range slacks[1:] {
+	case c.Algorithm == call.Concurrency, c.Algorithm == call.FixedWindow && c.FromFirstCall:
+		slacks := t.slacks(c.Algorithm)
+		for _, other.Slack = range slacks[1:] {
 			others = append(others, other)
 		}
-	case c.algorithm == call.WeightedWindow && c.fromFirstCall && c.inUse:
-		for i := 1.0; i < 4*phases; i++ {
-			other.phase = i / (4 * phases)
+	case c.Algorithm == call.WeightedWindow && c.FromFirstCall && c.InUse:
+		const starts = 4 * phases // no halving follows, so they lie closer than in a search
+		for i := 1.0; i < starts; i++ {
+			other.Phase = i / starts
 			others = append(others, other)
 		}
 	default:
@@ -59,7 +61,7 @@ func (t *trace) aligned(c candidate) candidate {
 	}
 	best := t.judge([]candidate{c}, lenient)
 	for _, other := range others {
-		if best.holds() {
+		if best.holds(closely) {
 			break
 		}
 		if v := t.judge([]candidate{other}, lenient); v.errors() < best.errors() {
@@ -79,15 +81,23 @@ type verdict struct {
 
 func (v verdict) errors() int { return v.refusals - v.explained + v.excess }
 
-func (v verdict) holds() bool {
-	return 10*v.explained >= 9*v.refusals && 5*v.spellsExplained >= 4*v.spells && 25*v.excess <= v.accepted
+// A standard is what a verdict must reach, as the share of each kind of call that limits may get wrong: 1 in so many.
+type standard struct{ refusals, spells, accepted int }
+
+var (
+	// closely leaves room for stray refusals and misplaced calls. A confident or a borrowed limit must reach it.
+	closely = standard{refusals: 10, spells: 5, accepted: 25}
+	// roughly leaves room for rough times, and for a few calls that are not in the log. Any limit must reach it.
+	roughly = standard{refusals: 4, spells: 3, accepted: 8}
+)
+
+func (v verdict) holds(s standard) bool {
+	return s.refusals*(v.refusals-v.explained) <= v.refusals &&
+		s.spells*(v.spells-v.spellsExplained) <= v.spells &&
+		s.accepted*v.excess <= v.accepted
 }
 
-func (v verdict) roughlyHolds() bool {
-	return 4*v.explained >= 3*v.refusals && 3*v.spellsExplained >= 2*v.spells && 8*v.excess <= v.accepted
-}
-
-// How many times the trace's tolerance a load may be off by.
+// How many times the trace's tolerance a load may be off by. A limit that was fitted to other calls gets more.
 const (
 	strict  = 1
 	lenient = 1.5
@@ -104,11 +114,11 @@ const (
 
 // judge holds limits against the outcomes. Buckets must come last.
 func (t *trace) judge(limits []candidate, tolerances float64) verdict {
-	marks := make([]mark, len(t.calls))
+	marks := make([]mark, len(t.Calls))
 	for _, c := range limits {
 		from := t.measureAt(c, marks)
-		edge, tolerance := c.capacity-1+c.step()/2, tolerances*t.tolerance(c)
-		for i, load := range t.loads {
+		edge, tolerance := c.capacity-1+c.Step()/2, tolerances*t.tolerance(c)
+		for i, load := range t.Loads {
 			switch {
 			case i < from:
 				marks[i] |= markUnknown
@@ -120,14 +130,14 @@ func (t *trace) judge(limits []candidate, tolerances float64) verdict {
 		}
 	}
 	var v verdict
-	for i, c := range t.calls {
-		switch c.outcome {
-		case Accepted:
+	for i, c := range t.Calls {
+		switch c.Outcome {
+		case limiter.Accepted:
 			v.accepted++
 			if marks[i]&markExceeded != 0 {
 				v.excess++
 			}
-		case Refused:
+		case limiter.Refused:
 			v.refusals++
 			if marks[i] != 0 {
 				v.explained++
@@ -135,7 +145,7 @@ func (t *trace) judge(limits []candidate, tolerances float64) verdict {
 			if marks[i] == markUnknown {
 				v.unknown++
 			}
-		case RefusedOtherwise:
+		case limiter.RefusedOtherwise:
 		}
 	}
 	v.spells = len(t.spells)
@@ -147,47 +157,14 @@ func (t *trace) judge(limits []candidate, tolerances float64) verdict {
 	return v
 }
 
-// drainDoubt is the share by which a bucket's rate may be off. Without it, a long log would fit no rate but the exact one.
-const drainDoubt = 0.003
-
-// measureAt is measure for all calls and a known capacity. That gives a bucket's level as a range, which outcomes
-// narrow, and each call gets the end of it that suits its outcome. A refusal that another limit has marked may have
-// passed through the bucket.
+// measureAt sets the loads of all calls under a known capacity. marks, which may be nil, are those of other limits.
 func (t *trace) measureAt(c candidate, marks []mark) (from int) {
-	if c.algorithm != call.LeakyBucket {
-		return t.measure(c.shape, len(t.calls))
+	if c.Algorithm != call.LeakyBucket {
+		return t.Measure(c.Shape, len(t.Calls))
 	}
-	var low, high float64
-	if c.inUse {
-		high = c.capacity
-	}
-	last, fits, tolerance := t.calls[0].at, c.capacity-1, t.tolerance(c)
-	for i, p := range t.calls {
-		drained := c.drain * (p.at - last)
-		low, high, last = low-drained*(1+drainDoubt), high-drained*(1-drainDoubt), p.at
-		if p.outcome == Refused && marks != nil && marks[i]&markFull != 0 {
-			p.outcome = RefusedOtherwise
-		}
-		switch p.outcome {
-		case Accepted:
-			t.loads[i] = low
-			high = min(high, max(low, fits+tolerance))
-		case Refused:
-			t.loads[i] = high
-			low = max(low, min(high, fits-tolerance))
-		case RefusedOtherwise:
-		}
-		low, high = max(low, 0), max(high, 0)
-		switch {
-		case p.outcome == Accepted:
-			low, high = low+1, high+1
-		case c.counting == countsAll:
-			low, high = min(low+1, c.capacity), min(high+1, c.capacity)
-		case p.outcome == RefusedOtherwise:
-			high = max(high, min(high+1, c.capacity))
-		}
-	}
-	if c.inUse && len(t.spells) > 0 {
+	otherWasFull := func(i int) bool { return marks != nil && marks[i]&markFull != 0 }
+	t.MeasureBucketOf(c.Shape, c.capacity, t.tolerance(c), otherWasFull)
+	if c.InUse && len(t.spells) > 0 {
 		from, _ = t.endOf(t.spells[0]) // any bucket can be full once
 	}
 	return from

@@ -4,23 +4,28 @@ import (
 	"math"
 
 	"ratetop/model/call"
+	"ratetop/model/limiter"
 )
 
 // A score is how far calls lie on the wrong side of a capacity, over how far they would with shuffled outcomes.
 const (
-	cleanScore      = 0.01 // nothing else is tried
-	confidentScore  = 0.08
-	maxScore        = 0.15
-	maxReadingScore = 0.1
-	hopelessScore   = 0.4 // on the first calls, so that the rest are not looked at
-	chanceScore     = 1
+	cleanScore     = 0.01 // the errors of a log's times leave about this much, so nothing else is tried
+	confidentScore = 0.08 // the tables in docs/learning.md give how often these two find a limit, and a wrong one
+	maxScore       = 0.15
+	hopelessScore  = 0.4 // a shape that scores so on the first calls is not measured on the rest
+	// beyondRepairScore is more than any other timing or correction brings down to hopelessScore.
+	beyondRepairScore = 1.5 * hopelessScore
+	chanceScore       = 1
 
-	readingErrors = 100 // the errors that readings stand for at a score of 1
+	// Readings give the load of every call and not only its side, so the true shape scores lower on them.
+	confidentReadingScore = 0.05
+	maxReadingScore       = 0.1
+	readingErrors         = 100 // the errors that readings stand for at a score of 1
 )
 
-// scoreOf takes loads that hardly vary to show nothing.
 func scoreOf(wrong, chance float64) float64 {
-	if chance < 0.5 {
+	const minChance = 0.5 // loads that vary by less than half a call in all show nothing
+	if chance < minChance {
 		return chanceScore
 	}
 	return min(max(wrong, 0)/chance, chanceScore)
@@ -28,7 +33,7 @@ func scoreOf(wrong, chance float64) float64 {
 
 // A candidate is a shape with the whole capacity that suits it best.
 type candidate struct {
-	shape
+	limiter.Shape
 	capacity float64
 	score    float64
 	chance   float64 // what the score was divided by
@@ -41,25 +46,25 @@ type candidate struct {
 
 // rate is the calls that it allows each second, or 0 for a limit on calls in flight.
 func (c candidate) rate() float64 {
-	if c.window > 0 {
-		return c.capacity / c.window
+	if c.Window > 0 {
+		return c.capacity / c.Window
 	}
-	return c.drain
+	return c.Drain
 }
 
 func (c candidate) limit() call.Limit {
 	l := call.Limit{
-		Name: "window", Capacity: c.capacity, Window: call.Seconds(c.window), Algorithm: c.algorithm,
-		Counts: call.CountsAccepted, FromFirstCall: c.fromFirstCall,
+		Name: "window", Capacity: c.capacity, Window: call.Seconds(c.Window), Algorithm: c.Algorithm,
+		Counts: call.CountsAccepted, FromFirstCall: c.FromFirstCall,
 	}
 	// A full fixed window is no fuller for counting its own refusals.
-	if c.counting == countsAll || c.counting == countsPassed && c.algorithm == call.FixedWindow {
+	if c.Counting == limiter.CountsAll || c.Counting == limiter.CountsPassed && c.Algorithm == call.FixedWindow {
 		l.Counts = call.CountsAll
 	}
-	switch c.algorithm {
+	switch c.Algorithm {
 	case call.LeakyBucket:
 		l.Name = "bucket"
-		l.Window = call.Seconds(c.capacity / c.drain)
+		l.Window = call.Seconds(c.capacity / c.Drain)
 	case call.Concurrency:
 		l.Name = "concurrency"
 	default:
@@ -68,19 +73,7 @@ func (c candidate) limit() call.Limit {
 }
 
 func candidateOf(l call.Limit) candidate {
-	c := candidate{shape: shape{algorithm: l.Algorithm, fromFirstCall: l.FromFirstCall}, capacity: l.Capacity}
-	switch l.Algorithm {
-	case call.LeakyBucket:
-		c.drain = call.Rate(l)
-	case call.Concurrency:
-		return c
-	default:
-		c.window = l.Window.Seconds()
-	}
-	if call.CountsRefused(l) {
-		c.counting = countsAll
-	}
-	return c
+	return candidate{Shape: limiter.ShapeOf(l), capacity: l.Capacity}
 }
 
 // A tally is a number of loads and their sum.
@@ -98,36 +91,48 @@ func (a tally) over(level float64) float64 { return a.sum - a.n*level }
 
 // A histogram tallies loads by outcome. Bin i has those that need a capacity of i, which gives the score of every
 // whole capacity with no sort.
-type histogram [][3]tally
+type histogram [][outcomes]tally
+
+const (
+	outcomes = limiter.RefusedOtherwise + 1
+	// toBin rounds a load up, and adds the call itself. A whole load that floats put a little high keeps its bin.
+	toBin = 2 - 1e-6
+	// An accepted call over a capacity cancels so many of the refusals that it explains, and more where accepted calls
+	// are scarce. Refusals may be another limit's, but no limit lets a call through when it is full.
+	baseExcessWeight, scarceExcessWeight = 4, 10
+)
+
+// newHistogram has a bin for every load that so many calls can make.
+func newHistogram(calls int) histogram { return make(histogram, calls+1+int(math.Ceil(toBin))) }
 
 // split scores the measured loads of calls from to n, and leaves the histogram empty.
-func (h histogram) split(t *trace, s shape, from, n int) candidate {
+func (h histogram) split(t *trace, s limiter.Shape, from, n int) candidate {
 	top := 0
-	for i, load := range t.loads[from:n] {
-		bin := min(int(load+(2-1e-6)), len(h)-1)
-		h[bin][t.calls[from+i].outcome].add(tally{1, load})
+	for i, load := range t.Loads[from:n] {
+		bin := min(int(load+toBin), len(h)-1)
+		h[bin][t.Calls[from+i].Outcome].add(tally{1, load})
 		top = max(top, bin)
 	}
 	bins := h[:top+1]
 	defer clear(bins)
 	var accepted, refused tally
 	for i := range bins {
-		accepted.add(bins[i][Accepted])
-		refused.add(bins[i][Refused])
+		accepted.add(bins[i][limiter.Accepted])
+		refused.add(bins[i][limiter.Refused])
 	}
-	best := candidate{shape: s, capacity: 1, score: chanceScore}
+	best := candidate{Shape: s, capacity: 1, score: chanceScore}
 	if accepted.n < minAccepted/2 || refused.n < minRefusals/2 {
 		return best
 	}
 	share, least := refused.n/(refused.n+accepted.n), math.Inf(1)
-	excessWeight := 4 + 10*refused.n/accepted.n
-	acceptedIn, refusedIn := bins[0][Accepted], bins[0][Refused]
+	excessWeight := baseExcessWeight + scarceExcessWeight*refused.n/accepted.n
+	acceptedIn, refusedIn := bins[0][limiter.Accepted], bins[0][limiter.Refused]
 	for capacity := 1; capacity <= top; capacity++ {
-		acceptedIn.add(bins[capacity][Accepted])
-		refusedIn.add(bins[capacity][Refused])
+		acceptedIn.add(bins[capacity][limiter.Accepted])
+		refusedIn.add(bins[capacity][limiter.Refused])
 		acceptedOut, refusedOut := accepted.minus(acceptedIn), refused.minus(refusedIn)
 		fits := float64(capacity - 1)
-		full := fits + s.step()
+		full := fits + s.Step()
 		if wrong := acceptedOut.over(fits) - refusedIn.over(full); wrong < least {
 			least = wrong
 			chance := (1-share)*(acceptedOut.over(fits)+refusedOut.over(fits)) -
@@ -152,19 +157,22 @@ func (h histogram) split(t *trace, s shape, from, n int) candidate {
 // an error of the capacity weighs little. And where refusals count, each raises the load of the next, so that any run
 // of them would fit: the calls that follow an accepted one must fit by themselves too.
 func (t *trace) corrected(c candidate, from, n int) candidate {
-	const nearWeight = 0.1
-	if c.algorithm == call.WeightedWindow && c.capacity < 2 {
+	const (
+		nearWeight = 0.1 // above 0, so that of two shapes within the error the closer wins
+		minBlur    = 0.1 // in calls; less is not worth another pass
+	)
+	if c.Algorithm == call.WeightedWindow && c.capacity < 2 {
 		c.score = chanceScore // no load is below 0, so none could speak against a refusal
 	}
-	if c.score > 1.5*hopelessScore {
+	if c.score > beyondRepairScore {
 		return c
 	}
-	blur := c.rate() * t.blur()
-	if c.algorithm != call.FixedWindow && blur > 0.1 && c.score > cleanScore {
+	blur := c.rate() * t.precision().usual
+	if c.Algorithm != call.FixedWindow && blur > minBlur && c.score > cleanScore {
 		wrong, chance := t.misfit(c, from, n, blur, false)
 		c.score = min(c.score, scoreOf(wrong+nearWeight*c.score*c.chance, chance+nearWeight*c.chance))
 	}
-	if c.counting == countsAll && c.score <= hopelessScore {
+	if c.Counting == limiter.CountsAll && c.score <= hopelessScore {
 		wrong, chance := t.misfit(c, from, n, blur, true)
 		c.score = max(c.score, scoreOf(wrong, chance))
 	}
@@ -173,13 +181,13 @@ func (t *trace) corrected(c candidate, from, n int) candidate {
 
 // misfit returns the two parts of a score, with each distance less by blur.
 func (t *trace) misfit(c candidate, from, n int, blur float64, afterAccepted bool) (wrong, chance float64) {
-	var calls, above, below [3]float64
-	fits, full := c.capacity-1+blur, c.capacity-1+c.step()-blur
+	var calls, above, below [outcomes]float64
+	fits, full := c.capacity-1+blur, c.capacity-1+c.Step()-blur
 	for i := from; i < n; i++ {
-		if afterAccepted && i > 0 && t.calls[i-1].outcome != Accepted {
+		if afterAccepted && i > 0 && t.Calls[i-1].Outcome != limiter.Accepted {
 			continue
 		}
-		outcome, load := t.calls[i].outcome, t.loads[i]
+		outcome, load := t.Calls[i].Outcome, t.Loads[i]
 		calls[outcome]++
 		if load > fits {
 			above[outcome] += load - fits
@@ -188,15 +196,16 @@ func (t *trace) misfit(c candidate, from, n int, blur float64, afterAccepted boo
 			below[outcome] += full - load
 		}
 	}
-	share := calls[Refused] / max(calls[Refused]+calls[Accepted], 1)
-	return above[Accepted] + below[Refused],
-		(1-share)*(above[Accepted]+above[Refused]) + share*(below[Accepted]+below[Refused])
+	share := calls[limiter.Refused] / max(calls[limiter.Refused]+calls[limiter.Accepted], 1)
+	return above[limiter.Accepted] + below[limiter.Refused],
+		(1-share)*(above[limiter.Accepted]+above[limiter.Refused]) + share*(below[limiter.Accepted]+below[limiter.Refused])
 }
 
 // tolerance is how many calls a load may be off by, since times are.
 func (t *trace) tolerance(c candidate) float64 {
-	if c.algorithm == call.Concurrency {
+	if c.Algorithm == call.Concurrency {
 		return 0
 	}
-	return min(c.rate()*t.jitter(), c.capacity/4)
+	const maxShare = 0.25 // of the capacity; with more, a small limit would explain any refusal
+	return min(c.rate()*t.Jitter, maxShare*c.capacity)
 }

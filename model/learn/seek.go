@@ -6,6 +6,7 @@ import (
 
 	"ratetop/model/call"
 	"ratetop/model/engine"
+	"ratetop/model/limiter"
 )
 
 // seek tries the limits of the key's siblings, then a fit to its latest calls, then to more of them or, in case the
@@ -76,7 +77,7 @@ func borrow(ev Evidence, theirs []call.LearnedLimit) []call.LearnedLimit {
 
 func countRefused(samples []Sample) (n int) {
 	for i := range samples {
-		if samples[i].Outcome == Refused {
+		if samples[i].Outcome == limiter.Refused {
 			n++
 		}
 	}
@@ -92,7 +93,7 @@ func latestThird(ev Evidence) (Evidence, bool) {
 	from := len(ev.Samples)
 	for left > 0 {
 		from--
-		if ev.Samples[from].Outcome == Refused {
+		if ev.Samples[from].Outcome == limiter.Refused {
 			left--
 		}
 	}

@@ -131,7 +131,7 @@ func (s scenario) serve(limiters []limiter.Limiter, at call.Instant, takes float
 	room := at
 	for i, lim := range limiters {
 		if lim.RoomAt(at, 1) != at {
-			sample.Outcome = Refused
+			sample.Outcome = limiter.Refused
 			if call.CountsRefused(s.limits[i]) {
 				lim.Add(at, 1, 0)
 			}
@@ -140,7 +140,7 @@ func (s scenario) serve(limiters []limiter.Limiter, at call.Instant, takes float
 		}
 		lim.Add(at, 1, call.Seconds(takes))
 	}
-	if sample.Outcome == Refused && s.retry == "retry-after" {
+	if sample.Outcome == limiter.Refused && s.retry == "retry-after" {
 		sample.Wait = call.Seconds(math.Ceil(room.Sub(at).Seconds()))
 	}
 	if s.headers {
@@ -165,10 +165,10 @@ func (s scenario) play(r *rand.Rand) Evidence {
 		takes := s.takes * (0.4 + 0.6*r.ExpFloat64())
 		sample := s.serve(limiters, began.Add(call.Seconds(a.at)), takes)
 		if s.refuses != nil && s.refuses(a.at) {
-			sample.Outcome, sample.Wait = Refused, time.Second
+			sample.Outcome, sample.Wait = limiter.Refused, time.Second
 		}
 		delay := -1.0
-		if sample.Outcome == Refused {
+		if sample.Outcome == limiter.Refused {
 			takes = 0.001
 			delay = s.delay(r, a.tries, sample.Wait)
 		}

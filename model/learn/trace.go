@@ -3,31 +3,18 @@ package learn
 import (
 	"cmp"
 	"slices"
-	"time"
 
-	"ratetop/model/call"
+	"ratetop/model/limiter"
 )
 
 // A trace is the samples in the order in which the limiter is taken to have decided them.
 type trace struct {
 	Evidence
-	timing  timing
-	origin  call.Instant
-	calls   []placed
-	spells  []int                   // the index of each spell's first refusal
-	opening int                     // the index of the first call that must have opened a window, if the limit is a fixed one
-	counts  [numCountings][]float64 // how many calls before each index use up a limit
-	ends    []float64               // of the accepted calls, in order
-	takes   float64                 // their mean duration
-	timed   bool                    // most accepted calls have a duration
-	loads   []float64               // of the shape last measured
-}
-
-// A placed call has its times in seconds from the trace's origin.
-type placed struct {
-	at, end float64
-	sample  int32
-	outcome Outcome
+	limiter.Trace
+	timing timing
+	spells []int   // the index of each spell's first refusal
+	takes  float64 // the mean duration of the accepted calls
+	timed  bool    // most accepted calls have a duration
 }
 
 // A timing is a guess at when calls were decided, which a log does not say.
@@ -36,135 +23,117 @@ type timing struct {
 	lag          float64 // the seconds that an accepted call of unknown duration took
 }
 
-// A counting says which outcomes use up a limit.
-type counting uint8
-
-const (
-	countsAccepted counting = iota
-	countsPassed            // also those that a limit behind this one refused
-	countsAll
-	numCountings
-)
-
-var costs = [numCountings][3]float64{
-	countsAccepted: {Accepted: 1},
-	countsPassed:   {Accepted: 1, RefusedOtherwise: 1},
-	countsAll:      {Accepted: 1, Refused: 1, RefusedOtherwise: 1},
-}
-
 func newTrace(e Evidence) *trace { return place(e, timing{}) }
 
 // place needs at least one sample.
 func place(e Evidence, how timing) *trace {
 	n := len(e.Samples)
-	t := &trace{Evidence: e, timing: how, origin: e.Samples[0].End, calls: make([]placed, n), loads: make([]float64, n)}
+	t := &trace{Evidence: e, timing: how}
+	t.Trace = limiter.Trace{Origin: e.Samples[0].End, Calls: make([]limiter.Call, n), Loads: make([]float64, n)}
 	for i, s := range e.Samples {
-		t.calls[i] = placed{end: s.End.Sub(t.origin).Seconds(), sample: int32(i), outcome: s.Outcome}
+		t.Calls[i] = limiter.Call{End: s.End.Sub(t.Origin).Seconds(), Sample: int32(i), Outcome: s.Outcome}
 	}
 	if e.CoarseTime {
-		spread(t.calls)
+		spread(t.Calls)
 	}
 	timedLead := 0
 	for i, s := range e.Samples {
-		c := &t.calls[i]
+		c := &t.Calls[i]
 		switch {
-		case s.Outcome != Accepted && (how.refusedAtEnd || s.Duration < 0):
-			c.at = c.end
+		case s.Outcome != limiter.Accepted && (how.refusedAtEnd || s.Duration < 0):
+			c.At = c.End
 		case s.Duration < 0:
-			c.at = c.end - how.lag
+			c.At = c.End - how.lag
 			timedLead--
 		default:
-			c.at = c.end - s.Duration.Seconds()
-			if s.Outcome == Accepted {
+			c.At = c.End - s.Duration.Seconds()
+			if s.Outcome == limiter.Accepted {
 				timedLead++
 			}
 		}
 	}
 	t.timed = timedLead > 0
+	t.Jitter = t.precision().worst
 	if t.timed {
 		t.noteEnds()
 	}
-	slices.SortFunc(t.calls, func(a, b placed) int {
-		if d := a.rank() - b.rank(); d != 0 {
+	slices.SortFunc(t.Calls, func(a, b limiter.Call) int {
+		if d := rank(a) - rank(b); d != 0 {
 			return cmp.Compare(d, 0)
 		}
-		return int(a.sample - b.sample)
+		return int(a.Sample - b.Sample)
 	})
 	t.index()
 	return t
 }
 
 func (t *trace) noteEnds() {
-	t.ends = make([]float64, 0, len(t.calls))
-	for _, c := range t.calls {
-		if c.outcome == Accepted {
-			t.ends = append(t.ends, c.end)
-			t.takes += c.end - c.at
+	t.Ends = make([]float64, 0, len(t.Calls))
+	for _, c := range t.Calls {
+		if c.Outcome == limiter.Accepted {
+			t.Ends = append(t.Ends, c.End)
+			t.takes += c.End - c.At
 		}
 	}
-	t.takes /= float64(len(t.ends))
-	slices.Sort(t.ends)
+	t.takes /= float64(len(t.Ends))
+	slices.Sort(t.Ends)
 }
 
 // rank puts the accepted calls of one instant before its refusals.
-func (c placed) rank() float64 {
-	if c.outcome == Accepted {
-		return c.at
+func rank(c limiter.Call) float64 {
+	if c.Outcome == limiter.Accepted {
+		return c.At
 	}
-	return c.at + 1e-5
+	const instant = 1e-5 // below the millisecond that logs resolve, and above the rounding of floats
+	return c.At + instant
 }
 
 // spread deals the calls of each whole second evenly over it.
-func spread(calls []placed) {
+func spread(calls []limiter.Call) {
 	for len(calls) > 0 {
 		n := 1
-		for n < len(calls) && calls[n].end == calls[0].end {
+		for n < len(calls) && calls[n].End == calls[0].End {
 			n++
 		}
 		for i := range n {
-			calls[i].end += (float64(i) + 0.5) / float64(n)
+			calls[i].End += (float64(i) + 0.5) / float64(n)
 		}
 		calls = calls[n:]
 	}
 }
 
 func (t *trace) index() {
-	for how := range t.counts {
-		counts := make([]float64, len(t.calls)+1)
-		for i, c := range t.calls {
-			counts[i+1] = counts[i] + costs[how][c.outcome]
-		}
-		t.counts[how] = counts
-	}
+	t.Count()
 	t.spells = nil
-	last := Accepted
-	for i, c := range t.calls {
-		if c.outcome == Refused && last == Accepted {
+	last := limiter.Accepted
+	for i, c := range t.Calls {
+		if c.Outcome == limiter.Refused && last == limiter.Accepted {
 			t.spells = append(t.spells, i)
 		}
-		if c.outcome != RefusedOtherwise {
-			last = c.outcome
+		if c.Outcome != limiter.RefusedOtherwise {
+			last = c.Outcome
 		}
 	}
-	t.opening = t.firstOpening()
+	t.Opening = t.firstOpening()
 }
 
 // firstOpening finds a call whose reply says that it is the window's first, or that ends a long spell. A short spell
 // may be another limit's, or a matter of order.
 func (t *trace) firstOpening() int {
+	const longRatio = 3 // a long spell lasts a third of the longest
 	var longest float64
 	for _, spell := range t.spells {
 		_, lasted := t.endOf(spell)
 		longest = max(longest, lasted)
 	}
-	opening := len(t.calls)
+	opening := len(t.Calls)
 	for _, spell := range t.spells {
-		if end, lasted := t.endOf(spell); lasted >= longest/3 {
+		if end, lasted := t.endOf(spell); lasted >= longest/longRatio {
 			opening = end
 			break
 		}
 	}
-	for i, c := range t.calls[:opening] {
+	for i, c := range t.Calls[:opening] {
 		if used, ok := t.reading(c); ok && used == 1 && t.Size > 0 {
 			return i
 		}
@@ -174,13 +143,16 @@ func (t *trace) firstOpening() int {
 
 // endOf returns the index of the accepted call that ends a spell and the time until then, which is 0 if there is none.
 func (t *trace) endOf(spell int) (end int, lasted float64) {
-	for end = spell; end < len(t.calls); end++ {
-		if t.calls[end].outcome == Accepted {
-			return end, t.calls[end].at - t.calls[spell].at
+	for end = spell; end < len(t.Calls); end++ {
+		if t.Calls[end].Outcome == limiter.Accepted {
+			return end, t.Calls[end].At - t.Calls[spell].At
 		}
 	}
 	return end, 0
 }
+
+// untimedTimings double the lag through the usual lengths of an API call.
+var untimedTimings = []timing{{}, {lag: 0.03}, {lag: 0.06}, {lag: 0.12}, {lag: 0.25}, {lag: 0.5}}
 
 // timings lists the guesses that are worth trying, the plainest first.
 func (t *trace) timings() []timing {
@@ -190,7 +162,7 @@ func (t *trace) timings() []timing {
 	case t.CoarseTime:
 		return []timing{{}}
 	}
-	return []timing{{}, {lag: 0.03}, {lag: 0.06}, {lag: 0.12}, {lag: 0.25}, {lag: 0.5}}
+	return untimedTimings
 }
 
 // retimed returns the trace under another timing.
@@ -201,35 +173,35 @@ func (t *trace) retimed(how timing) *trace {
 	return place(t.Evidence, how)
 }
 
-// jitter is how many seconds a call may be misplaced by at worst.
-func (t *trace) jitter() float64 {
-	switch {
-	case t.CoarseTime:
-		return 0.6
-	case t.timed:
-		return 0.05
-	}
-	return 0.1 + t.timing.lag/2
-}
+// A precision is how many seconds a log's times may misplace a call by.
+type precision struct{ usual, worst float64 }
 
-// blur is how many seconds a call is misplaced by as a rule.
-func (t *trace) blur() float64 {
+var (
+	// A whole second leaves a call half a second from its middle, and the way to the server adds to that.
+	coarsePrecision = precision{usual: 0.4, worst: 0.6}
+	// A start is off by the time that the request takes to reach the server.
+	timedPrecision = precision{usual: 0.01, worst: 0.05}
+	// An end is off by the whole call, less the lag that is guessed.
+	untimedPrecision = precision{usual: 0.06, worst: 0.1}
+)
+
+func (t *trace) precision() precision {
 	switch {
 	case t.CoarseTime:
-		return 0.4
+		return coarsePrecision
 	case t.timed:
-		return 0.01
+		return timedPrecision
 	}
-	return 0.06
+	return precision{untimedPrecision.usual, untimedPrecision.worst + t.timing.lag/2}
 }
 
 // withOutcomes returns the trace with other outcomes for its refusals.
 func (t *trace) withOutcomes(samples []Sample) *trace {
 	changed := *t
 	changed.Samples = samples
-	changed.calls = slices.Clone(t.calls)
-	for i, c := range t.calls {
-		changed.calls[i].outcome = samples[c.sample].Outcome
+	changed.Calls = slices.Clone(t.Calls)
+	for i, c := range t.Calls {
+		changed.Calls[i].Outcome = samples[c.Sample].Outcome
 	}
 	changed.index()
 	return &changed
@@ -239,40 +211,25 @@ func (t *trace) withOutcomes(samples []Sample) *trace {
 func (t *trace) without(c candidate) *trace {
 	samples := slices.Clone(t.Samples)
 	from := t.measureAt(c, nil)
-	least := c.capacity - 1 - t.tolerance(c) + c.step()/2
-	for i, p := range t.calls {
-		if p.outcome == Refused && (i < from || t.loads[i] > least) {
-			samples[p.sample].Outcome = RefusedOtherwise
+	least := c.capacity - 1 - t.tolerance(c) + c.Step()/2
+	for i, p := range t.Calls {
+		if p.Outcome == limiter.Refused && (i < from || t.Loads[i] > least) {
+			samples[p.Sample].Outcome = limiter.RefusedOtherwise
 		}
 	}
 	return t.withOutcomes(samples)
 }
 
-// after is the index of the first call at or after a time.
-func (t *trace) after(at float64) int {
-	i, _ := slices.BinarySearchFunc(t.calls, at, func(c placed, at float64) int { return cmp.Compare(c.at, at) })
-	return i
-}
-
 func (t *trace) refusalsBefore(i int) float64 {
-	return t.counts[countsAll][i] - t.counts[countsPassed][i]
+	return t.Counts[limiter.CountsAll][i] - t.Counts[limiter.CountsPassed][i]
 }
 
-func (t *trace) span() float64 { return t.calls[len(t.calls)-1].at - t.calls[0].at }
+func (t *trace) span() float64 { return t.Calls[len(t.Calls)-1].At - t.Calls[0].At }
 
 // spanOf is the time from the first of some spells to the last.
 func (t *trace) spanOf(spells []int) float64 {
 	if len(spells) == 0 {
 		return 0
 	}
-	return t.calls[spells[len(spells)-1]].at - t.calls[spells[0]].at
+	return t.Calls[spells[len(spells)-1]].At - t.Calls[spells[0]].At
 }
-
-// clockEdge is a time before the first call at which a window on the clock begins.
-func (t *trace) clockEdge(window float64) float64 {
-	length := max(call.Seconds(window), 1)
-	first := t.instant(t.calls[0].at)
-	return first.Add(-time.Duration(first) % length).Sub(t.origin).Seconds()
-}
-
-func (t *trace) instant(at float64) call.Instant { return t.origin.Add(call.Seconds(at)) }

@@ -86,3 +86,21 @@ func (c *concurrency) Aged(r Reading, at call.Instant) float64 {
 func (c *concurrency) ResetAt(call.Instant) call.Instant { return 0 }
 
 func (c *concurrency) Fills(Trend) bool { return false }
+
+// measureInFlight lets a call have ended early only in favour of an accepted one.
+func measureInFlight(t *Trace, s Shape, n int) {
+	var ended, nearlyEnded int
+	for i, c := range t.Calls[:n] {
+		for ended < len(t.Ends) && t.Ends[ended] < c.At {
+			ended++
+		}
+		for nearlyEnded < len(t.Ends) && t.Ends[nearlyEnded]-s.Slack < c.At {
+			nearlyEnded++
+		}
+		gone := ended
+		if c.Outcome == Accepted {
+			gone = nearlyEnded
+		}
+		t.Loads[i] = max(t.Counts[CountsAccepted][i]-float64(gone), 0)
+	}
+}

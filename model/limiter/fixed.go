@@ -1,6 +1,7 @@
 package limiter
 
 import (
+	"math"
 	"time"
 
 	"ratetop/model/call"
@@ -74,3 +75,61 @@ func (w *fixed) ResetAt(at call.Instant) call.Instant {
 }
 
 func (w *fixed) Fills(t Trend) bool { return t.fullBefore(w.ResetAt(t.To), w.window) }
+
+func firstKnownFixed(t *Trace, s Shape) int {
+	if s.FromFirstCall {
+		return t.Opening
+	}
+	return t.after(t.firstEdge(s) + s.Window)
+}
+
+const (
+	// maxEdgeShare caps the doubt about an edge, as a share of the window, so that most calls have a certain window.
+	maxEdgeShare = 0.25
+	// reopenShare of that doubt must pass after a refusal before an accepted call shows a new window. One that comes
+	// sooner was only placed out of order.
+	reopenShare = 0.25
+)
+
+// measureFixed gives calls near an edge the benefit of the doubt: a refusal just after it belongs to the old window,
+// and a call that is accepted just before it, with the window full, to the new one.
+func measureFixed(t *Trace, s Shape, n int) {
+	cost, jitter := costs[s.Counting], min(t.Jitter, maxEdgeShare*s.Window)
+	ends := math.Inf(-1)
+	if !s.FromFirstCall {
+		ends = t.firstEdge(s)
+	}
+	var used, usedBefore, endedBefore float64
+	fullAt := math.Inf(1)
+	from := 0
+	if s.InUse {
+		from = firstKnownFixed(t, s)
+	}
+	for i := from; i < n; i++ {
+		c := t.Calls[i]
+		early := s.Slack
+		if c.At > fullAt+reopenShare*jitter {
+			early = jitter
+		}
+		if c.At >= ends-early && c.Outcome != Refused && cost[c.Outcome] > 0 {
+			usedBefore, endedBefore = used, ends
+			used, fullAt = 0, math.Inf(1)
+			if s.FromFirstCall {
+				ends = c.At + s.Window
+			} else {
+				ends += s.Window * max(math.Floor((c.At-ends)/s.Window)+1, 1)
+			}
+		}
+		t.Loads[i] = used
+		switch {
+		case c.Outcome != Refused:
+			used += cost[c.Outcome]
+		case c.At >= ends+jitter:
+			t.Loads[i] = 0
+		case c.At < endedBefore+jitter && usedBefore > used:
+			t.Loads[i] = usedBefore
+		case c.At < fullAt:
+			fullAt = c.At
+		}
+	}
+}

@@ -1,5 +1,6 @@
-// Package limiter holds the algorithms by which servers limit calls, one to a file. Gauges, blame, forecasts,
-// what-if and learning all ask these, so they cannot disagree.
+// Package limiter holds the algorithms by which servers limit calls, one to a file. Each has two forms: a Limiter,
+// which gauges, blame, forecasts and what-if ask call by call, and a batch form over a Trace, for learning. The
+// conformance test holds the two to the same results.
 package limiter
 
 import (
@@ -28,17 +29,25 @@ type Limiter interface {
 	Fills(t Trend) bool
 }
 
+// An algorithm is a Limiter and its batch form.
+type algorithm struct {
+	build      func(l call.Limit, grain time.Duration) Limiter
+	measure    func(t *Trace, s Shape, n int)
+	firstKnown func(t *Trace, s Shape) int // for a limit that is in use; nil if that is the first call
+	step       float64                     // see Shape.Step
+}
+
 // algorithms lists every algorithm. Each must pass the conformance test.
-var algorithms = [...]func(l call.Limit, grain time.Duration) Limiter{
-	call.FixedWindow:    newFixed,
-	call.SlidingWindow:  newSliding,
-	call.LeakyBucket:    newLeaky,
-	call.WeightedWindow: newWeighted,
-	call.Concurrency:    newConcurrency,
+var algorithms = [...]algorithm{
+	call.FixedWindow:    {newFixed, measureFixed, firstKnownFixed, 1},
+	call.SlidingWindow:  {newSliding, measureSliding, firstKnownSliding, 1},
+	call.LeakyBucket:    {newLeaky, measureBucket, nil, 0},
+	call.WeightedWindow: {newWeighted, measureWeighted, firstKnownWeighted, 0},
+	call.Concurrency:    {newConcurrency, measureInFlight, nil, 1},
 }
 
 // New returns an unused limiter of bounded size: it may forget a call up to 1/600 of the window early or late.
-func New(l call.Limit) Limiter { return algorithms[l.Algorithm](l, grainOf(l)) }
+func New(l call.Limit) Limiter { return algorithms[l.Algorithm].build(l, grainOf(l)) }
 
 func grainOf(l call.Limit) time.Duration { return max(l.Window/300, 1) }
 
@@ -52,7 +61,7 @@ func Renew(old Limiter, l call.Limit) Limiter {
 }
 
 // NewExact returns an unused limiter that may keep every call of its window.
-func NewExact(l call.Limit) Limiter { return algorithms[l.Algorithm](l, 0) }
+func NewExact(l call.Limit) Limiter { return algorithms[l.Algorithm].build(l, 0) }
 
 // A Reading is a limit's use as the server stated it, in the limit's own unit. The zero value is none.
 type Reading struct {

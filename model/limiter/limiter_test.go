@@ -11,7 +11,7 @@ import (
 
 const start = call.Instant(1_800_000_000 * time.Second)
 
-// TestConformance holds every algorithm to what gauges, blame and what-if rely on.
+// TestConformance holds every algorithm to what gauges, blame, what-if and learning rely on.
 func TestConformance(t *testing.T) {
 	for algorithm := range call.Algorithm(len(algorithms)) {
 		for name, build := range map[string]func(call.Limit) Limiter{"bounded": New, "exact": NewExact} {
@@ -23,6 +23,10 @@ func TestConformance(t *testing.T) {
 					checkUnused(t, build(limit), limit)
 					checkGreedyClient(t, build(limit), limit, rng)
 					checkAnchor(t, build(limit), limit)
+					if name == "exact" {
+						limit.Counts = []call.Counts{call.CountsAccepted, call.CountsAccepted, call.CountsAll}[seed%3]
+						checkBatchForm(t, limit, rng)
+					}
 				}
 			})
 		}
@@ -77,5 +81,48 @@ func checkAnchor(t *testing.T, l Limiter, limit call.Limit) {
 	later := start.Add(2*limit.Window + time.Second)
 	if l.Used(start) != r.Used || l.Aged(r, start) != r.Used || l.RoomAt(start, 1) <= start || l.Used(later) != 0 || l.Aged(r, later) != 0 {
 		t.Fatalf("%+v: after a full reading, %v is used and room comes at %v", limit, l.Used(start), l.RoomAt(start, 1))
+	}
+}
+
+// checkBatchForm plays random calls against a Limiter, and wants the same loads from the batch form: of all calls, and
+// of the later ones alone from where it says that they are known.
+func checkBatchForm(t *testing.T, limit call.Limit, rng *rand.Rand) {
+	t.Helper()
+	l, shape := NewExact(limit), ShapeOf(limit)
+	var calls []Call
+	var want []float64
+	now := start.Add(call.Seconds(1000 * rng.Float64()))
+	for i := range 600 {
+		now = now.Add(time.Millisecond + call.Seconds(rng.ExpFloat64()*0.8*limit.Window.Seconds()/limit.Capacity))
+		if i%150 == 149 {
+			now = now.Add(call.Seconds(4 * rng.Float64() * limit.Window.Seconds()))
+		}
+		lasts := call.Seconds(2 * rng.Float64() * limit.Window.Seconds())
+		c := Call{At: now.Sub(start).Seconds(), End: now.Add(lasts).Sub(start).Seconds()}
+		want = append(want, l.Used(now))
+		if l.RoomAt(now, 1) != now {
+			c.Outcome = Refused
+		}
+		if shape.Counting.Includes(c.Outcome) {
+			l.Add(now, 1, lasts)
+		}
+		calls = append(calls, c)
+	}
+	compare := func(calls []Call, want []float64) {
+		t.Helper()
+		trace := traceOf(calls)
+		for i := trace.Measure(shape, len(calls)); i < len(calls); i++ {
+			load := max(trace.Loads[i], 0)
+			// A fixed window's refusals change nothing, so it may leave them out.
+			same := math.Abs(load-want[i]) < 1e-4 || limit.Algorithm == call.FixedWindow && min(load, want[i]) >= limit.Capacity
+			if !same || shape.Step() == 1 && load != math.Round(load) {
+				t.Fatalf("%+v: call %d met %v, want %v", shape, i, load, want[i])
+			}
+		}
+	}
+	compare(calls, want)
+	if shape.Window > 0 && !shape.FromFirstCall {
+		shape.InUse = true
+		compare(calls[100:], want[100:])
 	}
 }

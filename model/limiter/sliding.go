@@ -182,3 +182,15 @@ func (w *sliding) Fills(t Trend) bool {
 func Sum(span time.Duration) Limiter {
 	return New(call.Limit{Algorithm: call.SlidingWindow, Window: span})
 }
+
+func firstKnownSliding(t *Trace, s Shape) int { return t.after(t.Calls[0].At + s.Window) }
+
+func measureSliding(t *Trace, s Shape, n int) {
+	counts, oldest := t.Counts[s.Counting], 0
+	for i, c := range t.Calls[:n] {
+		for oldest < i && t.Calls[oldest].At <= c.At-s.Window {
+			oldest++
+		}
+		t.Loads[i] = counts[i] - counts[oldest]
+	}
+}

@@ -1,6 +1,7 @@
 package limiter
 
 import (
+	"math"
 	"time"
 
 	"ratetop/model/call"
@@ -76,4 +77,24 @@ func (w *weighted) ResetAt(call.Instant) call.Instant { return 0 }
 
 func (w *weighted) Fills(t Trend) bool {
 	return t.Rise/t.To.Sub(t.From).Seconds() > w.capacity/w.window.Seconds()
+}
+
+func firstKnownWeighted(t *Trace, s Shape) int { return t.after(t.firstEdge(s) + 2*s.Window) }
+
+func measureWeighted(t *Trace, s Shape, n int) {
+	cost, began, perSecond := costs[s.Counting], t.firstEdge(s), 1/s.Window
+	var current, previous float64
+	for i, c := range t.Calls[:n] {
+		switch age := c.At - began; {
+		case age < s.Window:
+		case age < 2*s.Window:
+			began, previous, current = began+s.Window, current, 0
+		case s.FromFirstCall:
+			began, previous, current = c.At, 0, 0
+		default:
+			began, previous, current = began+s.Window*math.Floor(age*perSecond), 0, 0
+		}
+		t.Loads[i] = current + previous*(1-(c.At-began)*perSecond)
+		current += cost[c.Outcome]
+	}
 }
