@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"ratetop/model/call"
+	"ratetop/parse/assemble"
 	"ratetop/parse/stamp"
 )
 
@@ -14,14 +15,11 @@ type Assembler struct {
 	builder *builder // made when the first exchange ends: most sources never have one
 	origin  *origin
 
-	exchanges
-	whole     wholeCalls
-	failures  failures
+	joiner    assemble.Joiner
 	inherited stamp.Stamp // of the latest line that had one
 	heading   uint32      // the statement of that line
-	arrived   time.Time
-	busy      bool // a block has come since Idle
-	followed  bool // its past has been read
+	busy      bool        // a block has come since Idle
+	followed  bool        // its past has been read
 
 	tries   tries
 	refills refills
@@ -34,6 +32,7 @@ type Assembler struct {
 // NewAssembler returns an assembler.
 func (p *Parser) NewAssembler() *Assembler {
 	a := &Assembler{parser: p}
+	a.joiner.Emit = a.putResponse
 	a.order.reader = p.clock
 	return a
 }
@@ -43,7 +42,7 @@ func (p *Parser) NewAssembler() *Assembler {
 func (a *Assembler) Assemble(b *Block) []call.Call {
 	a.order.out = a.order.out[:0]
 	a.origin = b.origin
-	a.arrived = b.Arrived
+	a.joiner.Arrived = b.Arrived
 	a.busy = true
 	a.order.written = max(call.InstantOf(b.origin.Written), call.InstantOf(b.Arrived))
 	if a.followed {
@@ -51,36 +50,28 @@ func (a *Assembler) Assemble(b *Block) []call.Call {
 	}
 	calls, notes, fragments := b.calls, b.notes, b.fragments
 	plainNote := callNote{unitless: -1}
-	if len(fragments) == 0 && a.unsent == 0 && a.order.forwards && len(a.order.pending) == 0 && a.order.held.count == 0 {
+	if len(fragments) == 0 && !a.joiner.Pending() && a.order.forwards && len(a.order.pending) == 0 && a.order.held.count == 0 {
 		// No call can be added to the block's own, so they are passed on where they are.
 		a.order.out, b.calls = calls[:0], a.order.out
 	}
 	for i := range calls {
 		for ; len(fragments) > 0 && fragments[0].after == i; fragments = fragments[1:] {
-			a.mention(&fragments[0])
+			a.addFragment(&fragments[0])
 		}
 		c, note := &calls[i], &plainNote
 		if len(notes) > 0 && notes[0].call == i {
 			note, notes = &notes[0].callNote, notes[1:]
-		} else if len(a.open) == 0 && a.order.goesOn(c) { // nearly every call
-			a.whole.remember(c, 0)
+		} else if a.order.goesOn(c) && a.joiner.AdmitPlain(c) { // nearly every call
 			a.calls++
 			a.order.accept(c)
 			continue
 		}
-		superseded := false
-		if len(a.open) > 0 {
-			a.retire(c.Line)
-			superseded = a.supersede(c)
-		}
-		if c.Status >= 400 && !superseded {
-			a.putFailure(c, note)
-		} else if !a.whole.repeats(c, note.statement) {
+		if a.joiner.Admit(assemble.Call{Call: c, Job: note.job, Statement: note.statement, Sequel: note.sequel}) {
 			a.put(c, note)
 		}
 	}
 	for i := range fragments {
-		a.mention(&fragments[i])
+		a.addFragment(&fragments[i])
 	}
 	if b.lastStamp.At != 0 {
 		a.inherited, a.heading = b.lastStamp, b.lastHeading
@@ -88,15 +79,6 @@ func (a *Assembler) Assemble(b *Block) []call.Call {
 	a.total.add(&b.tally)
 	blocks.Put(b)
 	return a.order.out
-}
-
-// putFailure passes on a failure that came whole, unless another line has told of it.
-func (a *Assembler) putFailure(c *call.Call, note *callNote) {
-	failed := failure{at: c.Time, request: c.Request, job: note.job, loggedBy: statements{note.statement}, status: c.Status, sequel: note.sequel}
-	if !a.failures.quotedBy(&failed) && !a.whole.repeats(c, note.statement) {
-		a.failures.add(&failed)
-		a.put(c, note)
-	}
 }
 
 func (a *Assembler) put(c *call.Call, note *callNote) {
@@ -117,19 +99,14 @@ func (a *Assembler) put(c *call.Call, note *callNote) {
 
 // Holding reports whether calls are held back.
 func (a *Assembler) Holding() bool {
-	return a.order.held.count > 0 || len(a.order.pending) > 0 || a.unsent > 0 || a.inherited.At != 0
+	return a.order.held.count > 0 || len(a.order.pending) > 0 || a.joiner.Pending() || a.inherited.At != 0
 }
 
 // Idle is for a source that is followed: call it every 50 ms or so while Holding. It returns the calls that no line
 // has added to since the time before.
 func (a *Assembler) Idle(now time.Time) []call.Call {
 	a.order.out = a.order.out[:0]
-	for _, x := range a.open {
-		if !x.touched {
-			a.send(x)
-		}
-		x.touched = false
-	}
+	a.joiner.FlushIdle()
 	if !a.busy {
 		a.inherited = stamp.Stamp{} // a line that comes later takes its arrival time
 	}
@@ -154,9 +131,7 @@ func (a *Assembler) Flush(now time.Time) []call.Call {
 func (a *Assembler) FlushPart(now time.Time) []call.Call {
 	a.order.out = a.order.out[:0]
 	a.followed = true
-	for _, x := range a.open {
-		a.send(x)
-	}
+	a.joiner.Flush()
 	a.order.flushPart(now)
 	return a.order.out
 }

@@ -2,13 +2,13 @@ package parse
 
 import (
 	"cmp"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/cespare/xxhash/v2"
 
 	"ratetop/model/call"
+	"ratetop/parse/assemble"
 	"ratetop/parse/format"
 	"ratetop/parse/names"
 	"ratetop/parse/prose"
@@ -59,15 +59,14 @@ func hashOfID(id string) uint64 {
 
 // build fills an empty call and note from a record that has a status. Here and below, structs are filled in place:
 // copying one that was just written, field by field, stalls the processor.
-// The request is empty too, unless the call was postponed.
-func (b *builder) build(c *call.Call, note *callNote, q *request, r *record.Record, m *format.Mention, at stamp.Stamp, atStart bool) {
+func (b *builder) build(c *call.Call, note *callNote, r *record.Record, m *format.Mention, at stamp.Stamp, atStart bool) {
 	note.unitless, note.statement, note.sequel, note.doubt = -1, m.Statement, m.Sequel, at.Doubt
-	c.Source, c.Time, c.Duration, c.Status = b.origin.Name, at.At, call.Unknown, statusOf(r)
+	c.Source, c.Time, c.Duration, c.Status = b.origin.Name, at.At, call.Unknown, r.StatusCode()
 	if r.Has(record.Duration) {
 		readDuration(c, note, r, atStart)
 	}
 	if c.Status >= 400 {
-		note.job = jobOf(r)
+		note.job = assemble.JobOf(r)
 	}
 	if at.Coarse {
 		c.Traits |= call.CoarseTime
@@ -81,10 +80,8 @@ func (b *builder) build(c *call.Call, note *callNote, q *request, r *record.Reco
 	if !isPlain(c.Status, r, m) {
 		b.gather(&reply, c, r, m)
 	}
-	if !q.read {
-		b.readRequest(c, r, q)
-	}
-	target, id := &q.target, b.names.Identify(r, &q.naming)
+	target := new(target)
+	id := b.readRequest(c, r, target)
 	c.Caller, reply.Profile = id.Caller, id.Profile
 	if reply.Text == "" && id.Profile != nil && id.Profile.Name == "shopify" {
 		reply.Text = m.Text
@@ -93,7 +90,7 @@ func (b *builder) build(c *call.Call, note *callNote, q *request, r *record.Reco
 		reply.GraphQL = b.interpreter.RefusalIn(cmp.Or(r.Get(record.Body), m.Text))
 	}
 	b.interpreter.Interpret(c, &reply)
-	if m.Refused || reply.Text != "" && isFailure(c.Status) {
+	if m.Refused || reply.Text != "" && record.IsFailure(c.Status) {
 		b.readWords(c, &reply, m)
 	}
 
@@ -127,18 +124,6 @@ func readDuration(c *call.Call, note *callNote, r *record.Record, atStart bool) 
 	}
 }
 
-func statusOf(r *record.Record) call.Status {
-	text := r.Get(record.Status)
-	if text == "200" {
-		return 200
-	}
-	if status, ok := record.StatusOf(text); ok {
-		return status
-	}
-	n, _ := strconv.ParseUint(text, 10, 16) // a phrase's own: a class, or a status that HTTP has no name for
-	return call.Status(n)
-}
-
 // isPlain says whether a reply has nothing to gather.
 func isPlain(status call.Status, r *record.Record, m *format.Mention) bool {
 	return status == 200 && !m.Refused && r.HeaderText == "" && !r.Has(record.Body) && !r.Has(record.Refusal)
@@ -154,9 +139,9 @@ func (b *builder) gather(reply *provider.Reply, c *call.Call, r *record.Record, 
 		b.scanner.ReadPairs(r, body, true)
 		reply.Text = body
 	}
-	if c.Status >= 400 || c.Status == format.Unnumbered || m.Refused {
+	if record.IsFailure(c.Status) || m.Refused {
 		switch {
-		case !m.Whole:
+		case m.Role != format.Complete:
 			reply.Text = body
 		case c.Status == 429 && body == "" && !r.Has(record.Error) && !r.Has(record.Code):
 			reply.Text = r.Get(record.Message) // it is a throttle anyway, and nothing else in the line can say more
@@ -176,16 +161,8 @@ func (b *builder) gather(reply *provider.Reply, c *call.Call, r *record.Record, 
 	reply.Headers = r.Headers
 }
 
-// A request is a call's URL, and what its caller is looked up by.
-type request struct {
-	target target
-	naming names.Request
-	read   bool
-}
-
-// readRequest fills an empty request, and sets the call's endpoint.
-func (b *builder) readRequest(c *call.Call, r *record.Record, into *request) {
-	t, q := &into.target, &into.naming
+// readRequest fills an empty target, sets the call's endpoint, and names its caller.
+func (b *builder) readRequest(c *call.Call, r *record.Record, t *target) *names.Identity {
 	t.read(r)
 	var mayHoldToken bool
 	c.Endpoint, mayHoldToken = b.names.Endpoint(r.Get(record.Method), t.path)
@@ -198,12 +175,11 @@ func (b *builder) readRequest(c *call.Call, r *record.Record, into *request) {
 	if mayHoldToken {
 		t.credential = cmp.Or(t.credential, secret.InPath(t.path))
 	}
-	q.Host, q.Path, q.Credential = t.host, t.path, r.Get(record.Credential)
+	q := names.Request{Host: t.host, Path: t.path, Credential: r.Get(record.Credential)}
 	if q.Credential == "" || t.credential != "" && secret.Token(q.Credential) == "" {
 		q.Credential = t.credential
 	}
-	b.names.Prepare(r, q)
-	into.read = true
+	return b.names.Identify(r, &q)
 }
 
 func traitsOf(r *record.Record, t *target, leaked bool, refusal string) (traits call.Traits) {

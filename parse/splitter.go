@@ -7,11 +7,11 @@ import (
 	"strings"
 	"sync"
 	"time"
-	"unsafe"
 
 	"ratetop/model/call"
 	"ratetop/parse/format"
 	"ratetop/parse/names"
+	"ratetop/parse/view"
 )
 
 // maxLine caps a line's bytes. A longer one is counted as malformed, and skipped without being held.
@@ -48,9 +48,6 @@ type Block struct {
 func (b *Block) Len() int { return len(b.data) }
 
 var blocks = sync.Pool{New: func() any { return new(Block) }}
-
-// view reads bytes as a string without copying. Whatever outlives the block has to be cloned.
-func view(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
 
 // A Splitter cuts one source into blocks, and knows the header row that they need.
 type Splitter struct {
@@ -137,7 +134,7 @@ func (s *Splitter) cut(b *Block, final bool) *Block {
 
 func (s *Splitter) findHeader(data []byte) (t *format.Table, after int) {
 	number := s.line
-	for line := range strings.Lines(view(data)) {
+	for line := range strings.Lines(view.String(data)) {
 		after += len(line)
 		t = format.Header(trimLine(line), s.parser.fields)
 		if t != nil {
@@ -153,7 +150,7 @@ func (s *Splitter) findHeader(data []byte) (t *format.Table, after int) {
 
 // whole shortens data so that it does not end inside a record of several lines.
 func (s *Splitter) whole(data []byte) (end int) {
-	text := view(data)
+	text := view.String(data)
 	if s.table.Quoted() && strings.Contains(text, `"`) {
 		for rest := text; rest != ""; {
 			row, complete := nextRow(rest)

@@ -5,6 +5,7 @@ import (
 	"ratetop/parse/format"
 	"ratetop/parse/prose"
 	"ratetop/parse/provider"
+	"ratetop/parse/record"
 )
 
 // readWords adds what a failure's message or body says in words: that it is a refusal, the wait and the limit. Headers
@@ -12,7 +13,7 @@ import (
 func (b *builder) readWords(c *call.Call, reply *provider.Reply, m *format.Mention) {
 	said := b.prose.Read(reply.Text)
 	// A record of a 401 or a 500 that quotes a refusal is none. A 429 that is no throttle was found so by a marker.
-	quoted := said.Refusal == prose.ByCode && !m.Whole || said.Refusal != prose.NoRefusal && mayRefuse(c.Status)
+	quoted := said.Refusal == prose.ByCode && m.Role != format.Complete || said.Refusal != prose.NoRefusal && record.MayRefuse(c.Status)
 	if c.Status != 429 && (m.Refused || quoted) {
 		c.Class = call.Throttled
 	}

@@ -7,10 +7,12 @@ import (
 	"unicode/utf8"
 
 	"ratetop/model/call"
+	"ratetop/parse/assemble"
 	"ratetop/parse/format"
 	"ratetop/parse/prose"
 	"ratetop/parse/record"
 	"ratetop/parse/stamp"
+	"ratetop/parse/view"
 )
 
 // parsed is what a Worker makes of a block.
@@ -26,7 +28,7 @@ type parsed struct {
 // callNote is what the Assembler needs to know of a call beyond its fields.
 type callNote struct {
 	unitless  float64 // a duration of unknown unit, or -1
-	job       uint64  // of a failure: see jobOf
+	job       uint64  // of a failure: see assemble.JobOf
 	statement uint32
 	sequel    prose.Sequel
 	atStart   bool // Time is the start, until that duration has a unit
@@ -48,16 +50,11 @@ func (p *parsed) noteCall(place int, n *callNote) {
 	}
 }
 
-// A fragment is a mention that is not a call by itself.
+// A fragment is an assemble.Fragment with its place in a block.
 type fragment struct {
-	format.Mention
-	rec       record.Record
-	line      int64
-	lineHash  uint64
-	after     int         // how many whole calls come before it
-	own       stamp.Stamp // of its line
-	inherited stamp.Stamp // of the nearest line before it in the block
-	heading   uint32      // the statement of that line, if this one is the head of a stack trace
+	assemble.Fragment
+	after   int    // how many complete calls come before it
+	heading uint32 // for the head of a stack trace, the statement of the line whose time it inherits
 }
 
 // A Worker parses blocks of any source. It keeps only caches between them. One goroutine uses it.
@@ -66,8 +63,6 @@ type Worker struct {
 	block *Block
 	line  int64
 	text  string // the block up to the current line
-
-	postponed []postponedCall
 
 	searched  int // how much of text has been searched for a timestamp
 	inherited stamp.Stamp
@@ -102,7 +97,7 @@ func (w *Worker) Parse(b *Block) {
 	if !b.Arrived.IsZero() {
 		w.clock.Ref = b.Arrived
 	}
-	all := view(b.data)
+	all := view.String(b.data)
 	w.scanner.Restart(all)
 
 	b.noteCapture()
@@ -128,10 +123,8 @@ func (w *Worker) Parse(b *Block) {
 		w.text = all[:at]
 		switch text := trimLine(line); {
 		case at == 0 && b.oversize, len(text) > maxLine:
-			w.buildPostponed()
 			b.problem(w.line, "line longer than 1 MiB")
 		case text != "" && (!valid || text[0] != '{' && w.scanner.Has(text, 0)) && isBinary(text, valid):
-			w.buildPostponed()
 			b.problem(w.line, "binary data")
 		default:
 			b.foreign = b.foreign || !valid && !utf8.ValidString(text)
@@ -139,7 +132,6 @@ func (w *Worker) Parse(b *Block) {
 		}
 		at, w.line = at+len(line), w.line+lines
 	}
-	w.buildPostponed()
 	b.lines = w.line - b.Line
 	b.matched = w.scanner.TakeMatched()
 	w.text = all
@@ -157,10 +149,6 @@ func isBinary(line string, valid bool) bool {
 
 func (w *Worker) take(r *record.Record, m *format.Mention) {
 	b := w.block
-	postpones := w.names.Large() && m.Whole && m.Kind != format.Malformed && !r.Has(record.Event) && isPlain(statusOf(r), r, m)
-	if !postpones {
-		w.buildPostponed()
-	}
 	if m.Kind == format.Malformed {
 		b.problem(w.line, m.Problem)
 		return
@@ -170,7 +158,7 @@ func (w *Worker) take(r *record.Record, m *format.Mention) {
 		return
 	}
 	at, atStart := w.timeOf(r)
-	if !m.Whole || at.At == 0 || at.Dateless {
+	if m.Role != format.Complete || at.At == 0 || at.Dateless {
 		w.takeFragment(r, m, at)
 		return
 	}
@@ -180,18 +168,9 @@ func (w *Worker) take(r *record.Record, m *format.Mention) {
 	}
 	b.calls = b.calls[:n+1]
 	b.calls[n].Line = w.line
-	if postpones {
-		w.postpone(&b.calls[n], r, m, at, atStart)
-	} else {
-		w.buildAt(n, new(request), r, m, at, atStart)
-	}
-}
-
-// buildAt builds one of the block's calls.
-func (w *Worker) buildAt(place int, q *request, r *record.Record, m *format.Mention, at stamp.Stamp, atStart bool) {
 	var note callNote
-	w.build(&w.block.calls[place], &note, q, r, m, at, atStart)
-	w.block.noteCall(place, &note)
+	w.build(&b.calls[n], &note, r, m, at, atStart)
+	b.noteCall(n, &note)
 }
 
 func (w *Worker) takeFragment(r *record.Record, m *format.Mention, at stamp.Stamp) {
@@ -200,11 +179,13 @@ func (w *Worker) takeFragment(r *record.Record, m *format.Mention, at stamp.Stam
 	n := len(b.fragments)
 	b.fragments = slices.Grow(b.fragments, 1)[:n+1] // what lies past its length is empty
 	f := &b.fragments[n]
-	f.Mention, f.line, f.after, f.own = *m, w.line, len(b.calls), at
-	f.rec.Copy(r)
+	f.Mention, f.Line, f.after, f.Own = *m, w.line, len(b.calls), at
+	f.Record.Copy(r)
+	t := targetOf(r)
+	f.Status, f.Request = r.StatusCode(), t.hash()
 	if at.At == 0 {
-		f.inherited = w.previousStamp()
-		if m.Exception {
+		f.Inherited = w.previousStamp()
+		if m.Role == format.Exception {
 			f.heading = format.LoggerStatement(w.heading)
 		}
 	}

@@ -307,6 +307,6 @@ func (s *Scanner) nginxError(line string) bool {
 	s.rec.Put(record.Client, between("client: ", ","))
 	s.rec.Put(record.Host, between(`host: "`, `"`))
 	s.putRequest(between(`request: "`, `"`))
-	s.emitWhole(line)
+	s.emitComplete(line)
 	return true
 }

@@ -41,7 +41,7 @@ func (s *Scanner) tagged(message, line string) bool {
 		m.Kind = Request
 	case strings.HasPrefix(rest, "connection timed out"), strings.HasPrefix(rest, "connection failed"):
 		s.rec.Put(record.Status, "0")
-		m.Kind, m.OnlyRepeats = Response, true
+		m.Kind, m.Role = Response, Echo
 	case !strings.HasPrefix(rest, "response start") && !strings.HasPrefix(rest, "response error"):
 		m.Kind = Body
 	case s.rec.Has(record.Status):

@@ -6,6 +6,7 @@ import (
 	"github.com/valyala/fastjson"
 
 	"ratetop/parse/record"
+	"ratetop/parse/view"
 )
 
 // body is what it takes to read a reply's body apart from its line.
@@ -44,7 +45,7 @@ func (s *Scanner) readCost(rec *record.Record, text string) {
 func (s *Scanner) walkCost(v *fastjson.Value, at *path) {
 	switch kind := v.Type(); {
 	case kind == fastjson.TypeObject:
-		v.GetObject().Visit(func(name []byte, v *fastjson.Value) { s.walkCost(v, s.paths.child(at, view(name))) })
+		v.GetObject().Visit(func(name []byte, v *fastjson.Value) { s.walkCost(v, s.paths.child(at, view.String(name))) })
 	case kind == fastjson.TypeArray, !at.role.Field.OfCost():
 	case kind == fastjson.TypeString:
 		s.body.rec.Set(&at.role, string(v.GetStringBytes()))

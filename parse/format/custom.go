@@ -176,9 +176,9 @@ func (s *Scanner) amend(m *Mention) {
 		r.Override(found.role, found.value)
 	}
 	switch {
-	case gaveStatus && (m.Kind != Response || m.Weak || m.OnlyRepeats):
+	case gaveStatus && (m.Kind != Response || m.Role.IsProse() || m.Role.OnlyRepeats()):
 		line := c.layers[len(c.layers)-1].peeled
-		*m = Mention{Format: "pattern", Text: line, Whole: r.Has(record.URL), Statement: statementOf("pattern", statusBy), Sequel: m.Sequel}
+		*m = Mention{Format: "pattern", Text: line, Role: recordRole(r), Statement: statementOf("pattern", statusBy), Sequel: m.Sequel}
 	case !gaveStatus && statusBy > 0 && m.Kind != Response:
 		*m = Mention{Kind: Malformed, Problem: "the pattern's status is no HTTP status"}
 	}

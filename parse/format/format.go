@@ -3,7 +3,6 @@ package format
 
 import (
 	"strings"
-	"time"
 
 	"github.com/charmbracelet/x/ansi"
 
@@ -58,44 +57,6 @@ func Names() (names []string) {
 	}
 	return names
 }
-
-// A Mention is what a line, or a part of one, has to do with a call.
-type Mention struct {
-	Kind    Kind
-	Format  string
-	Text    string // the line inside its wrappers
-	Problem string // why it is Malformed
-
-	// Statement is a hash that stands for the log statement that wrote the line. A statement logs each response once,
-	// so two lines from one statement are two calls, however alike.
-	Statement   uint32
-	Attempt     uint32        // stands for the tag that a client puts on every line about one attempt, or is 0
-	FirstTry    uint32        // the Attempt that this one retries, or its own
-	Wait        time.Duration // that its words say the server asked for, or 0
-	Sequel      prose.Sequel
-	Refused     bool // its words say that the call was over a limit
-	TooLarge    bool // it says that the error on the line above was about size
-	Exception   bool // it is the head of a stack trace
-	Whole       bool // the line is a record of a call, and needs no other
-	Weak        bool // prose, such as an exception's message
-	AfterBody   bool // it is written once the body is read, which can be long after the status came
-	OnlyRepeats bool // it can only repeat a response
-	Block       bool // headers and a body may follow
-	Nested      bool // a line within a dump of an object
-}
-
-// Kind sorts mentions.
-type Kind uint8
-
-// The kinds of mention.
-const (
-	Response Kind = iota
-	Request       // with no status yet
-	Details       // headers or fields of the request or response nearby
-	Body          // of the response before it
-	Boundary      // what came before is over
-	Malformed
-)
 
 // A Scanner reads lines and passes their mentions to Emit, with a record that is valid until Emit returns. One
 // goroutine uses it.
@@ -209,10 +170,10 @@ func (s *Scanner) emit(m Mention) {
 	s.emitMention()
 }
 
-// emitWhole emits a line that is a record of a call. Nearly all are, so the mention is made in place.
-func (s *Scanner) emitWhole(line string) {
+// emitComplete emits a line that is a record of a call. Nearly all are, so the mention is made in place.
+func (s *Scanner) emitComplete(line string) {
 	s.mention = Mention{}
-	s.mention.Text, s.mention.Whole = line, true
+	s.mention.Text, s.mention.Role = line, Complete
 	s.emitMention()
 }
 
@@ -234,7 +195,7 @@ func (s *Scanner) malformed(problem string) bool {
 // served emits a line of a server's access log.
 func (s *Scanner) served(line string) bool {
 	s.rec.AccessLog = true
-	s.emitWhole(line)
+	s.emitComplete(line)
 	return true
 }
 

@@ -3,11 +3,11 @@ package format
 import (
 	"math"
 	"strings"
-	"unsafe"
 
 	"github.com/valyala/fastjson"
 
 	"ratetop/parse/record"
+	"ratetop/parse/view"
 )
 
 // tree is the plain way to read JSON: parse it whole, and walk it.
@@ -101,8 +101,6 @@ func (s *Scanner) object(text string) bool {
 	return true
 }
 
-func view(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
-
 func (s *Scanner) walk(v *fastjson.Value, at *path) {
 	t := &s.tree
 	switch v.Type() {
@@ -111,7 +109,7 @@ func (s *Scanner) walk(v *fastjson.Value, at *path) {
 			s.rec.HeadersLogged = true
 			t.empty = true
 		}
-		v.GetObject().Visit(func(name []byte, v *fastjson.Value) { s.walk(v, s.member(at, view(name), v)) })
+		v.GetObject().Visit(func(name []byte, v *fastjson.Value) { s.walk(v, s.member(at, view.String(name), v)) })
 	case fastjson.TypeArray:
 		if at.role.Field == record.Message && s.byteList(v.GetArray(), at) {
 			return
@@ -126,7 +124,7 @@ func (s *Scanner) walk(v *fastjson.Value, at *path) {
 			} else {
 				t.values = v.MarshalTo(t.values)
 			}
-			s.rec.Set(role, view(t.values[start:]))
+			s.rec.Set(role, view.String(t.values[start:]))
 		}
 	}
 }
@@ -144,7 +142,7 @@ func (s *Scanner) byteList(items []*fastjson.Value, at *path) bool {
 		t.values = append(t.values, byte(n))
 	}
 	t.regular = false
-	s.rec.Set(&at.role, view(t.values[start:]))
+	s.rec.Set(&at.role, view.String(t.values[start:]))
 	return true
 }
 
@@ -177,7 +175,7 @@ func (s *Scanner) walkArray(items []*fastjson.Value, at *path) {
 			s.walk(items[i], at)
 			continue
 		}
-		named := s.paths.child(at, view(name))
+		named := s.paths.child(at, view.String(name))
 		if typed := value.GetObject(); typed != nil && typed.Len() == 1 { // OTLP: {"intValue": 429}
 			typed.Visit(func(_ []byte, v *fastjson.Value) { s.walk(v, named) })
 		} else {

@@ -33,6 +33,8 @@ func (l paddedLine) word(i int) uint64 {
 
 func (l paddedLine) byte(i int) byte { return *(*byte)(unsafe.Add(l.start, i)) }
 
+func (l paddedLine) text(length int) string { return unsafe.String((*byte)(l.start), length) }
+
 // A sought is a byte to be found among eight. Its figures are no constants, which a loop would load again on each turn.
 type sought struct{ repeated, ones, highs uint64 }
 

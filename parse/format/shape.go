@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"math/bits"
 	"strings"
-	"unsafe"
 
 	"ratetop/parse/record"
 )
@@ -24,13 +23,19 @@ type shape struct {
 	length       int
 	next, other  *shape // what can follow it, and what can stand in its place
 	before       valueKind
-	value        record.Span // in the latest line that came this way
+	start, end   int // of its value, in the latest line that came this way
 	rest         []wordAt
 	text         string
 
 	// At the line's end: what its values say.
-	layout        record.Layout
+	values        []shapedValue
 	headersLogged bool
+}
+
+// A shapedValue is a value that has a role, and the shape that it follows.
+type shapedValue struct {
+	role  *record.Role
+	after *shape
 }
 
 // valueKind is what follows a shape's text.
@@ -50,7 +55,7 @@ type wordAt struct {
 const (
 	maxShapes, maxBranches  = 4096, 16
 	maxShapeLine, maxValues = 4096, 256
-	// relearnAfter lets a full trie give way when the log has changed.
+	// relearnAfter is how many lines of unknown shape it takes to empty the trie, as the log may have changed.
 	relearnAfter = 20_000
 )
 
@@ -65,7 +70,9 @@ func (s *Scanner) readShaped(line string) bool {
 	if end == nil {
 		return false
 	}
-	s.rec.SetAll(&end.layout, line)
+	for _, v := range end.values {
+		s.rec.Set(v.role, line[v.after.start:v.after.end])
+	}
 	if end.headersLogged {
 		s.rec.HeadersLogged = true
 	}
@@ -104,7 +111,8 @@ func (t *shapes) follow(line paddedLine, length int) *shape {
 				continue
 			}
 		}
-		s.value, at, s = record.Span{Start: uint(start), End: uint(end)}, end, s.next
+		s.start, s.end = start, end
+		at, s = end, s.next
 	}
 	return nil
 }
@@ -116,7 +124,7 @@ func (l paddedLine) bareEnd(start, length int) int {
 		end++
 	}
 	if end == start || l.byte(end) == '.' {
-		return start + bareLength(unsafe.String((*byte)(l.start), length)[start:])
+		return start + bareLength(l.text(length)[start:])
 	}
 	return end
 }
@@ -160,7 +168,7 @@ func (t *shapes) learn(line string, roles []*record.Role, headersLogged bool) {
 		*t = shapes{}
 	}
 	at := &t.root
-	var layout record.Layout
+	var values []shapedValue
 	for _, role := range roles {
 		start, end, quoted := nextScalar(line)
 		if end < 0 {
@@ -176,11 +184,11 @@ func (t *shapes) learn(line string, roles []*record.Role, headersLogged bool) {
 			return
 		}
 		if role.Field != record.None || role.Chosen {
-			layout.Add(role, &at.value)
+			values = append(values, shapedValue{role, at})
 		}
 		line = line[end:]
 	}
-	t.branch(at, shape{text: line, before: lineEnd, layout: layout, headersLogged: headersLogged})
+	t.branch(at, shape{text: line, before: lineEnd, values: values, headersLogged: headersLogged})
 }
 
 func (t *shapes) branch(at *shape, next shape) *shape {

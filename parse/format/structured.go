@@ -21,8 +21,8 @@ func (s *Scanner) structured(line string) {
 	if message := r.Get(record.Message); strings.HasPrefix(message, attemptMark) && s.tagged(message, line) {
 		return
 	}
-	if r.Has(record.Status) && r.Has(record.URL) && r.Get(record.Status)[0] < '4' { // nearly every line
-		s.emitWhole(line)
+	if r.Has(record.Status) && r.Has(record.URL) && r.StatusCode() < 400 { // nearly every line
+		s.emitComplete(line)
 		return
 	}
 	message, problem := r.Get(record.Message), r.Get(record.Error)
@@ -36,16 +36,16 @@ func (s *Scanner) structured(line string) {
 	timed := r.Has(record.Time) || r.Has(record.Start) || r.Has(record.OuterTime) || r.Has(record.Prefix)
 	switch {
 	case r.Has(record.Event):
-		s.emitWhole(line)
+		s.emitComplete(line)
 	case r.Has(record.Status):
 		if !r.Has(record.URL) {
 			s.findRequest(message)
 		}
 		// A status of 0 with no request is more likely an exit code.
-		if r.Has(record.URL) || r.Get(record.Status)[0] != '0' {
+		if r.Has(record.URL) || r.StatusCode() != 0 {
 			first, _, _ := strings.Cut(message, " ")
 			statement := statementOf(strings.TrimRight(first, "0123456789"), strings.Count(message, " "))
-			s.emit(Mention{Text: line, Whole: r.Has(record.URL), Statement: statement, Sequel: s.sequelOf(message)})
+			s.emit(Mention{Text: line, Role: recordRole(r), Statement: statement, Sequel: s.sequelOf(message)})
 		}
 	case r.BadStatus && r.Has(record.URL):
 		s.malformed("the status is no HTTP status")
@@ -66,6 +66,14 @@ func (s *Scanner) structured(line string) {
 		}
 		s.unwrap(cmp.Or(message, r.Get(record.Body)), Continues(line))
 	}
+}
+
+// recordRole is the role of named fields that include a status.
+func recordRole(r *record.Record) Role {
+	if r.Has(record.URL) {
+		return Complete
+	}
+	return Plain
 }
 
 // isLoadBalancer knows Google's load balancers, which stamp a request's arrival.

@@ -9,8 +9,12 @@ import (
 
 // text reads whatever no other format took: pairs or JSON after a prefix, a client's trace, or prose.
 func (s *Scanner) text(line string) bool {
-	if line == "}" || strings.HasSuffix(line, "RESPONSE HEADERS:") {
-		s.emit(Mention{Kind: Boundary, Block: line != "}"})
+	switch {
+	case line == "}":
+		s.emit(Mention{Kind: Boundary})
+		return true
+	case strings.HasSuffix(line, "RESPONSE HEADERS:"):
+		s.emit(Mention{Kind: Boundary, Role: StatusLine})
 		return true
 	}
 	said, named := s.prose.Read(line), s.hasNamedValue(line)
@@ -65,10 +69,10 @@ func (s *Scanner) text(line string) bool {
 	}
 	m, ok := s.response(line, &said, h)
 	m.Text, m.Wait = line, said.Wait
-	m.Nested = indented && (h.leading || !ok || r.Get(record.Status) == unnumbered && isField(line))
+	m.Nested = indented && (h.leading || !ok || r.StatusCode() == record.Unnumbered && isField(line))
 	switch {
 	case ok:
-		if m.Weak {
+		if m.Role.IsProse() {
 			s.findURL()
 		}
 		m.Refused = said.Refusal != prose.NoRefusal
@@ -81,9 +85,9 @@ func (s *Scanner) text(line string) bool {
 	case r.Has(record.URL) && s.prose.Exception() != "": // the next line may say how it failed
 		m.Kind, m.Statement = Request, proseStatement(line)
 	case said.TooLarge && indented:
-		m.Kind, m.Weak, m.TooLarge = Details, true, true
+		m.Kind, m.Role = Details, TooLarge
 	case said.Explains:
-		m.Kind, m.Weak = Details, true
+		m.Kind, m.Role = Details, Prose
 	default:
 		return true
 	}
@@ -97,16 +101,13 @@ func isField(line string) bool {
 	return value != "" && isQuote(value[0]) && !strings.Contains(name, " ")
 }
 
-// Unnumbered is the status of a refusal that was logged without one: 4xx.
-const Unnumbered, unnumbered = 4, "4"
-
 // response finds the status that a line of text gives, by the surest sign first.
 func (s *Scanner) response(line string, said *prose.Reading, h pairStyle) (Mention, bool) {
 	r := &s.rec
 	if said.Number {
 		if said.HTTP {
 			if m, ok := s.match(traces, line); ok {
-				r.HeadersLogged = r.HeadersLogged || m.Block && r.Has(record.Date)
+				r.HeadersLogged = r.HeadersLogged || m.Role == StatusLine && r.Has(record.Date)
 				return m, true
 			}
 		}
@@ -114,35 +115,37 @@ func (s *Scanner) response(line string, said *prose.Reading, h pairStyle) (Menti
 			r.Offer(record.Status, code)
 		}
 		if status := r.Get(record.Status); status != "" && status[0] != '0' && (r.Has(record.URL) || !s.prose.OnlyTalksOf(status)) {
-			return s.told(line, status), true
+			return s.proseResponse(line, status), true
 		}
 	}
 	r.Drop(record.Status)
 	switch {
 	case said.Status != "":
-		m := s.told(line, said.Status)
-		m.OnlyRepeats = line[0] <= ' ' && r.Has(record.Code) // "code": 429 in a body
+		m := s.proseResponse(line, said.Status)
+		if line[0] <= ' ' && r.Has(record.Code) {
+			m.Role = CodeInBody
+		}
 		return m, true
 	case said.Refusal != prose.NoRefusal:
-		return s.told(line, unnumbered), true
+		return s.proseResponse(line, record.UnnumberedText), true
 	case said.TimedOut:
 		s.findURL()
 		if r.Has(record.URL) || s.prose.ClientTimedOut() {
-			return s.told(line, "0"), true
+			return s.proseResponse(line, "0"), true
 		}
 	}
 	return Mention{}, false
 }
 
-// told makes a mention of a response that the text just read tells of in prose.
-func (s *Scanner) told(line, status string) Mention {
+// proseResponse makes a mention of a response that the text just read tells of in prose.
+func (s *Scanner) proseResponse(line, status string) Mention {
 	s.rec.Put(record.Status, status)
-	m := Mention{Format: "text", Weak: true, Statement: proseStatement(line)}
-	if status < "4" {
+	m := Mention{Format: "text", Role: Prose, Statement: proseStatement(line)}
+	if !record.IsFailure(s.rec.StatusCode()) {
 		return m
 	}
 	if name := s.prose.Exception(); name != "" {
-		m.Exception, m.Statement = true, statementOf(name, int(m.Statement>>1))
+		m.Role, m.Statement = Exception, statementOf(name, int(m.Statement>>1))
 	}
 	return m
 }
@@ -153,7 +156,7 @@ func (s *Scanner) refusalIn(line string) bool {
 	if said.Refusal == prose.NoRefusal {
 		return false
 	}
-	m := s.told(line, unnumbered)
+	m := s.proseResponse(line, record.UnnumberedText)
 	m.Text, m.Refused, m.Wait = line, true, said.Wait
 	s.emit(m)
 	return true
@@ -176,7 +179,7 @@ func (s *Scanner) isTimeout(text string) bool {
 
 // sequelOf reads a record's message for what the client does next.
 func (s *Scanner) sequelOf(message string) prose.Sequel {
-	if s.rec.Get(record.Status) < unnumbered {
+	if !record.IsFailure(s.rec.StatusCode()) {
 		return prose.Unsaid
 	}
 	s.prose.Read(message)
@@ -185,7 +188,7 @@ func (s *Scanner) sequelOf(message string) prose.Sequel {
 
 // sequel is sequelOf for the text just read. A line that times the call is the record of an attempt, whatever it adds.
 func (s *Scanner) sequel() prose.Sequel {
-	if s.rec.Get(record.Status) < unnumbered {
+	if !record.IsFailure(s.rec.StatusCode()) {
 		return prose.Unsaid
 	}
 	sequel := s.prose.Sequel()

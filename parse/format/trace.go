@@ -13,7 +13,7 @@ type trace struct {
 	cue     string // the pattern is only tried on lines that hold this
 	pattern *regexp.Regexp
 	sample  string // of a 429
-	Mention
+	role    Role
 }
 
 func pattern(expr string) *regexp.Regexp {
@@ -27,25 +27,25 @@ func pattern(expr string) *regexp.Regexp {
 var traces = []trace{
 	{name: "httpx", cue: "HTTP Request: ", pattern: pattern(`HTTP Request: METHOD URL "HTTP/\S+ STATUS`),
 		sample: `HTTP Request: GET https://h/x "HTTP/1.1 429 Too Many Requests"`},
-	{name: "stainless python", cue: "HTTP Res", pattern: pattern(`HTTP Response: METHOD URL "STATUS`), Mention: Mention{AfterBody: true},
+	{name: "stainless python", cue: "HTTP Res", pattern: pattern(`HTTP Response: METHOD URL "STATUS`), role: AfterBody,
 		sample: `HTTP Response: POST https://h/x "429 Too Many Requests" Headers({})`},
 	{name: "request line", cue: `" `, pattern: pattern(`(?:(?P<host>https?://\S+) |(?P<client>[\d.]+):\d+ - )?"METHOD URL HTTP/[\d.]+" STATUS`),
 		sample: `https://h:443 "GET /x HTTP/1.1" 429 None`},
 	{name: "access line", cue: " HTTP/", pattern: pattern(`METHOD URL HTTP/[\d.]+"?[ \t|,;]+"?STATUS`),
 		sample: `192.0.2.1 | GET /x HTTP/1.1 | 429 | 61`},
-	{name: "apache wire", cue: `<< "HTTP/`, pattern: pattern(`<< "HTTP/[\d.]+ STATUS`), Mention: Mention{Block: true},
+	{name: "apache wire", cue: `<< "HTTP/`, pattern: pattern(`<< "HTTP/[\d.]+ STATUS`), role: StatusLine,
 		sample: `http-outgoing-0 << "HTTP/1.1 429 Too Many Requests[\r][\n]"`},
-	{name: "httpcore", cue: "(b'HTTP/", pattern: pattern(`\(b'HTTP/[\d.]+', STATUS`), Mention: Mention{Block: true},
+	{name: "httpcore", cue: "(b'HTTP/", pattern: pattern(`\(b'HTTP/[\d.]+', STATUS`), role: StatusLine,
 		sample: `receive_response_headers.complete return_value=(b'HTTP/1.1', 429, b'', [])`},
-	{name: "status line", cue: "HTTP/", pattern: pattern(`HTTP/[\d.]+ STATUS(?:[A-Za-z ]*\(DURATION\))?`), Mention: Mention{Block: true},
+	{name: "status line", cue: "HTTP/", pattern: pattern(`HTTP/[\d.]+ STATUS(?:[A-Za-z ]*\(DURATION\))?`), role: StatusLine,
 		sample: `< HTTP/2 429`},
 	{name: "java.net.http", cue: "RESPONSE: (", pattern: pattern(`RESPONSE: \(METHOD (?P<url>\S+)\) STATUS`),
 		sample: `INFO: RESPONSE: (GET https://h/x) 429 HTTP_2`},
-	{name: "okhttp", cue: "<-- ", pattern: pattern(`<-- STATUS [A-Za-z ]*?(?P<url>http\S+) \(DURATION`), Mention: Mention{Block: true},
+	{name: "okhttp", cue: "<-- ", pattern: pattern(`<-- STATUS [A-Za-z ]*?(?P<url>http\S+) \(DURATION`), role: StatusLine,
 		sample: `<-- 429 https://h/x (388ms, 290-byte body)`},
 	{name: ".NET", cue: "Received HTTP response", pattern: pattern(`after DURATION - STATUS`),
 		sample: `Received HTTP response headers after 21.5ms - 429`},
-	{name: ".NET end", cue: "End processing HTTP", pattern: pattern(`after \S+ - STATUS`), Mention: Mention{OnlyRepeats: true},
+	{name: ".NET end", cue: "End processing HTTP", pattern: pattern(`after \S+ - STATUS`), role: Echo,
 		sample: `End processing HTTP request after 2274.1ms - 429`},
 	{name: "ASP.NET", cue: "Request finished ", pattern: pattern(`finished HTTP/\S+ METHOD URL .*?- STATUS .* DURATION`),
 		sample: `Request finished HTTP/1.1 GET https://h/x - 429 0 - 3.1ms`},
@@ -82,9 +82,7 @@ func (s *Scanner) match(list []trace, line string) (Mention, bool) {
 				s.rec.Put(f, groups[i])
 			}
 		}
-		m := p.Mention
-		m.Format, m.Statement = p.name, statementOf(p.name, 0)
-		return m, true
+		return Mention{Role: p.role, Format: p.name, Statement: statementOf(p.name, 0)}, true
 	}
 	return Mention{}, false
 }

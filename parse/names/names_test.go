@@ -54,7 +54,6 @@ func TestTheCacheNamesWhatTheNamerNames(t *testing.T) {
 		r.Put(record.Client, pick("", "192.0.2.1:1", "192.0.2.2"))
 		c.SetJobs(pick("", "", "a"), pick("a", "app"))
 		q := Request{Host: pick("", "m.cafe24api.com"), Path: path.String(), Credential: pick("", "Basic abcdefgh", "Bearer ***")}
-		c.Prepare(&r, &q)
 		if got, w := c.Identify(&r, &q), c.who(&r, &q); *got != n.Identify(&w) {
 			t.Fatalf("%+v: %+v", w, got.Caller.Value())
 		}

@@ -1,62 +1,42 @@
 package names
 
-import (
-	"encoding/binary"
-	"math/bits"
-	"unsafe"
-)
+import "hash/maphash"
 
-// A hash stands for a list of short texts. Its seed is random, so two lists are as good as never taken for one.
-// The library's hashes cost three times as much on texts this short.
-type hash struct{ sum, seed uint64 }
+// A hash stands for a list of texts and numbers. Its seed is random, so two lists are as good as never taken for one.
+type hash uint64
 
-// with adds a text, which may be empty.
+var seed = maphash.MakeSeed()
+
+// spread is odd, so multiplying by it loses no bit. It makes a hash depend on the order of the list.
+const spread = 0x9e3779b97f4a7c15
+
 func (h hash) with(text string) hash {
 	if text == "" {
-		return hash{h.sum*3 + 1, h.seed}
+		return h.withNumber(0)
 	}
-	return h.withBytes(text)
+	return h.withNumber(maphash.String(seed, text))
 }
 
-func (h hash) withBytes(text string) hash {
-	b := unsafe.Slice(unsafe.StringData(text), len(text))
-	var first, last uint64
-	switch n := len(b); {
-	case n >= 8:
-		last = binary.LittleEndian.Uint64(b[n-8:])
-		for ; len(b) > 16; b = b[8:] {
-			h.sum = fold(binary.LittleEndian.Uint64(b)^h.sum, h.seed)
-		}
-		first = binary.LittleEndian.Uint64(b)
-	case n >= 4:
-		first, last = uint64(binary.LittleEndian.Uint32(b)), uint64(binary.LittleEndian.Uint32(b[n-4:]))
-	default:
-		first, last = uint64(b[0])<<8|uint64(b[n/2]), uint64(b[n-1])
-	}
-	h.sum = fold(first^h.sum, last^h.seed) + uint64(len(text))*h.seed
-	return h
-}
+func (h hash) withNumber(n uint64) hash { return (h + hash(n) + 1) * spread }
 
-// fold multiplies, and lays the product's two halves over each other.
-func fold(a, b uint64) uint64 {
-	high, low := bits.Mul64(a, b)
-	return high ^ low
-}
+const (
+	// fewValues is how far a table grows whether or not its values are used again.
+	fewValues = 1 << 13
+	// maxValues caps a table.
+	maxValues = 1 << 18
+)
 
-// The values that a table holds before it first starts afresh, and at most.
-const fewValues, maxValues = 1 << 13, 1 << 18
-
-// A table holds values by a hash. When it is full it starts afresh, unless what it holds comes back: a fleet's keys
-// do, and rotating tokens do not.
+// A table caches values by a hash. When it is full it grows if old values are still looked up, as a fleet's keys are.
+// If they are not, as with rotating tokens, it evicts them all.
 type table[V any] struct {
-	slots    []slot[V] // a power of two, at most half of them in use
-	used     int32
-	cameBack int32 // look-ups that found one from long before
+	slots   []slot[V] // a power of two, at most half of them in use
+	used    int32
+	oldHits int32 // look-ups that found a value that was added long before
 }
 
 type slot[V any] struct {
 	hash   uint64 // 0 when it is free
-	number int32
+	number int32  // counts up as values are added
 	value  V
 }
 
@@ -70,23 +50,14 @@ func (t *table[V]) slot(hash uint64) *slot[V] {
 	}
 }
 
-// prefetch reads the first two places of each hash, and returns any sum of that.
-func (t *table[V]) prefetch(hashes []uint64) (sum uint64) {
-	mask := uint64(len(t.slots) - 1)
-	for _, hash := range hashes {
-		sum += t.slots[hash>>32&mask].hash + t.slots[(hash>>32+1)&mask].hash
-	}
-	return sum
-}
-
 // find returns nil for a hash that was not added.
 func (t *table[V]) find(h hash) *V {
-	s := t.slot(h.sum | 1)
+	s := t.slot(uint64(h) | 1)
 	if s.hash == 0 {
 		return nil
 	}
-	if t.used-s.number > fewValues/8 && t.cameBack < maxValues {
-		t.cameBack++
+	if t.used-s.number > fewValues/8 && t.oldHits < maxValues {
+		t.oldHits++
 	}
 	return &s.value
 }
@@ -95,16 +66,16 @@ func (t *table[V]) add(h hash, value V) *V {
 	if 2*int(t.used) >= len(t.slots) {
 		t.makeRoom()
 	}
-	s := t.slot(h.sum | 1)
-	*s = slot[V]{h.sum | 1, t.used, value}
+	s := t.slot(uint64(h) | 1)
+	*s = slot[V]{uint64(h) | 1, t.used, value}
 	t.used++
 	return &s.value
 }
 
 func (t *table[V]) makeRoom() {
-	old, cameBack := t.slots, t.cameBack
-	t.cameBack = 0
-	if t.used >= fewValues && cameBack < t.used/64 || t.used >= maxValues {
+	old, oldHits := t.slots, t.oldHits
+	t.oldHits = 0
+	if t.used >= fewValues && oldHits < t.used/64 || t.used >= maxValues {
 		clear(t.slots)
 		t.used = 0
 		return

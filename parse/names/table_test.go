@@ -1,17 +1,16 @@
 package names
 
 import (
+	"math/rand/v2"
 	"strconv"
 	"strings"
 	"testing"
 )
 
-var testHash = hash{seed: 0x9e3779b97f4a7c15}
-
 func TestEveryByteAndEveryBorderChangesTheHash(t *testing.T) {
-	seen := map[uint64]string{}
+	seen := map[hash]string{}
 	note := func(first, second string) {
-		sum, list := testHash.with(first).with(second).sum, first+"|"+second
+		sum, list := hash(0).with(first).with(second), first+"|"+second
 		if other, ok := seen[sum]; ok && other != list {
 			t.Fatalf("%q and %q have one hash", list, other)
 		}
@@ -33,9 +32,10 @@ func TestATableGrowsForValuesThatComeBack(t *testing.T) {
 		values, kept int
 	}{{"a fleet", 3 * fewValues, 3 * fewValues}, {"rotating tokens", 1 << 30, fewValues}} {
 		table := newTable[int]()
-		for i := range 60 * fewValues {
-			value := int(fold(uint64(i+1), testHash.seed) % uint64(c.values))
-			h := testHash.with(strconv.Itoa(value))
+		rng := rand.New(rand.NewPCG(1, 2))
+		for range 60 * fewValues {
+			value := rng.IntN(c.values)
+			h := hash(0).with(strconv.Itoa(value))
 			if found := table.find(h); found == nil {
 				table.add(h, value)
 			} else if *found != value {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"iter"
+	"math/bits"
 	"unique"
 	"unsafe"
 )
@@ -39,7 +40,8 @@ func (h hash) withOutline(path []byte) hash {
 	for i := 0; i < len(path); i += 8 {
 		w := wordAt(path, i)
 		mayBeDigits := w &^ (w >> 2) & (0x10 * ones)
-		h.sum = fold(h.sum^w&^(mayBeDigits-mayBeDigits>>4), h.seed)
+		high, low := bits.Mul64(uint64(h)^w&^(mayBeDigits-mayBeDigits>>4), spread)
+		h = hash(high ^ low)
 	}
 	return h
 }

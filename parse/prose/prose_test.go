@@ -1,8 +1,6 @@
 package prose
 
 import (
-	"math/rand/v2"
-	"slices"
 	"strings"
 	"testing"
 )
@@ -18,28 +16,6 @@ func TestEveryPhraseIsFoundInAnySpelling(t *testing.T) {
 					t.Errorf("%q gives %+v", spelling, r.words)
 				}
 			}
-		}
-	}
-}
-
-func TestPlainWordsSplitAsAnyOthers(t *testing.T) {
-	rng := rand.New(rand.NewPCG(1, 2))
-	words := strings.Fields("too many requests rate limit exceeded status code 429 ms https://x/a a.b shop retryAfter: /x 한도")
-	var plain, capitals Reader
-	for range 2000 {
-		var text, upper string // the second has words in capitals, which never go the short way
-		for range rng.IntN(8) {
-			word := words[rng.IntN(len(words))]
-			text += " " + word
-			if strings.Trim(word, "abcdefghijklmnopqrstuvwxyz.") == "" {
-				word = strings.ToUpper(word)
-			}
-			upper += " " + word
-		}
-		plain.split(text)
-		capitals.split(upper)
-		if !slices.Equal(plain.words, capitals.words) || plain.marks != capitals.marks {
-			t.Fatalf("%q: %+v, want %+v", text, plain.words, capitals.words)
 		}
 	}
 }

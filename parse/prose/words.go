@@ -65,7 +65,6 @@ func endOfDigits(text string, i int) int {
 func (r *Reader) split(text string) {
 	r.text, r.words, r.marks = text, r.words[:0], 0
 	for at := 0; ; {
-		at = r.splitPlain(at)
 		start, end := nextWord(text, at)
 		if start == end {
 			return
@@ -87,40 +86,11 @@ func (r *Reader) split(text string) {
 	}
 }
 
-// splitPlain is the short way of split for words in lower case that follow a space or a point, and start no
-// link. It returns the place from which it has taken no more.
-func (r *Reader) splitPlain(at int) int {
-	text := r.text
-	for uint(at) < uint(len(text)) && (text[at] == ' ' || text[at] == '.') {
-		end, hash := at+1, uint64(hashSeed)
-		for ; uint(end) < uint(len(text)) && text[end]-'a' < 26; end++ {
-			hash = (hash ^ uint64(text[end])) * hashPrime
-		}
-		if end == at+1 || end < len(text) && text[end] == ':' {
-			break
-		}
-		e, w := slotOf(hash), word{start: at + 1, end: end}
-		if e.goesOn {
-			lookUpFrom(text, &w, hash, e)
-		} else {
-			w.marks, w.value = e.marks, e.value
-		}
-		at = w.end
-		r.marks |= w.marks
-		r.words = append(r.words, w)
-	}
-	return at
-}
-
 // lookUp grows a word into the longest phrase that starts with it.
 func lookUp(text string, w *word) {
 	hash := extend(hashSeed, text[w.start:w.end])
-	lookUpFrom(text, w, hash, slotOf(hash))
-}
-
-// lookUpFrom is lookUp for a word whose hash and entry are known.
-func lookUpFrom(text string, w *word, hash uint64, e *entry) {
-	for end := w.end; ; e = slotOf(hash) {
+	for end := w.end; ; {
+		e := slotOf(hash)
 		if e.whole {
 			w.end, w.marks, w.value = end, e.marks, e.value
 		}

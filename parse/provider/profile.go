@@ -202,8 +202,9 @@ const cafe24API = "/api/v2/"
 
 var cafe24Private = []string{cafe24API + "admin", cafe24API + "oauth"}
 
-// Telling returns a number for as much of a path as For goes by.
-func (s *Set) Telling(urlPath string) int {
+// PrefixOf numbers the longest prefix of a path that For goes by, or returns 0. On one host, paths with the same number
+// have the same profile.
+func (s *Set) PrefixOf(urlPath string) int {
 	for i, prefix := range s.prefixes {
 		if n := len(prefix); len(urlPath) >= n && urlPath[n-1] == prefix[n-1] && urlPath[:n] == prefix {
 			return i + 1

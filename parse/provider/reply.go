@@ -5,11 +5,11 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unsafe"
 
 	"github.com/valyala/fastjson"
 
 	"ratetop/model/call"
+	"ratetop/parse/view"
 )
 
 // A Reply is what was logged of a response.
@@ -187,7 +187,7 @@ func (in *Interpreter) findMarker(status call.Status, reply *Reply) *Marker {
 		}
 		in.lower = append(in.lower, b)
 	}
-	lower := unsafe.String(unsafe.SliceData(in.lower), len(in.lower))
+	lower := view.String(in.lower)
 	var own []Marker
 	if reply.Profile != nil {
 		own = reply.Profile.Markers

@@ -2,9 +2,42 @@ package record
 
 import (
 	"net/http"
+	"strconv"
 
 	"ratetop/model/call"
 )
+
+// Unnumbered is the status of a refusal that was logged without one, and UnnumberedText is how a Record holds it. It is
+// shown as 4xx.
+const (
+	Unnumbered     call.Status = 4
+	UnnumberedText             = "4"
+)
+
+// StatusCode returns the Status field, or 0 without one.
+func (r *Record) StatusCode() call.Status {
+	text := r.Get(Status)
+	if text == "200" {
+		return 200
+	}
+	if status, ok := StatusOf(text); ok || text == "" {
+		return status
+	}
+	n, _ := strconv.ParseUint(text, 10, 16) // Unnumbered, or a status that HTTP has no name for
+	return call.Status(n)
+}
+
+// IsFailure says whether a status is 400 or above, or Unnumbered.
+func IsFailure(status call.Status) bool { return status >= 400 || status == Unnumbered }
+
+// MayRefuse says whether servers send a status with a refusal.
+func MayRefuse(status call.Status) bool {
+	switch status {
+	case Unnumbered, 400, 403, 418, 420, 429, 503, 509:
+		return true
+	}
+	return false
+}
 
 // StatusOf reads a status that HTTP knows, alone or before its reason. 0 says that no response came.
 func StatusOf(s string) (call.Status, bool) {

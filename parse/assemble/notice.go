@@ -1,4 +1,4 @@
-package parse
+package assemble
 
 import (
 	"cmp"
@@ -7,18 +7,39 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"ratetop/model/call"
+	"ratetop/parse/format"
 	"ratetop/parse/prose"
 	"ratetop/parse/record"
 )
 
-// A notice is a line that tells of a retry and quotes the failure behind it. Some libraries, such as got and ky, write
-// it after the wait, when the response is long past.
 const (
 	// maxFailures caps the failures that a notice can still quote.
 	maxFailures = 1024
 	// noticeWithin is the longest wait that a notice is taken to follow.
 	noticeWithin = 5 * time.Minute
 )
+
+// Some libraries, such as got and ky, write their notice after the wait, when the response is long past.
+var retryNotice = rule{
+	name: "a notice of a retry, which quotes a failure that has its own line",
+	kind: format.Response,
+	fragment: func(j *Joiner, f *Fragment) bool {
+		notice := f.failure()
+		if !j.failures.quotedBy(&notice) {
+			return false
+		}
+		j.current = nil
+		return true
+	},
+	call: func(j *Joiner, c Call) verdict {
+		if notice := c.failure(); c.Status >= 400 && j.failures.quotedBy(&notice) {
+			return drop
+		}
+		return undecided
+	},
+	sample: "2026-12-25 15:00:00.1 INFO GET https://h/a 429\n2026-12-25 15:00:08.1 WARN retrying https://h/a after HTTP 429",
+	want:   "429 /a",
+}
 
 // A failure is a response of 400 or above, as one line gave it.
 type failure struct {
@@ -35,8 +56,8 @@ type failures struct {
 	next int
 }
 
-// jobOf stands for the program that wrote a line, or is 0. A logger does not count: a notice often has its own.
-func jobOf(r *record.Record) uint64 {
+// JobOf stands for the program that wrote a line, or is 0. A logger does not count: a notice often has its own.
+func JobOf(r *record.Record) uint64 {
 	job := cmp.Or(r.Get(record.Job), r.Get(record.Container))
 	if job == "" {
 		return 0
@@ -44,18 +65,21 @@ func jobOf(r *record.Record) uint64 {
 	return xxhash.Sum64String(job)
 }
 
-func (f *fragment) failure() failure {
-	status := statusOf(&f.rec)
-	if !isFailure(status) {
+// failure is empty for a success.
+func (f *Fragment) failure() failure {
+	if !record.IsFailure(f.Status) {
 		return failure{}
 	}
-	return failure{at: cmp.Or(f.own, f.inherited).At, request: requestOf(&f.rec), job: jobOf(&f.rec), loggedBy: statements{f.Statement},
-		status: status, sequel: f.Sequel}
+	return failure{at: f.at().At, request: f.Request, job: JobOf(&f.Record), loggedBy: statements{f.Statement}, status: f.Status, sequel: f.Sequel}
+}
+
+func (c Call) failure() failure {
+	return failure{at: c.Time, request: c.Request, job: c.Job, loggedBy: statements{c.Statement}, status: c.Status, sequel: c.Sequel}
 }
 
 func (l *failures) add(f *failure) {
 	switch {
-	case !isFailure(f.status) || f.at == 0 || f.sequel != prose.Unsaid:
+	case !record.IsFailure(f.status) || f.at == 0 || f.sequel != prose.Unsaid:
 	case len(l.ring) < maxFailures:
 		l.ring = append(l.ring, *f)
 	default:
