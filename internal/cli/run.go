@@ -59,7 +59,7 @@ through, and the report goes to stderr at its end.`,
 		},
 	}
 	cmd.Flags().SetInterspersed(false) // flags after the command's name are the program's
-	cmd.Flags().StringVar(&r.save, "save", "", "keep the calls in this `file`, which ratetop opens like any log")
+	cmd.Flags().StringVar(&r.save, "save", "", "keep the calls in this `file`, which ratetop opens like any log;\nan earlier capture is moved aside, and DIR/ gets a new file for each run")
 	cmd.Flags().StringVar(&r.job, "job", "", "the job `name` of every call (default: each script's name)")
 	a.addScreenFlags(cmd)
 	return cmd
@@ -89,6 +89,9 @@ func (r *runner) run(cmd *cobra.Command, words []string) error {
 		return r.runUnhooked(program, err)
 	}
 	defer func() { r.warnOf(r.file.Close()) }()
+	if r.file.Earlier != "" {
+		r.warn("moved the earlier capture to %s", r.file.Earlier)
+	}
 	variables, err := r.file.Environment(words, r.job)
 	if err != nil {
 		return r.runUnhooked(program, err)

@@ -4,7 +4,6 @@ package capture
 import (
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -17,31 +16,22 @@ const maxBytes = 256 << 20
 // A File is where the hooks write. They never create it.
 type File struct {
 	Path    string
+	Earlier string // where the capture that was at Path has been moved, if there was one
 	tempDir string // empty when the file is to be kept
 	ending  sync.Once
 }
 
-// Create makes an empty file that only its owner can read: at save, or else in a temporary folder.
+// Create makes an empty file that only its owner can read: where save says, or else in a temporary folder.
 func Create(save string) (*File, error) {
-	file := new(File)
-	var err error
-	if save == "" {
-		file.tempDir, err = privateDir("ratetop-run-")
-		file.Path = filepath.Join(file.tempDir, "calls.jsonl")
-	} else {
-		file.Path, err = filepath.Abs(save) // the program may change its directory
+	if save != "" {
+		return createSaved(save)
 	}
+	dir, err := privateDir("ratetop-run-")
 	if err != nil {
 		return nil, err
 	}
-	if info, err := os.Stat(file.Path); err == nil && !info.Mode().IsRegular() {
-		return nil, fmt.Errorf("%s is no regular file", save) // a pipe could block the program
-	}
-	f, err := os.OpenFile(file.Path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err == nil {
-		err = errors.Join(f.Chmod(0o600), f.Close())
-	}
-	if err != nil {
+	file := &File{Path: filepath.Join(dir, "calls.jsonl"), tempDir: dir}
+	if err := createPrivate(file.Path, os.O_EXCL); err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
 	return file, nil
