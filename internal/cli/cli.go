@@ -47,7 +47,6 @@ func Run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	}
 	a := &app{stdin: stdin, stdout: stdout, stderr: stderr}
 	root := a.root()
-	namesake := yieldToNamesake(root, args)
 	root.SetArgs(append([]string{}, args...))
 	err := root.ExecuteContext(context.Background())
 	if err == nil || errors.Is(err, syscall.EPIPE) {
@@ -57,9 +56,6 @@ func Run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 		return int(status)
 	}
 	a.warn("%v", err)
-	if namesake != "" {
-		a.warn("./%s was taken for a source; for the command of that name, put -- before its arguments", namesake)
-	}
 	if _, ok := errors.AsType[findingError](err); ok {
 		return exitFinding
 	}

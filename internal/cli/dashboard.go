@@ -72,7 +72,7 @@ func (a *app) demo() *cobra.Command {
 		},
 	}
 	a.addScreenFlags(cmd)
-	hideCommonFlags(cmd, "tz", "lang", "config")
+	takeOnly(cmd, "tz", "lang", "config")
 	return cmd
 }
 

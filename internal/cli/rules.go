@@ -26,6 +26,6 @@ func (a *app) rules() *cobra.Command {
 			})
 		},
 	}
-	hideCommonFlags(cmd)
+	takeOnly(cmd)
 	return cmd
 }

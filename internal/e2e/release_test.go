@@ -43,14 +43,18 @@ func flagsAndRules(t *testing.T) (list []string) {
 	return list
 }
 
-// acceptsHidden says whether a promised flag that a command's help leaves out is still known to it.
-func acceptsHidden(t *testing.T, promise string) bool {
+// withdrawn holds the flags that demo and rules accepted and ignored. docs/changelog.md has the upgrade step.
+var withdrawn = map[string]string{
+	"demo":  inputFlags,
+	"rules": inputFlags + " --tz --lang --config",
+}
+
+const inputFlags = "--since --until --format --field --pattern --encoding --date-order --profile --limit --no-learn --key-by " +
+	"--job-timeout --mute --interval --prometheus --victorialogs --query --otlp --http.config.file"
+
+func isWithdrawn(promise string) bool {
 	words := strings.Fields(promise)
-	if len(words) != 3 || words[0] != "flag" || words[1] != "demo" && words[1] != "rules" {
-		return false
-	}
-	out, err := command(t, words[1], "--help", words[2]).CombinedOutput()
-	return err == nil || strings.Contains(string(out), "flag needs an argument")
+	return len(words) == 3 && words[0] == "flag" && slices.Contains(strings.Fields(withdrawn[words[1]]), words[2])
 }
 
 func TestNothingThatWasReleasedHasGone(t *testing.T) {
@@ -69,7 +73,7 @@ func TestNothingThatWasReleasedHasGone(t *testing.T) {
 		for line := range strings.Lines(string(promised)) {
 			line = strings.TrimSpace(line)
 			// The first two releases also listed Go names, which are not promised.
-			if !strings.HasPrefix(line, "go ") && !slices.Contains(commandLine, line) && !acceptsHidden(t, line) {
+			if !strings.HasPrefix(line, "go ") && !slices.Contains(commandLine, line) && !isWithdrawn(line) {
 				t.Errorf("%s promised %s", path, line)
 			}
 		}

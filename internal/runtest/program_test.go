@@ -83,15 +83,6 @@ func TestTheProgramRunsWhenNothingCanBeWritten(t *testing.T) {
 	}
 }
 
-func TestAFileNamedRunStillOpens(t *testing.T) {
-	u := newUser(t)
-	check(t, os.WriteFile(u.temp+"/run", []byte(`{"key":"mall-a","status":429}`+"\n"), 0o600))
-	got := u.do("sh", "-c", `cd "$TMPDIR" && "$0" run && "$0" run -- echo started`, binary)
-	if !strings.Contains(got.stdout, "mall-a") || !strings.HasSuffix(got.stdout, "started\n") {
-		t.Errorf("%+v", got)
-	}
-}
-
 // converse starts a command and waits for its first line.
 func (u *user) converse(words ...string) (*exec.Cmd, io.WriteCloser, *bufio.Reader) {
 	cmd := u.command(words...)
