@@ -126,18 +126,17 @@ type retryingClient struct {
 	lastCall time.Time
 }
 
-// run fetches every order, and returns how many calls were refused.
-func (c *retryingClient) run(t *testing.T, server nginx) int {
+// run fetches every order.
+func (c *retryingClient) run(t *testing.T, server nginx) {
 	t.Helper()
 	client := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: c.workers}, Timeout: time.Minute}
 	defer client.CloseIdleConnections()
-	var taken, refused atomic.Int64
+	var taken atomic.Int64
 	var workers sync.WaitGroup
 	for range c.workers {
 		workers.Go(func() {
 			for order := taken.Add(1); order <= int64(c.orders); order = taken.Add(1) {
 				for try := 0; c.isRefused(t, client, fmt.Sprintf("%s/v1/orders/%d", server.url, 1000+order)); try++ {
-					refused.Add(1)
 					backoff := 200 * time.Millisecond << min(try, 3)
 					time.Sleep(backoff + rand.N(backoff/2))
 				}
@@ -146,7 +145,6 @@ func (c *retryingClient) run(t *testing.T, server nginx) int {
 		})
 	}
 	workers.Wait()
-	return int(refused.Load())
 }
 
 func (c *retryingClient) isRefused(t *testing.T, client *http.Client, url string) bool {

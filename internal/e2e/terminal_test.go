@@ -216,13 +216,14 @@ func TestKeysWorkAfterTheDashboardWasSuspended(t *testing.T) {
 	check(t, terminal.Type("\x1a"))
 	check(t, terminal.Await("Stopped"))
 	check(t, terminal.Type("fg; echo status $?\n"))
-	check(t, terminal.Await("mall-b"))
-	for range 50 { // a key that comes while the terminal is being set up is lost
-		check(t, terminal.Type("2"))
-		if time.Sleep(100 * time.Millisecond); strings.Contains(terminal.String(), "ENDPOINT") {
-			break
+	// The dashboard takes the terminal at its start, when it resumes, and on SIGCONT. A key before the last is lost.
+	for deadline := time.Now().Add(time.Minute); strings.Count(terminal.Raw(), "\x1b[?1049h") < 3; {
+		if time.Now().After(deadline) {
+			t.Fatalf("the dashboard did not come back:\n%s", terminal)
 		}
+		time.Sleep(10 * time.Millisecond)
 	}
+	check(t, terminal.Type("2"))
 	check(t, terminal.Await("ENDPOINT"))
 	check(t, terminal.Type("q"))
 	check(t, terminal.Await("status 0"))
