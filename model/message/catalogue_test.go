@@ -48,7 +48,7 @@ var wordsByType = map[string][]string{
 	"Algorithm": namesOf[call.Algorithm](), "Basis": namesOf[snapshot.Basis](), "Class": namesOf[call.Class](),
 	"Severity": namesOf[snapshot.Severity](), "State": namesOf[snapshot.State](), "Unit": namesOf[call.Unit](),
 	"SourceState": namesOf[snapshot.SourceState](),
-	"Verdict":     {string(compare.Better), string(compare.Worse), string(compare.Same), string(compare.New), string(compare.Gone)},
+	"Verdict":     {string(compare.Better), string(compare.Worse), string(compare.Same), string(compare.Unknown), string(compare.New), string(compare.Gone)},
 }
 
 // namesOf counts up until String runs off the end of its list, so that a new value needs no change here.

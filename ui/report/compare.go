@@ -1,8 +1,8 @@
 package report
 
 import (
-	"cmp"
 	"io"
+	"slices"
 	"strings"
 
 	"ratetop/model/compare"
@@ -19,6 +19,13 @@ type comparison struct {
 	Jobs                 table
 	Changes              []groupChange
 }
+
+// How many of each a comparison lists.
+const (
+	comparedJobs   = 40
+	comparedGroups = 10
+	namedJobs      = 10 // in a sentence
+)
 
 type groupChange struct {
 	Title  string
@@ -72,7 +79,7 @@ func (r Report) comparison(result *compare.Result) comparison {
 			text += r.Say("; %s with no retry yet", message.Count(s.Pending, "request"))
 		}
 		if failed := compare.Failed(&s.Total); failed > 0 {
-			text += r.Say("; %d more failed with 401, 403, 503 or no response", failed)
+			text += r.Say("; %d more failed with a 4xx, a 5xx or no response", failed)
 		}
 		return text + "."
 	}
@@ -81,9 +88,13 @@ func (r Report) comparison(result *compare.Result) comparison {
 		Tone:  map[compare.Verdict]string{compare.Better: "good", compare.Worse: "critical"}[result.Verdict],
 		Sides: []string{side("Before", result.Before), side("After", result.After)},
 	}
+	if names := r.jobNames(result.Jobs, compare.Job.MayLackSuccesses); names != "" {
+		c.Sides = append(c.Sides, r.Say("For %s, a side has no accepted call: all failed, or only errors are logged. "+
+			"So errors were also counted per minute. Log successful calls too.", names))
+	}
 	add := func(title message.Template, all []*snapshot.Group) {
 		change := groupChange{Title: r.Say(title)}
-		groups, more := first(r.Lang, all, 10)
+		groups, more := first(r.Lang, all, comparedGroups)
 		for _, g := range groups {
 			change.Groups = append(change.Groups, r.title(&g.Finding)+": "+r.Of(g.Summary))
 		}
@@ -100,30 +111,48 @@ func (r Report) comparison(result *compare.Result) comparison {
 }
 
 func (r Report) verdictWords(result *compare.Result) string {
-	var parts []string
-	for _, verdict := range []compare.Verdict{compare.Worse, compare.Better} {
-		var names []string
-		for _, j := range result.Jobs {
-			if j.Verdict == verdict && len(names) < 10 {
-				names = append(names, r.Job(j.Name))
-			}
-		}
-		if len(names) > 0 {
-			parts = append(parts, r.Say("%s for %s", r.Word(verdict), r.List(names)))
-		}
-	}
 	if result.Verdict == compare.Same {
 		return r.Say("the same, as far as these calls can tell.")
 	}
-	return cmp.Or(strings.Join(parts, "; "), r.Word(result.Verdict)) + "."
+	var parts []string
+	for _, verdict := range []compare.Verdict{compare.Worse, compare.Unknown, compare.Better} {
+		words := r.Word(verdict)
+		if verdict == compare.Unknown {
+			words = r.Say("the logs cannot tell")
+		}
+		names := r.jobNames(result.Jobs, func(j compare.Job) bool { return j.Verdict == verdict })
+		switch {
+		case names != "":
+			parts = append(parts, r.Say("%s for %s", words, names))
+		case verdict == result.Verdict: // that of the total, and of no single job
+			parts = append(parts, words)
+		}
+	}
+	return strings.Join(parts, "; ") + "."
+}
+
+func (r Report) jobNames(jobs []compare.Job, wanted func(compare.Job) bool) string {
+	var names []string
+	for _, j := range jobs {
+		if wanted(j) && len(names) < namedJobs {
+			names = append(names, r.Job(j.Name))
+		}
+	}
+	return r.List(names)
 }
 
 func (r Report) jobChanges(all []compare.Job) table {
 	t := table{Title: r.Say("Jobs"), Columns: []draw.Column{
 		name("JOB"), {Title: "VERDICT"}, figure("CALLS"), figure("429"), figure("RATE"), figure("LOST"),
 	}}
-	jobs, more := first(r.Lang, all, 40)
+	jobs, more := first(r.Lang, all, comparedJobs)
 	t.More = more
+	anyFailed := slices.ContainsFunc(jobs, func(j compare.Job) bool {
+		return j.Before != nil && compare.Failed(j.Before) > 0 || j.After != nil && compare.Failed(j.After) > 0
+	})
+	if anyFailed {
+		t.Columns = append(t.Columns, figure("FAILED"))
+	}
 	for _, j := range jobs {
 		pair := func(figure func(*snapshot.Stats) string) string {
 			before, after := phrase.Unknown, phrase.Unknown
@@ -135,11 +164,15 @@ func (r Report) jobChanges(all []compare.Job) table {
 			}
 			return before + " → " + after
 		}
-		t.Rows = append(t.Rows, []string{
+		row := []string{
 			r.Job(j.Name), r.Word(j.Verdict),
 			pair(func(s *snapshot.Stats) string { return exact(s.Calls) }), pair(func(s *snapshot.Stats) string { return exact(s.Throttled) }),
 			pair(func(s *snapshot.Stats) string { return phrase.Share(s.Throttled, s.Calls) }), pair(func(s *snapshot.Stats) string { return exact(s.Lost) }),
-		})
+		}
+		if anyFailed {
+			row = append(row, pair(func(s *snapshot.Stats) string { return exact(compare.Failed(s)) }))
+		}
+		t.Rows = append(t.Rows, row)
 	}
 	return t
 }
