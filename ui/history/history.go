@@ -89,51 +89,6 @@ func Refine(coarse, fine []snapshot.Point) []snapshot.Point {
 	return slices.Concat(coarse[:i], fine, coarse[j:])
 }
 
-// An Incident is an incident and its key.
-type Incident struct {
-	snapshot.Incident
-	Key       *snapshot.Key
-	OtherKeys int // of one that was Joined, whose Key had the worst part
-}
-
-// Incidents returns those of the keys, in the order that they ended.
-func Incidents(keys ...*snapshot.Key) (all []Incident) {
-	for _, k := range keys {
-		for _, in := range k.Incidents {
-			all = append(all, Incident{Incident: in, Key: k})
-		}
-	}
-	slices.SortStableFunc(all, func(a, b Incident) int { return a.To.Compare(b.To) })
-	return all
-}
-
-// Joined makes one of the incidents that overlap in time, on whichever keys.
-func Joined(incidents []Incident) (joined []Incident) {
-	slices.SortStableFunc(incidents, func(a, b Incident) int { return a.From.Compare(b.From) })
-	var worst Incident
-	var keys map[*snapshot.Key]bool
-	for _, in := range incidents {
-		if n := len(joined); n == 0 || in.From.Sub(joined[n-1].To) > time.Minute {
-			joined, worst, keys = append(joined, in), in, map[*snapshot.Key]bool{in.Key: true}
-			continue
-		}
-		all := &joined[len(joined)-1]
-		if Compare(in, worst) < 0 {
-			worst = in
-		}
-		if in.To.After(all.To) {
-			all.To = in.To
-		}
-		keys[in.Key] = true
-		all.Key, all.OtherKeys = worst.Key, len(keys)-1
-		all.Refused, all.Failed = all.Refused+in.Refused, all.Failed+in.Failed
-	}
-	return joined
-}
-
-// Compare puts the worse incident first.
-func Compare(a, b Incident) int { return cmp.Compare(b.Refused+b.Failed, a.Refused+a.Failed) }
-
 // Nearest returns the index of the incident at t or last before it, else of the first. It is -1 when there is none.
 func Nearest(incidents []snapshot.Incident, t time.Time) int {
 	i := len(incidents) - 1
