@@ -117,7 +117,7 @@ func ShellWord(word string) string {
 // Grouped writes a number whole, with commas between its thousands.
 func Grouped(n float64) string {
 	digits := strconv.FormatFloat(n, 'f', 0, 64)
-	for i := len(digits) - 3; i > 0; i -= 3 {
+	for i := len(digits) - 3; i > 0 && digits[i-1] != '-'; i -= 3 {
 		digits = digits[:i] + "," + digits[i:]
 	}
 	return digits
