@@ -214,3 +214,25 @@ func TestALateMergeAppliesFromThenOn(t *testing.T) {
 		t.Errorf("keys of %v credentials, %d calls, late: %v", credentialCounts(s), s.Total.Calls, s.Knowledge.Late)
 	}
 }
+
+func TestWhichCallsCanJoinTwoCredentials(t *testing.T) {
+	const old = "all kind=credential; 0s 200 x3/1s key=old quota=300+1/5000 reset=1h; "
+	for name, c := range map[string]struct {
+		script string
+		keys   int
+	}{
+		"a refresh":            {old + "5s 200 x3/1s quota=303+1/5000 reset=1h", 1},
+		"a key with a name":    {old + "all; 5s 200 x3/1s quota=303+1/5000 reset=1h", 2},
+		"another host":         {old + "5s 200 x3/1s quota=303+1/5000 reset=1h host=other.example", 2},
+		"another reset":        {old + "5s 200 x3/1s quota=303+1/5000 reset=61m", 2},
+		"replies of 304":       {old + "5s 304 x3/1s quota=303+1/5000 reset=1h", 2},
+		"errors":               {old + "5s 500 x3/1s quota=303+1/5000 reset=1h", 2},
+		"refusals by a window": {old + "5s 429 x3/1s quota=303+1/5000 reset=1h", 2},
+		"call time":            {"all kind=credential; 0s 200 x3/1s key=old time=300+1/600; 5s 200 x3/1s time=303+1/600", 2},
+	} {
+		s := Run(t, c.script, model.Options{}).Snapshot(time.Time{})
+		if len(s.Keys) != c.keys || c.keys == 1 && s.Keys[0].Name != "old" {
+			t.Errorf("%s: %d keys, the first %s", name, len(s.Keys), s.Keys[0].Name)
+		}
+	}
+}

@@ -99,6 +99,7 @@ func TestPredictionsMatchTheChangeReallyMade(t *testing.T) {
 			With(Unseen, func(j *sim.Job) { j.Name, j.Gap, j.Items = "x", 1200*ms, 400 }))}, []string{"own-key:a", "pace:a=1s", "obey:a"}},
 	} {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			for seed := range uint64(3) {
 				scenario := vary(c.story, seed)
 				engine := EngineOf(t, scenario.Log(), model.Options{Demand: true})

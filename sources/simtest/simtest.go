@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"regexp"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -85,6 +86,19 @@ func Rewrite(pattern, replacement string) func([]byte) []byte {
 
 // ErrorsOnly takes the successes out of a log.
 var ErrorsOnly = Rewrite(`(?m)^.*"status":200.*\n`, "")
+
+// Limits reads limits as --limit takes them, parted by spaces.
+func Limits(t testing.TB, text string) (limits []call.Override) {
+	t.Helper()
+	for word := range strings.FieldsSeq(text) {
+		limit, err := call.ParseOverride(word)
+		if err != nil {
+			t.Fatal(err)
+		}
+		limits = append(limits, limit)
+	}
+	return limits
+}
 
 // CallsOf parses a log.
 func CallsOf(t testing.TB, log []byte) (calls []call.Call) {

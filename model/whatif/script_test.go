@@ -1,0 +1,182 @@
+package whatif_test
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"ratetop/model"
+	"ratetop/model/whatif"
+	. "ratetop/sources/simtest"
+)
+
+// A trial is a script, the limits that it ran against, and changes to it, all as they would be typed.
+type trial struct{ limits, script, changes string }
+
+func (c trial) replay(t *testing.T) (whatif.WhatIf, error) {
+	t.Helper()
+	e := Run(t, c.script, model.Options{Demand: true, NoLearn: true, Overrides: Limits(t, c.limits)})
+	return e.WhatIf(t.Context(), "", changesOf(t, c.changes))
+}
+
+func (c trial) result(t *testing.T) whatif.WhatIf {
+	t.Helper()
+	w, err := c.replay(t)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return w
+}
+
+// In the scripts a job sends a call every 100 ms, and retries none. The window accepts 10 calls in each 10 s of the clock.
+const (
+	tenIn10s   = "window=10/10s,fixed"
+	theEnd     = "; 1h 200 key=other job=z"
+	twenty     = "0s 200 x10/100ms; 1s 429 x10/100ms" + theEnd
+	tenAndTen  = "0s 200 x10/100ms; 1s 429 x10/100ms job=b; 30s 200 job=b" + theEnd
+	tenTokens  = "all cost=100; 0s 200 x10/10ms; 100ms 429 x10/10ms" + theEnd
+	sixAtATime = "1s 200 x3/0s took=1s; 1s 429 x3/0s took=990ms; 2020ms 200 x3/0s took=1s" + theEnd
+)
+
+func TestWhatEachChangeLeaves(t *testing.T) {
+	for _, c := range []struct {
+		trial
+		want int64
+	}{
+		{trial{tenIn10s, twenty, "pace:a=1001ms"}, 0},
+		{trial{tenIn10s, twenty, "pace:a=1s"}, 1},    // where rounding decides a call, the log does
+		{trial{tenIn10s, twenty, "pace:a=800ms"}, 3}, // 13 calls in the first window
+		{trial{tenIn10s, twenty, "shift:a=9003ms"}, 0},
+		{trial{tenIn10s, twenty, "shift:a=8450ms"}, 6},
+		{trial{tenIn10s, twenty, "batch:a=2"}, 0},
+		{trial{tenIn10s, twenty, "scale:a=0.75"}, 5},
+		{trial{tenIn10s, twenty, "scale:a=2"}, 30},
+		{trial{tenIn10s, twenty, "own-key:a"}, 10},
+		{trial{tenIn10s, tenAndTen, "own-key:b"}, 0},
+		{trial{tenIn10s, twenty, "try-limit:window=16"}, 4},
+		{trial{tenIn10s, twenty, "try-limit:k:window=16 try-limit:minute=12/1m"}, 8},
+		{trial{"", "0s 200 x10/100ms unnamed=1+1/10 reset=10s; 1s 429 x10/100ms unnamed=10/10 reset=10s" + theEnd, "pace:a=800ms"}, 3},
+		{trial{"", "0s 200 x4/100ms minute=7+1/10 reset=1m; 400ms 429 x6/100ms minute=10/10 reset=1m" + theEnd, "batch:a=2"}, 1}, // 6 were used before
+		{trial{"tokens=1000/1m", tenTokens, "try-limit:tokens=1500"}, 5},
+		{trial{"m:tokens=1000/1m", strings.Replace(tenTokens, "all", "all model=m", 1), "try-limit:m:tokens=1500"}, 5},
+		{trial{"concurrency=3", sixAtATime, "concurrency:a=3"}, 0},
+	} {
+		w := c.result(t)
+		var byJob int64
+		for _, r := range w.Predicted.Refused {
+			byJob += r.Throttled
+		}
+		if len(w.Keys) == 0 || w.Replayed != w.Observed || w.Predicted.Throttled != c.want || byJob != c.want {
+			t.Errorf("%+v: %d observed, %d replayed, %d predicted, %d by job %v", c, w.Observed, w.Replayed, w.Predicted.Throttled, byJob, w.Caveats)
+		}
+	}
+}
+
+func TestTheDelayIsThatOfTheChangedJobs(t *testing.T) {
+	for changes, want := range map[string]time.Duration{"shift:a=1m": time.Minute, "shift:a=1m shift:b=2m": 2 * time.Minute, "batch:a=10 shift:a=1s": time.Second} {
+		if got := (trial{tenIn10s, tenAndTen, changes}).result(t).Predicted.AddedDelay; (got - want).Abs() > time.Second {
+			t.Errorf("%s: got %v, want %v", changes, got, want)
+		}
+	}
+}
+
+func TestWhenAReplayIsRefusedOrComesWithACaveat(t *testing.T) {
+	// Of n+11 calls within 2 s the window refuses n+1, but the log shows one refusal.
+	overfull := func(n int) string { return fmt.Sprintf("0s 200 x10/10ms; 100ms 429; 110ms 200 x%d/10ms", n) + theEnd }
+	withRoom := func(n int) string { return twenty + fmt.Sprintf("; 1m 429 x%d/11s", n) }
+	for name, c := range map[string]struct {
+		trial
+		says     string
+		replayed bool
+	}{
+		"a sound replay":                {trial{tenIn10s, twenty, "pace:a=1s"}, "", true},
+		"a pace that cannot last":       {trial{tenIn10s, twenty, "pace:a=995ms"}, "sustains one call per 1 s", true},
+		"two paces that cannot":         {trial{tenIn10s, tenAndTen, "pace:a=1900ms pace:b=2s"}, "sustains", true},
+		"one of them on its own key":    {trial{tenIn10s, tenAndTen, "pace:a=1s pace:b=1s own-key:b"}, "", true},
+		"whole seconds":                 {trial{tenIn10s, "all coarse; 0s 200 x10/0s; 1s 429 x10/0s" + theEnd, "pace:a=1s"}, "whole-second", true},
+		"3 times the refusals and 20":   {trial{tenIn10s, overfull(22), ""}, "do not act", true},
+		"more than that":                {trial{tenIn10s, overfull(23), ""}, "far more", false},
+		"half were refused with room":   {trial{tenIn10s, withRoom(10), ""}, "do not act", true},
+		"most were":                     {trial{tenIn10s, withRoom(11), ""}, "had room", false},
+		"a limit under one call":        {trial{"window=0.5/10s", twenty, ""}, "less than one call", false},
+		"no limit":                      {trial{"", twenty, ""}, "headers, or give", false},
+		"no limit, and whole seconds":   {trial{"", "all coarse; " + twenty, ""}, "finer than a second", false},
+		"a doubtful key beside another": {trial{tenIn10s, twenty + "; all key=l; " + overfull(22), ""}, "l is left out", true},
+	} {
+		w := c.result(t)
+		caveats := strings.Trim(fmt.Sprint(w.Caveats), "[]")
+		if !strings.Contains(caveats, c.says) || c.says == "" && caveats != "" || (len(w.Keys) == 1) != c.replayed || w.Observed == 0 {
+			t.Errorf("%s: replayed %v with %q", name, w.Keys, caveats)
+		}
+		if w.Doubtful != (c.says == "do not act") || w.Doubtful && len(w.Candidates) > 0 {
+			t.Errorf("%s: doubtful: %v, with %d candidates", name, w.Doubtful, len(w.Candidates))
+		}
+	}
+}
+
+func TestKeysComeWorstFirstWithAtMostFiveNotes(t *testing.T) {
+	w := trial{tenIn10s, twenty + "; 0s 429 x9/0s key=thin1+1; all key=l; 0s 200 x10/100ms; 1s 429 x11/100ms", "pace:a=1s"}.result(t)
+	if !slices.Equal(w.Keys, []string{"l", "k"}) || len(w.Caveats) != 5 || w.Observed != 21 || len(w.Unchanged.Slots) > 0 {
+		t.Errorf("%d refusals on %v, with %v", w.Observed, w.Keys, w.Caveats)
+	}
+}
+
+func TestAChangeThatCannotBePlayedIsAnError(t *testing.T) {
+	for changes, want := range map[string]string{
+		"pace:y=1s": `no job "y"`, "try-limit:z:window=5": `no key, host or model "z"`, "try-limit:daily=5": "needs a window",
+		"try-limit:window=0.5": "less than one call", "try-limit:tokens=5/1m": "tokens are not counted",
+	} {
+		if _, err := (trial{tenIn10s, twenty, changes}).replay(t); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %q", changes, err, want)
+		}
+	}
+	if _, err := Run(t, twenty, model.Options{Demand: true}).WhatIf(t.Context(), "z", nil); err == nil {
+		t.Error("an unknown key is no error")
+	}
+}
+
+func TestWhichChangesAreSuggested(t *testing.T) {
+	const items = " GET=/products/{id}"
+	for name, c := range map[string]struct {
+		limits, script string
+		want           string // flags parted by "|", the best first; one that begins with "!" must be absent
+	}{
+		"one job":          {tenIn10s, twenty, "--pace a=1.05s|!--shift|!--own-key|!--batch|!--obey|!--concurrency"},
+		"two jobs":         {tenIn10s, "0s 200 x10/100ms; 1s 429 x10/100ms job=b" + theEnd, "--shift|--shift a=30s|--own-key a|--pace a=2.1s --pace b=2.1s"},
+		"mostly items":     {tenIn10s, "0s 200 x9/100ms; 900ms 200" + items + "; 1s 429 x10/100ms" + items + theEnd, "--pace a=1.05s|--batch a=20"},
+		"half items":       {tenIn10s, "0s 200 x10/100ms; 1s 429 x10/100ms" + items + theEnd, "--pace a=1.05s|!--batch"},
+		"an impatient job": {tenIn10s, "0s 200 x10/100ms; 1s 429 x9/1s request=1 wait=9s; 10s 200 request=1" + theEnd, "--pace a=1.05s|--obey a"},
+		"calls in flight":  {"concurrency=3", sixAtATime, "--concurrency a=3"},
+	} {
+		var got []string
+		for _, o := range (trial{c.limits, c.script, ""}).result(t).Candidates {
+			var flags []string
+			for _, change := range o.Changes {
+				flags = append(flags, change.Flag())
+			}
+			got = append(got, strings.Join(flags, " "))
+		}
+		for i, want := range strings.Split(c.want, "|") {
+			flag, absent := strings.CutPrefix(want, "!")
+			at := slices.IndexFunc(got, func(flags string) bool { return strings.HasPrefix(flags, flag) })
+			if (at < 0) != absent || i == 0 && at != 0 {
+				t.Errorf("%s: want %q of %q", name, want, got)
+			}
+		}
+	}
+}
+
+func TestASeriesHoldsItsFillBetweenCalls(t *testing.T) {
+	series := trial{tenIn10s + ",accepted", "0s 200 x5/100ms; 20s 200 x10/100ms; 21s 429 x4/100ms", "shift:a=1s"}.result(t).Unchanged
+	refused := 0.0
+	for _, slot := range series.Slots {
+		refused += slot.Refused
+	}
+	fills := [4]float64{series.Slots[0].Fill, series.Slots[99].Fill, series.Slots[101].Fill, series.Slots[210].Fill}
+	if !series.From.Equal(Epoch) || series.Step != 100*ms || fills != [4]float64{0.1, 0.5, 0, 1} || math.Abs(refused-4) > 1e-9 {
+		t.Errorf("from %v by %v: fills of %v, and %v refusals", series.From, series.Step, fills, refused)
+	}
+}
