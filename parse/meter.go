@@ -42,6 +42,9 @@ func (m *Meter) ReadPage(page io.Reader, at time.Time) (*call.Metrics, error) {
 	return m.meter.ReadPage(page, call.InstantOf(at))
 }
 
+// Flush is for after the last page. It returns the rises that were held in case another worker had answered, or nil.
+func (m *Meter) Flush(at time.Time) *call.Metrics { return m.meter.Flush(call.InstantOf(at)) }
+
 // Plan picks the families to ask a server for, given the names of its labels. list returns the names of the
 // server's metrics that have one of some labels, or of all its metrics when given none.
 func (m *Meter) Plan(labels []string, list func(having []string) ([]string, error)) ([]metric.Query, error) {
@@ -52,5 +55,5 @@ func (m *Meter) Plan(labels []string, list func(having []string) ([]string, erro
 // time order.
 func (m *Meter) ReadRange(results prom.Matrix) []*call.Metrics { return m.meter.ReadRange(results) }
 
-// Describe gives the latest page's Lines, Malformed and Problems, the families read as Formats, and Notes on why.
+// Describe gives the latest page's Lines, Malformed and Problems, the families read as Formats, Notes on why, and Warnings.
 func (m *Meter) Describe() snapshot.Source { return m.meter.Describe() }

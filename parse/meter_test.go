@@ -42,6 +42,9 @@ func scrapeSnapshot(t *testing.T, meter *parse.Meter, page []byte) *snapshot.Sna
 	}
 	e := model.NewEngine(model.Options{})
 	e.AddMetrics(m)
+	if held := meter.Flush(time.Unix(1_800_000_000, 0)); held != nil {
+		e.AddMetrics(held)
+	}
 	return e.Snapshot(time.Time{})
 }
 

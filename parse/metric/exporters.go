@@ -203,6 +203,7 @@ func (e *exporter) meanings(name string) (meanings []*meaning) {
 		}
 		s := wordsOf(name).meaning(k.kind)
 		s.origin, s.server, s.rank = e.name, e.server, rank
+		s.direction = 0
 		s.owner = strings.TrimSuffix(e.prefix, "_")
 		s.subject = cmp.Or(e.subject, s.owner)
 		s.labels = newLabelTable(e.labels, e.labels != labelNames{})

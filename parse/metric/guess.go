@@ -118,7 +118,8 @@ var (
 func (w words) meaning(k kind) *meaning {
 	subject := w.without(callWords, errorWords, refusalWords, timeWords, unitWords, filler, limitWords, overWords, subjectNoise)
 	s := &meaning{kind: k, origin: guessed, labels: usualLabels, scale: 1, rank: rankCounter}
-	s.server = w.has(inbound) && !w.has(outbound)
+	s.direction = w.direction()
+	s.server = s.direction == inboundCalls
 	s.subject, s.owner = strings.Join(subject, "_"), strings.Join(subject.without(inbound, outbound), "_")
 	switch {
 	case w.holds("milliseconds") || w.holds("millis") || w.holds("ms"):

@@ -50,7 +50,9 @@ func (m *Meter) Describe() snapshot.Source {
 	if len(s.Formats) == 0 {
 		s.Notes = append(s.Notes, "no family counts calls by HTTP status or states a limit; map one with [[metric]] in the config")
 	}
-	if h.restarts > 0 {
+	if warning := m.processes.warning(); warning != "" {
+		s.Warnings = append(s.Warnings, warning)
+	} else if h.restarts > 0 {
 		s.Notes = append(s.Notes, fmt.Sprintf("restarts seen: %d; counters that fell count again from 0", h.restarts))
 	}
 	if h.dropped > 0 {

@@ -61,6 +61,8 @@ type meaning struct {
 	key     string // the key of all its series
 	server  bool   // it counts calls received, so its replicas are not jobs
 
+	direction direction // 0 unless the meaning is guessed from the name
+
 	rank    int
 	outer   bool // it also sees refusals that never reach the families ranked before it
 	apart   bool // no other family counts its calls

@@ -49,12 +49,16 @@ type Meter struct {
 	keyCallers map[keyCallerID]*keyCaller
 	replicas   replicas
 	links      map[linkID]*link
+	directions map[keyID]keyNames
+	keysSplit  bool // some key has calls in two directions
 	health     health
 
 	// Of pages.
-	buffer bytes.Buffer
-	byText map[string]*series
-	page   int
+	buffer    bytes.Buffer
+	byText    map[string]*series
+	page      int
+	seen      []*series // on the latest page
+	processes processTracker
 }
 
 // New returns a Meter that has seen nothing. The mappings must be valid.
@@ -63,7 +67,8 @@ func New(opts Options) *Meter {
 		opts: opts, seed: maphash.MakeSeed(),
 		meanings: map[string][]*meaning{}, series: map[uint64]*series{}, byText: map[string]*series{},
 		families: map[familyID]*family{}, keyCallers: map[keyCallerID]*keyCaller{}, links: map[linkID]*link{},
-		callers: map[Who]unique.Handle[call.Caller]{}, requests: map[[2]string]unique.Handle[string]{},
+		directions: map[keyID]keyNames{},
+		callers:    map[Who]unique.Handle[call.Caller]{}, requests: map[[2]string]unique.Handle[string]{},
 	}
 }
 
@@ -75,11 +80,13 @@ type series struct {
 	outcome
 	bound    float64 // of a histogram's bucket, in seconds
 	gauge    *gaugePart
+	named    bool  // its key has a name for its direction
 	received *link // set when the called end reports it
 
 	page        int // the latest that had it
 	value, last float64
-	started     float64 // when the process that gave last did, or 0
+	started     float64   // when the process that gave last did, or 0
+	byProcess   []float64 // the value on each process's latest page
 }
 
 // An observation is a counter's rise, or a gauge's value.

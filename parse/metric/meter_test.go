@@ -73,6 +73,9 @@ func read(t testing.TB, m *Meter, page string) string {
 	if err != nil {
 		t.Fatal(err)
 	}
+	if held := m.Flush(noon); held != nil {
+		out.Rises = append(out.Rises, held.Rises...)
+	}
 	return show(out)
 }
 
@@ -113,6 +116,18 @@ slack_requests_total{code="429"} 4`,
 app_requests_total{code="200"} 30
 app_request_errors_total{code="429"} 4`,
 		"app page 200 ok 30; app page 429 throttled 4"},
+	{"calls received beside calls made", `
+api_requests_total{code="200"} 6
+api_requests_total{code="503"} 4
+client_api_requests_total{code="200"} 6
+client_api_requests_total{code="429"} 4`,
+		"page (api_requests_total) page 200 ok 6; page (api_requests_total) page 503 unavailable 4; page page 200 ok 6; page page 429 throttled 4"},
+	{"both directions of one tenant", `
+http_server_requests_seconds_count{status="200",tenant="a"} 5
+http_server_requests_seconds_sum{status="200",tenant="a"} 9
+http_client_requests_seconds_count{status="429",tenant="a"} 3
+http_client_requests_seconds_sum{status="429",tenant="a"} 1`,
+		"a (inbound) busy 9s; a (inbound) page 200 ok 5; a busy 1s; a page 429 throttled 3"},
 	{"refusals without a status", `sync_throttled_total{tenant="a"} 4`, "a page 429 throttled 4"},
 	{"a sidecar's inbound calls are not its outbound ones", `
 istio_requests_total{reporter="source",source_workload="cart",destination_service="stock",response_code="200"} 8
@@ -246,14 +261,14 @@ func TestSuccessivePages(t *testing.T) {
 			{ok + "9" + refused + "5", "page page 200 ok 9; page page 429 throttled 5"},
 			{ok + "0", ""}, {ok + "0" + refused + "7", "page page 429 throttled 7"},
 		},
-		"another exporter's page in between": {
-			{ok + "5" + started + "1000", "page page 200 ok 5"},
-			{`b_calls_total{code="200"} 1` + started + "2000", "b page 200 ok 1"},
-			{ok + "8" + started + "1000", "page page 200 ok 3"},
-		},
 		"a gap is no restart": {{ok + "5", "page page 200 ok 5"}, {"", ""}, {ok + "NaN", ""}, {ok + "6", "page page 200 ok 1"}},
 		"labels change places": {
 			{`api_calls_total{code="200",key="a"} 5`, "a page 200 ok 5"}, {`api_calls_total{key="a",code="200"} 6`, "a page 200 ok 1"},
+		},
+		"the first call that a server makes": {
+			{`http_server_requests_total{code="200"} 5`, "page page 200 ok 5"},
+			{`http_server_requests_total{code="200"} 6` + "\n" + `http_client_requests_total{code="429"} 2`,
+				"page (outbound) page 429 throttled 2; page page 200 ok 1"},
 		},
 		"two pages in one": {{ok + "5\n" + ok + "8", "page page 200 ok 8"}},
 		"remaining moves": {

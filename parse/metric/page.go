@@ -33,9 +33,38 @@ func (m *Meter) ReadPage(r io.Reader, at call.Instant) (*call.Metrics, error) {
 		m.page--
 		return nil, errors.New("this is not a page of Prometheus metrics")
 	}
-	out := m.metrics(p.observations(), at)
+	m.seen = p.onPage
+	out := m.metrics(p.observations(at), at)
 	out.Totals = m.page == 1
 	return out, nil
+}
+
+// Flush is for after the last page. It returns the rises that were held in case another worker had answered, or nil.
+func (m *Meter) Flush(at call.Instant) *call.Metrics {
+	if m.processes.releaseAt == 0 {
+		return nil
+	}
+	observations := make([]observation, len(m.seen))
+	for i, s := range m.seen {
+		observations[i].series = s
+		if s.gauge != nil {
+			observations[i].amount = s.value
+		}
+	}
+	return m.metrics(m.withHeld(observations), at)
+}
+
+// withHeld releases the held rises into the observations of the latest page.
+func (m *Meter) withHeld(observations []observation) []observation {
+	held := m.processes.release(m.series)
+	for i, o := range observations {
+		observations[i].amount += held[o.series]
+		delete(held, o.series)
+	}
+	for s, amount := range held {
+		observations = append(observations, observation{s, amount})
+	}
+	return observations
 }
 
 // A pageReader cuts a page into samples, and parses the labels only of wanted series that are new. expfmt cannot be
@@ -45,7 +74,7 @@ type pageReader struct {
 	labels  labelParser
 	samples int
 	started float64
-	seen    []*series
+	onPage  []*series
 }
 
 func (p *pageReader) scan(page []byte) {
@@ -139,42 +168,62 @@ func (p *pageReader) take(s *series, value float64) {
 		return
 	}
 	if s.page != p.page && s.family != nil {
-		p.seen = append(p.seen, s)
+		p.onPage = append(p.onPage, s)
 	}
 	s.page, s.value = p.page, value
 }
 
-// observations compares the page with what came before. A counter that is new, or has fallen, counts from 0.
-func (p *pageReader) observations() []observation {
-	restarted, afresh := false, false
-	observations := make([]observation, len(p.seen))
-	for i, s := range p.seen {
+// observations compares the page with what came before.
+func (p *pageReader) observations(at call.Instant) []observation {
+	observations := make([]observation, len(p.onPage))
+	current := scrape{page: p.page, started: p.started, counters: make([]*observation, 0, len(p.onPage))}
+	for i, s := range p.onPage {
 		observations[i] = observation{s, s.value}
-		if s.gauge != nil {
-			continue
+		if s.gauge == nil {
+			current.counters = append(current.counters, &observations[i])
+			current.total += s.value
+			current.fell = current.fell || s.value < s.last
 		}
-		// Some clients work the start time out anew for each page.
-		if s.value < s.last || s.started != 0 && p.started != 0 && math.Abs(p.started-s.started) > 2 {
-			afresh = afresh || s.value < s.last/2 || s.value >= s.last
-			s.last = 0
+	}
+	p.takeRises(current.counters)
+	if len(current.counters) > 0 {
+		p.processes.correct(&current, at, p.series)
+	}
+	if due := p.processes.releaseAt; due > 0 && p.page >= due {
+		return p.withHeld(observations)
+	}
+	return observations
+}
+
+// takeRises sets each counter's rise as if one process at a time answered. One that is new, or has fallen, counts from 0.
+func (p *pageReader) takeRises(counters []*observation) {
+	restarted, resetsAll := false, false
+	for _, c := range counters {
+		if c.value < c.last || c.started != 0 && p.started != 0 && math.Abs(p.started-c.started) > startJitter {
+			// A counter that falls by less than half says nothing of the series that are off the page.
+			resetsAll = resetsAll || c.value < c.last/2 || c.value >= c.last
+			c.last = 0
 			restarted = true
 		}
-		if s.family.meaning.kind == duration {
-			observations[i].amount = s.value - s.last
-		} else {
-			observations[i].amount = math.Floor(s.value) - math.Floor(s.last)
-		}
-		s.last, s.started = s.value, p.started
+		c.amount = c.riseFrom(c.last)
+		c.last, c.started = c.value, p.started
 	}
 	if restarted {
 		p.health.restarts++
 	}
-	if afresh { // a mere dip says nothing of the series that are off the page
+	if resetsAll {
 		for _, s := range p.series {
 			if s.page != p.page && s.started == 0 {
 				s.last = 0
 			}
 		}
 	}
-	return observations
+}
+
+// riseFrom is in whole calls, unless the series sums durations.
+func (s *series) riseFrom(earlier float64) float64 {
+	if s.family.meaning.kind == duration {
+		return s.value - earlier
+	}
+	return math.Floor(s.value) - math.Floor(earlier)
 }

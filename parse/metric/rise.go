@@ -22,6 +22,7 @@ func (m *Meter) metrics(observations []observation, at call.Instant) *call.Metri
 		}
 	}
 	m.choose()
+	m.nameDirections(observations)
 
 	out := &call.Metrics{Source: m.opts.Source, Time: at}
 	announced := map[unique.Handle[call.Caller]]bool{}
@@ -33,12 +34,13 @@ func (m *Meter) metrics(observations []observation, at call.Instant) *call.Metri
 		}
 		switch t.family.meaning.kind {
 		case calls:
-			if !announced[t.caller] {
-				announced[t.caller] = true
-				out.Rises = append(out.Rises, nothing(t.caller, noEndpoint))
+			caller := m.directed(t.caller, t.family)
+			if !announced[caller] {
+				announced[caller] = true
+				out.Rises = append(out.Rises, nothing(caller, noEndpoint))
 			}
 			if t.amount > 0 {
-				r := nothing(t.caller, t.endpoint)
+				r := nothing(caller, t.endpoint)
 				r.Status, r.Class, r.Calls = t.status, t.class, int64(t.amount)
 				counted = append(counted, r)
 			}
@@ -47,7 +49,7 @@ func (m *Meter) metrics(observations []observation, at call.Instant) *call.Metri
 				continue
 			}
 			if caller, ok := m.callerFor(t.series); ok {
-				r := nothing(caller, t.endpoint)
+				r := nothing(m.directed(caller, t.family), t.endpoint)
 				r.Busy = seconds(t.amount * t.family.meaning.scale)
 				out.Rises = append(out.Rises, r)
 			}
@@ -132,7 +134,7 @@ func (m *Meter) waitRises(buckets []observation) (rises []call.Rise) {
 	for _, h := range histograms {
 		if bins := binsOf(h); len(bins) > 0 {
 			caller, _ := m.callerFor(h[0].series)
-			r := nothing(caller, h[0].endpoint)
+			r := nothing(m.directed(caller, h[0].family), h[0].endpoint)
 			r.Waits = bins
 			rises = append(rises, r)
 		}

@@ -36,7 +36,7 @@ type Row struct {
 
 // Health is how one attempt to read a server or a metrics page went.
 type Health struct {
-	Page snapshot.Source // its Lines, Malformed, Formats, Problems and Notes count; zero for log lines
+	Page snapshot.Source // its Lines, Malformed, Formats, Problems, Warnings and Notes count; zero for log lines
 	Err  error           // it holds no credential
 }
 
@@ -175,7 +175,7 @@ func (r *Row) describe() snapshot.Source {
 		d.Malformed++
 	}
 	d.Notes = slices.Concat(d.Notes, r.page.Notes, r.notes)
-	d.Warnings = append(d.Warnings, r.warnings...)
+	d.Warnings = slices.Concat(d.Warnings, r.page.Warnings, r.warnings)
 	if r.duplicates > 0 {
 		d.Calls -= r.duplicates
 		d.Ignored += r.duplicates

@@ -32,11 +32,16 @@ type scraper struct {
 }
 
 func (s *scraper) Run(ctx context.Context, _ pipeline.Span) error {
+	var err error
 	if s.Pipeline.Follow {
 		s.follow(ctx, s.scrape)
-		return s.finish(nil)
+	} else {
+		err = s.report(ctx)
 	}
-	return s.finish(s.report(ctx))
+	if held := s.meter.Flush(s.clock.now()); held != nil {
+		s.row.Metrics(held)
+	}
+	return s.finish(err)
 }
 
 func (s *scraper) scrape(ctx context.Context) pipeline.Health {
@@ -52,6 +57,7 @@ func (s *scraper) scrape(ctx context.Context) pipeline.Health {
 		// The pages before the first that ends were cut short, and are nothing to count from.
 		if first := m.Totals || s.ended != endedBefore; first && (s.Pipeline.Follow || s.For > 0) {
 			m.Totals = false
+			s.meter.Flush(s.clock.now()) // what it holds is no rise either
 			m.Rises = slices.DeleteFunc(m.Rises, func(r call.Rise) bool { return r.Calls > 0 || r.Busy > 0 || r.Waits != nil })
 		}
 		s.row.Metrics(m)

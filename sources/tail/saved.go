@@ -47,6 +47,10 @@ func (s *savedScrapes) Run(ctx context.Context, _ pipeline.Span) error {
 		m.Totals = true
 		s.row.Metrics(m)
 	}
+	if held := meter.Flush(time.Time{}); held != nil {
+		held.Totals = true
+		s.row.Metrics(held)
+	}
 	return s.row.Finish(nil)
 }
 
