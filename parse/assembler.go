@@ -66,7 +66,7 @@ func (a *Assembler) Assemble(b *Block) []call.Call {
 			a.order.accept(c)
 			continue
 		}
-		if a.joiner.Admit(assemble.Call{Call: c, Job: note.job, Statement: note.statement, Sequel: note.sequel}) {
+		if a.joiner.Admit(assemble.Call{Call: c, Origin: note.origin}) {
 			a.put(c, note)
 		}
 	}

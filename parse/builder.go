@@ -60,13 +60,10 @@ func hashOfID(id string) uint64 {
 // build fills an empty call and note from a record that has a status. Here and below, structs are filled in place:
 // copying one that was just written, field by field, stalls the processor.
 func (b *builder) build(c *call.Call, note *callNote, r *record.Record, m *format.Mention, at stamp.Stamp, atStart bool) {
-	note.unitless, note.statement, note.sequel, note.doubt = -1, m.Statement, m.Sequel, at.Doubt
+	note.unitless, note.doubt = -1, at.Doubt
 	c.Source, c.Time, c.Duration, c.Status = b.origin.Name, at.At, call.Unknown, r.StatusCode()
 	if r.Has(record.Duration) {
 		readDuration(c, note, r, atStart)
-	}
-	if c.Status >= 400 {
-		note.job = assemble.JobOf(r)
 	}
 	if at.Coarse {
 		c.Traits |= call.CoarseTime
@@ -95,6 +92,11 @@ func (b *builder) build(c *call.Call, note *callNote, r *record.Record, m *forma
 	}
 
 	c.Request, c.FirstTry = target.hash(), m.FirstTry
+	var failedPath uint64
+	if c.Status >= 400 {
+		failedPath = target.pathHash()
+	}
+	note.origin = assemble.OriginOf(r, m, failedPath)
 	note.steady = reply.Steady
 	if p := id.Profile; r.TellsOfCost() || r.Has(record.Body) || reply.Asked != nil || p != nil && (p.LLM || p.ModelPaths) {
 		b.readCost(c, r, &reply, target)

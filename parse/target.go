@@ -91,14 +91,19 @@ const maxURL = 4096
 
 // hash stands for the path and query. Saved events hold it, so it must never change.
 func (t *target) hash() uint64 {
-	if t.path == "" {
-		return 0
-	}
-	h := xxhash.Sum64String(t.path)
-	if t.query != "" {
+	h := t.pathHash()
+	if t.path != "" && t.query != "" {
 		h ^= bits.RotateLeft64(xxhash.Sum64String(t.query), 1)
 	}
 	return h
+}
+
+// pathHash is hash without the query.
+func (t *target) pathHash() uint64 {
+	if t.path == "" {
+		return 0
+	}
+	return xxhash.Sum64String(t.path)
 }
 
 // readQuery finds the credential and the page size among the query's parameters.

@@ -9,7 +9,6 @@ import (
 	"ratetop/model/call"
 	"ratetop/parse/assemble"
 	"ratetop/parse/format"
-	"ratetop/parse/prose"
 	"ratetop/parse/record"
 	"ratetop/parse/stamp"
 	"ratetop/parse/view"
@@ -27,14 +26,12 @@ type parsed struct {
 
 // callNote is what the Assembler needs to know of a call beyond its fields.
 type callNote struct {
-	unitless  float64 // a duration of unknown unit, or -1
-	job       uint64  // of a failure: see assemble.JobOf
-	statement uint32
-	sequel    prose.Sequel
-	atStart   bool // Time is the start, until that duration has a unit
-	steady    bool // it has a reading of a limit that refills steadily
-	try       tryNumbering
-	doubt     stamp.Doubt
+	unitless float64 // a duration of unknown unit, or -1
+	origin   assemble.Origin
+	atStart  bool // Time is the start, until that duration has a unit
+	steady   bool // it has a reading of a limit that refills steadily
+	try      tryNumbering
+	doubt    stamp.Doubt
 }
 
 type placedNote struct {
@@ -45,7 +42,7 @@ type placedNote struct {
 // noteCall keeps a note, unless the call is a success that the Assembler has only to put in order.
 func (p *parsed) noteCall(place int, n *callNote) {
 	if c := &p.calls[place]; c.Status < 200 || c.Status >= 400 || c.Class == call.NoResponse ||
-		n.unitless >= 0 || n.statement != 0 || n.try != settled || n.steady || n.doubt != (stamp.Doubt{}) {
+		n.unitless >= 0 || n.origin.Statement != 0 || n.try != settled || n.steady || n.doubt != (stamp.Doubt{}) {
 		p.notes = append(p.notes, placedNote{*n, place})
 	}
 }
@@ -182,7 +179,8 @@ func (w *Worker) takeFragment(r *record.Record, m *format.Mention, at stamp.Stam
 	f.Mention, f.Line, f.after, f.Own = *m, w.line, len(b.calls), at
 	f.Record.Copy(r)
 	t := targetOf(r)
-	f.Status, f.Request = r.StatusCode(), t.hash()
+	f.Status = r.StatusCode()
+	f.Request, f.Path = t.hash(), t.pathHash()
 	if at.At == 0 {
 		f.Inherited = w.previousStamp()
 		if m.Role == format.Exception {

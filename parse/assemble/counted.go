@@ -1,16 +1,25 @@
 package assemble
 
 import (
+	"iter"
 	"slices"
 	"time"
 
 	"ratetop/model/call"
 	"ratetop/parse/format"
+	"ratetop/parse/record"
 	"ratetop/parse/stamp"
 )
 
-// recordWithin is how soon a complete record must follow another line to be of the same response. A retry takes longer.
-const recordWithin = 20 * time.Millisecond
+const (
+	// recordWithin is how soon a complete record must follow another line to be of the same response. A retry takes longer.
+	recordWithin = 20 * time.Millisecond
+	// fewCalls is how many calls back a second line is looked for, unless it is an exception's.
+	fewCalls = 16
+	// maxCountedFailures is how many failures back an exception's is. Every worker of a pool may fail before the first
+	// dump is written.
+	maxCountedFailures = 512
+)
 
 var repeatOfCountedCall = rule{
 	name: "another statement's line about a call that has a complete record",
@@ -19,7 +28,7 @@ var repeatOfCountedCall = rule{
 		if !j.mayRepeat(f) || !j.counted.repeatedBy(f) {
 			return false
 		}
-		j.current = nil
+		j.skip(f)
 		return true
 	},
 	sample: "2026-12-25 15:00:00.1 INFO url=https://h/a status=429\n2026-12-25 15:00:00.2 ERROR sync failed: HTTP 429",
@@ -39,7 +48,7 @@ var recordAfterTrace = rule{
 			if j.counted.repeatedByRecord(c) {
 				return drop
 			}
-			j.counted.add(c.Call, c.Statement)
+			j.counted.add(c)
 			return count
 		}
 		return undecided
@@ -60,34 +69,104 @@ var secondRecord = rule{
 	want:   "429 /a",
 }
 
-// countedCalls remembers the latest calls that had a complete record, since other lines may repeat them.
-type countedCalls struct {
-	ring [16]countedCall
-	next uint8
-}
+// countedCalls remembers the latest calls that no line can add to, since other lines may still repeat them. Failures are
+// kept apart, so that the successes of other workers do not evict them.
+type countedCalls struct{ successes, failures ring }
 
 type countedCall struct {
+	Origin
 	at          call.Instant
 	line        int64
 	request, id uint64
 	loggedBy    statements
 	status      call.Status
+	coarse      bool
 }
 
-func (w *countedCalls) add(c *call.Call, statement uint32) {
-	slot := &w.ring[w.next%uint8(len(w.ring))]
-	slot.at, slot.line, slot.request, slot.id, slot.status = c.Time, c.Line, c.Request, c.ID, c.Status
-	slot.loggedBy = statements{}
-	slot.loggedBy[0] = statement
-	w.next = (w.next + 1) % uint8(len(w.ring))
+func (c *countedCall) stamp() stamp.Stamp { return stampOf(c.at, c.coarse) }
+
+func stampOf(at call.Instant, coarse bool) (s stamp.Stamp) {
+	s.At, s.Coarse = at, coarse
+	return s
 }
+
+// A ring holds the latest calls. Its length is a power of two once it is full.
+type ring struct {
+	calls []countedCall
+	added int
+}
+
+// next returns the slot for a new call, which evicts the oldest once there are size of them.
+func (r *ring) next(size int) *countedCall {
+	if len(r.calls) < size {
+		r.calls = append(r.calls, countedCall{})
+	}
+	r.added++
+	return &r.calls[(r.added-1)&(size-1)]
+}
+
+// latest yields up to n calls, newest first.
+func (r *ring) latest(n int) iter.Seq[*countedCall] {
+	return func(yield func(*countedCall) bool) {
+		for back := range min(n, len(r.calls)) {
+			if !yield(&r.calls[(r.added-1-back)%len(r.calls)]) {
+				return
+			}
+		}
+	}
+}
+
+func (w *countedCalls) ringOf(status call.Status) (r *ring, size int) {
+	if record.IsFailure(status) {
+		return &w.failures, maxCountedFailures
+	}
+	return &w.successes, fewCalls
+}
+
+func (w *countedCalls) add(c Call) {
+	r, size := w.ringOf(c.Status)
+	slot := r.next(size)
+	slot.Origin, slot.at, slot.coarse = c.Origin, c.Time, c.Traits.Has(call.CoarseTime)
+	slot.line, slot.request, slot.id, slot.status = c.Line, c.Request, c.ID, c.Status
+	slot.loggedBy = statements{}
+	slot.loggedBy[0] = c.Statement
+}
+
+// addClosed remembers a response that is no longer open, if it is a failure with a time.
+func (w *countedCalls) addClosed(x *exchange) {
+	if record.IsFailure(x.status) && x.at().At != 0 {
+		*w.failures.next(maxCountedFailures) = x.asCounted()
+	}
+}
+
+func (x *exchange) asCounted() countedCall {
+	return countedCall{
+		Origin: OriginOf(&x.Record, &x.Mention, x.path),
+		at:     x.at().At, coarse: x.at().Coarse, line: x.Line, request: x.request, loggedBy: x.loggedBy, status: x.status,
+	}
+}
+
+// longPast says whether a call is too far behind a time for a line to repeat it. So are the calls before it.
+func (c *countedCall) longPast(now call.Instant) bool { return now.Sub(c.at) > 2*time.Second }
 
 // repeatedBy reports whether the fragment repeats one of the calls, and notes its statement there.
 func (w *countedCalls) repeatedBy(f *Fragment) bool {
-	for back := range len(w.ring) {
-		old := &w.ring[(int(w.next)+len(w.ring)-1-back)%len(w.ring)]
-		if old.at != 0 && sameStatus(old.status, f.Status) && (f.Request == 0 || f.Request == old.request) && !old.loggedBy.has(f.Statement) &&
-			f.Line-old.line <= maxDistance && near(f.at(), stamp.Stamp{At: old.at}) {
+	at := f.at()
+	r, reach := w.ringOf(f.Status)
+	if at.At == 0 || f.Record.Has(record.Duration) {
+		reach = fewCalls
+	}
+	back := 0
+	for old := range r.latest(reach) {
+		back++
+		if back > fewCalls && old.longPast(at.At) {
+			break
+		}
+		if old.loggedBy.has(f.Statement) || old.at == 0 || at.At == 0 && f.Line-old.line > maxDistance {
+			continue
+		}
+		if sameStatus(old.status, f.Status) && (old.request == 0 || f.repeatsRequest(old.request, old.path)) &&
+			near(at, old.stamp()) && !f.endsRetriesOf(old.sequel, old.stamp()) {
 			old.loggedBy.add(f.Statement)
 			return true
 		}
@@ -100,8 +179,8 @@ func (w *countedCalls) repeatedByRecord(c Call) bool {
 	if c.Statement == 0 || c.Request == 0 {
 		return false
 	}
-	for i := range w.ring {
-		old := &w.ring[i]
+	r, _ := w.ringOf(c.Status)
+	for old := range r.latest(fewCalls) {
 		if old.request != c.Request || old.status != c.Status || old.loggedBy.has(c.Statement) || c.Line-old.line > maxDistance {
 			continue
 		}

@@ -19,6 +19,7 @@ type Fragment struct {
 	Record    record.Record
 	Status    call.Status // of Record
 	Request   uint64      // the hash of Record's path and query, or 0
+	Path      uint64      // the same without the query
 	Line      int64
 	LineHash  uint64
 	Own       stamp.Stamp // the line's own time, if it has one
@@ -30,15 +31,44 @@ func (f *Fragment) at() stamp.Stamp { return cmp.Or(f.Own, f.Inherited) }
 // dropFields leaves a fragment nothing but its text.
 func (f *Fragment) dropFields() {
 	f.Record.Reset()
-	f.Status, f.Request = 0, 0
+	f.Status, f.Request, f.Path = 0, 0, 0
+}
+
+// repeatsRequest says whether the fragment can be about a request, given by its two hashes.
+func (f *Fragment) repeatsRequest(request, path uint64) bool {
+	mayCutQuery := record.IsFailure(f.Status) && !f.Record.Has(record.Duration)
+	return f.Request == 0 || f.Request == request || mayCutQuery && sameButForQuery(f.Request, f.Path, request, path)
+}
+
+// sameButForQuery says whether two requests have one path, and one of them no query. Spring and axios leave it out of
+// their exceptions, and many applications out of their own lines.
+func sameButForQuery(requestA, pathA, requestB, pathB uint64) bool {
+	return pathA == pathB && (requestA == pathA || requestB == pathB)
 }
 
 // A Call is a call that one line gave completely, with what else that line shows.
 type Call struct {
 	*call.Call
-	Job       uint64 // see JobOf
+	Origin
+}
+
+// An Origin is what the line behind a call shows beyond the call's fields.
+type Origin struct {
 	Statement uint32 // see format.Mention
-	Sequel    prose.Sequel
+	sequel    prose.Sequel
+
+	// Only failures have these.
+	directness directness
+	job, path  uint64
+}
+
+// OriginOf takes a line, and for a failure the hash of its path without the query.
+func OriginOf(r *record.Record, m *format.Mention, failedPath uint64) Origin {
+	o := Origin{Statement: m.Statement, sequel: m.Sequel}
+	if failedPath != 0 {
+		o.directness, o.job, o.path = directnessOf(r, m), jobOf(r), failedPath
+	}
+	return o
 }
 
 // A Response is what the fragments of one call add up to.
@@ -54,17 +84,18 @@ type Response struct {
 // An exchange is a request or a response, as far as its lines have told it.
 type exchange struct {
 	Response
-	loggedBy statements
-	status   call.Status
-	request  uint64
-	attempt  uint32 // the tag on its lines, or 0
+	loggedBy      statements
+	status        call.Status
+	request, path uint64 // as in Fragment
+	attempt       uint32 // the tag on its lines, or 0
 
 	lastHeader stamp.Stamp
 	lastLine   int64
 
-	answered bool // it has a status
-	touched  bool // a line has added to it since FlushIdle
-	done     bool // it was emitted or discarded
+	answered   bool // it has a status
+	touched    bool // a line has added to it since FlushIdle
+	done       bool // it was emitted or discarded
+	quotesBody bool // its last line is prose that ends in a colon, so the next may be the body
 }
 
 func (x *exchange) at() stamp.Stamp { return cmp.Or(x.Own, x.Inherited) }
@@ -79,6 +110,7 @@ func (x *exchange) hasBody() bool { return x.Mention.Role == format.StatusLine }
 
 func (x *exchange) absorb(f *Fragment) {
 	x.lastLine, x.touched = f.Line, true
+	x.quotesBody = f.Role.IsProse() && strings.HasSuffix(f.Text, ":")
 	if f.Statement != 0 {
 		x.loggedBy.add(f.Statement)
 	}
@@ -99,7 +131,9 @@ func (x *exchange) absorb(f *Fragment) {
 	}
 	x.Mention.Refused = x.Mention.Refused || f.Refused
 	x.Record.Absorb(&f.Record)
-	x.request = cmp.Or(x.request, f.Request)
+	if x.request == 0 {
+		x.request, x.path = f.Request, f.Path
+	}
 }
 
 // sameStatus says whether two statuses can be of one response. A refusal may be told once with its status and once without.

@@ -34,6 +34,7 @@ type Joiner struct {
 	requests []*exchange // with no response yet, oldest first
 	current  *exchange   // what the previous fragment belonged to, or nil
 	spare    *exchange   // a closed one that can be used again, or nil
+	standIn  exchange    // takes the rest of a dump whose call is counted already
 	pending  int         // how many of the open responses are still to be emitted
 
 	dump     taggedDump
@@ -71,7 +72,7 @@ func (j *Joiner) AdmitPlain(c *call.Call) bool {
 	if len(j.open) > 0 {
 		return false
 	}
-	j.counted.add(c, 0)
+	j.counted.add(Call{Call: c})
 	return true
 }
 
@@ -107,6 +108,16 @@ func (j *Joiner) previous(f *Fragment) *exchange {
 func (j *Joiner) join(x *exchange, f *Fragment) {
 	j.current = x
 	x.absorb(f)
+}
+
+// skip passes over a fragment whose call is counted already, and over the lines that continue it.
+func (j *Joiner) skip(f *Fragment) {
+	x := &j.standIn
+	x.status, x.answered, x.done = f.Status, true, true
+	x.Line, x.Own, x.Inherited = f.Line, f.Own, f.Inherited
+	x.Mention = format.Mention{Role: f.Role, Refused: f.Refused, Wait: f.Wait}
+	x.lastHeader = stamp.Stamp{}
+	j.join(x, f)
 }
 
 // startRequest opens an exchange that has no response yet.
@@ -165,6 +176,7 @@ func (j *Joiner) closeDistant(line int64) {
 func (j *Joiner) closeOldest() {
 	x := j.open[0]
 	j.emit(x)
+	j.counted.addClosed(x)
 	j.open[0] = nil
 	j.open = j.open[1:]
 	if x != j.current {

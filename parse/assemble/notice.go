@@ -56,8 +56,8 @@ type failures struct {
 	next int
 }
 
-// JobOf stands for the program that wrote a line, or is 0. A logger does not count: a notice often has its own.
-func JobOf(r *record.Record) uint64 {
+// jobOf stands for the program that wrote a line, or is 0. A logger does not count: a notice often has its own.
+func jobOf(r *record.Record) uint64 {
 	job := cmp.Or(r.Get(record.Job), r.Get(record.Container))
 	if job == "" {
 		return 0
@@ -70,11 +70,11 @@ func (f *Fragment) failure() failure {
 	if !record.IsFailure(f.Status) {
 		return failure{}
 	}
-	return failure{at: f.at().At, request: f.Request, job: JobOf(&f.Record), loggedBy: statements{f.Statement}, status: f.Status, sequel: f.Sequel}
+	return failure{at: f.at().At, request: f.Request, job: jobOf(&f.Record), loggedBy: statements{f.Statement}, status: f.Status, sequel: f.Sequel}
 }
 
 func (c Call) failure() failure {
-	return failure{at: c.Time, request: c.Request, job: c.Job, loggedBy: statements{c.Statement}, status: c.Status, sequel: c.Sequel}
+	return failure{at: c.Time, request: c.Request, job: c.job, loggedBy: statements{c.Statement}, status: c.Status, sequel: c.sequel}
 }
 
 func (l *failures) add(f *failure) {
@@ -102,7 +102,7 @@ func (l *failures) quotedBy(notice *failure) bool {
 			break
 		}
 		if (notice.request == 0 || notice.request == old.request) && sameStatus(old.status, notice.status) &&
-			(old.job == notice.job || old.job == 0 || notice.job == 0) && !old.loggedBy.has(statement) {
+			noneOrSame(old.job, notice.job) && !old.loggedBy.has(statement) {
 			oldest = old
 		}
 	}

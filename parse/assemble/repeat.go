@@ -5,7 +5,9 @@ import (
 	"time"
 
 	"ratetop/parse/format"
+	"ratetop/parse/prose"
 	"ratetop/parse/record"
+	"ratetop/parse/stamp"
 )
 
 const (
@@ -47,7 +49,7 @@ func (j *Joiner) repeated(f *Fragment) *exchange {
 		if timed && x.loggedBy[0] == f.Statement { // a shortcut: in a busy log nearly all are
 			continue
 		}
-		sameRequest := f.Request == 0 || x.request == 0 || f.Request == x.request
+		sameRequest := x.request == 0 || f.repeatsRequest(x.request, x.path)
 		if sameRequest && !x.loggedBy.has(f.Statement) && x.fits(f) && j.inTime(x, f) && (timed || !x.startsLike(f)) && agree(&f.Record, &x.Record) {
 			return x
 		}
@@ -62,6 +64,8 @@ func (j *Joiner) repeated(f *Fragment) *exchange {
 // inTime says whether a fragment comes soon enough to repeat a response.
 func (j *Joiner) inTime(x *exchange, f *Fragment) bool {
 	switch {
+	case f.endsRetriesOf(x.Mention.Sequel, x.at()):
+		return false
 	case x.near(f.at()):
 		return true
 	case f.Role == format.StatusLine:
@@ -70,6 +74,12 @@ func (j *Joiner) inTime(x *exchange, f *Fragment) bool {
 		return f.at().At.Sub(x.at().At).Abs() <= answerWithin
 	}
 	return false
+}
+
+// endsRetriesOf says whether the fragment is the outcome of a retry that an earlier line announced, and so another call.
+func (f *Fragment) endsRetriesOf(sequel prose.Sequel, announced stamp.Stamp) bool {
+	isFinal := f.Role == format.Exception || f.Sequel == prose.GivesUp
+	return isFinal && sequel == prose.WaitsFirst && announced.At != 0 && f.at().At.Sub(announced.At) > recordWithin
 }
 
 // fits says whether a mention can be of this response, by its status and by the wait that it quotes.

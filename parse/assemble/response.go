@@ -2,6 +2,7 @@ package assemble
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"ratetop/parse/format"
@@ -56,10 +57,15 @@ var numberInBody = rule{
 // enclosing returns the previous response if a fragment with a status lies within its dump, body or message, or nil.
 func (j *Joiner) enclosing(f *Fragment) *exchange {
 	x := j.previous(f)
-	if x != nil && x.answered && (f.Nested || f.Role.OnlyRepeats() || x.continuedBy(f)) {
+	if x != nil && x.answered && (f.Nested || f.Role.OnlyRepeats() || x.continuedBy(f) || x.quotes(f)) {
 		return x
 	}
 	return nil
+}
+
+// quotes says whether a fragment is the body that the message on the line above announces, as Guzzle's does.
+func (x *exchange) quotes(f *Fragment) bool {
+	return x.quotesBody && f.Line <= x.lastLine+1 && f.Request == 0 && strings.HasPrefix(f.Text, "{") && (f.Own.At == 0 || f.Own == x.Own)
 }
 
 // continuedBy says whether a refusal with no status and no time is a line of this response's body or message.
@@ -97,7 +103,7 @@ var newResponse = rule{
 			failed := c.failure()
 			j.failures.add(&failed)
 		}
-		j.counted.add(c.Call, c.Statement)
+		j.counted.add(c)
 		return count
 	},
 	sample: "> GET /a HTTP/1.1\n< HTTP/1.1 429 Too Many Requests\n> GET /a HTTP/1.1\n< HTTP/1.1 200 OK",

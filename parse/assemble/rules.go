@@ -36,6 +36,7 @@ var rules = []rule{
 	numberInBody,
 	repeatOfOpenResponse,
 	repeatOfCountedCall,
+	recordOfException,
 	recordAfterTrace,
 	strayEcho,
 	retryNotice,

@@ -57,19 +57,24 @@ func TestEveryRuleAppliesToItsSample(t *testing.T) {
 func TestOnlyLinesOfOneResponseAreJoined(t *testing.T) {
 	const day = "2026-12-25 15:00:"
 	for name, c := range map[string]struct{ log, want string }{
-		"one statement twice":      {"@00.1 GET /a 429\n@00.1 GET /a 429", "429 /a; 429 /a"},
-		"half a second apart":      {"@00.1 GET /a 429\n@00.6 sync failed: HTTP 429", "429 /a"},
-		"over half a second apart": {"@00.1 GET /a 429\n@00.7 sync failed: HTTP 429", "429 /a; 429"},
-		"in the next whole second": {"@00 GET /a 429\n@01 sync failed: HTTP 429", "429 /a"},
-		"two whole seconds apart":  {"@00 GET /a 429\n@02 sync failed: HTTP 429", "429 /a; 429"},
-		"another status":           {"@00.1 GET /a 503\n@00.1 sync failed: HTTP 429", "503 /a; 429"},
-		"another path":             {"@00.1 GET /a 429\n@00.1 sync failed: GET /b 429", "429 /a; 429 /b"},
-		"another query":            {"@00.1 GET /a?p=1 429\n@00.1 sync failed: GET /a?p=2 429", "429 /a; 429 /a"},
-		"another method":           {"@00.1 GET /a 429\n@00.1 sync failed: PUT /a 429", "429 /a; 429 /a"},
-		"another wait":             {"@00.1 HTTP 429, try again in 3s\n@00.1 sync failed: HTTP 429, try again in 9s", "429 wait 3s; 429 wait 9s"},
-		"a record of a retry":      {"@00.1 url=/a status=429\n@00.4 tried again url=/a status=429", "429 /a; 429 /a"},
-		"two notices, one failure": {"@00.1 GET /a 429\n@05.1 retrying after HTTP 429\n@09.1 retrying after HTTP 429", "429 /a; 429"},
-		"an answer minutes later":  {"@00.1 > GET /a HTTP/1.1\n2026-12-25 15:03:00.1 < HTTP/1.1 429", "429"},
+		"one statement twice":          {"@00.1 GET /a 429\n@00.1 GET /a 429", "429 /a; 429 /a"},
+		"half a second apart":          {"@00.1 GET /a 429\n@00.6 sync failed: HTTP 429", "429 /a"},
+		"over half a second apart":     {"@00.1 GET /a 429\n@00.7 sync failed: HTTP 429", "429 /a; 429"},
+		"in the next whole second":     {"@00 GET /a 429\n@01 sync failed: HTTP 429", "429 /a"},
+		"two whole seconds apart":      {"@00 GET /a 429\n@02 sync failed: HTTP 429", "429 /a; 429"},
+		"another status":               {"@00.1 GET /a 503\n@00.1 sync failed: HTTP 429", "503 /a; 429"},
+		"another path":                 {"@00.1 GET /a 429\n@00.1 sync failed: GET /b 429", "429 /a; 429 /b"},
+		"another query":                {"@00.1 GET /a?p=1 429\n@00.1 sync failed: GET /a?p=2 429", "429 /a; 429 /a"},
+		"another method":               {"@00.1 GET /a 429\n@00.1 sync failed: PUT /a 429", "429 /a; 429 /a"},
+		"another wait":                 {"@00.1 HTTP 429, try again in 3s\n@00.1 sync failed: HTTP 429, try again in 9s", "429 wait 3s; 429 wait 9s"},
+		"an exception after a wait":    {"@00 HTTP 429, retrying in 1s\n@01 ERROR sync failed\nHTTPError: 429 Client Error", "429; 429"},
+		"an exception with its notice": {"@00 HTTP 429, retrying in 1s\nHTTPError: 429 Client Error", "429"},
+		"two records of errors":        {"@00.1 url=/a status=429 error=x\n@00.4 giving up url=/a status=429 error=x", "429 /a; 429 /a"},
+		"another job's error":          {"@00.1 job=a url=/a status=429 ms=5\n@00.4 it failed job=b url=/a status=429 error=x", "429 /a; 429 /a"},
+		"a timed call with no query":   {"@00.1 GET /a?p=1 429 5ms\n@00.2 first page: GET /a 429 5ms", "429 /a; 429 /a"},
+		"a record of a retry":          {"@00.1 url=/a status=429\n@00.4 tried again url=/a status=429", "429 /a; 429 /a"},
+		"two notices, one failure":     {"@00.1 GET /a 429\n@05.1 retrying after HTTP 429\n@09.1 retrying after HTTP 429", "429 /a; 429"},
+		"an answer minutes later":      {"@00.1 > GET /a HTTP/1.1\n2026-12-25 15:03:00.1 < HTTP/1.1 429", "429"},
 	} {
 		if got := summary(read(t, strings.ReplaceAll(c.log, "@", day))); got != c.want {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)

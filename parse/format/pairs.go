@@ -157,6 +157,9 @@ func valueAt(text string, i int, toEnd bool, role *record.Role) (value string, e
 	if strings.HasPrefix(rest, "b'") {
 		rest = rest[1:]
 	}
+	if strings.HasPrefix(rest, "URL('") { // as httpx and aiohttp print one
+		rest = rest[len("URL("):]
+	}
 	i = len(text) - len(rest)
 	var n int
 	switch {

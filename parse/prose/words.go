@@ -108,7 +108,7 @@ func lookUp(text string, w *word) {
 
 // Target returns the URL or path that a text starts with.
 func Target(s string) string {
-	if n := strings.IndexAny(s, " \t\n\"'<>\\"); n >= 0 {
+	if n := strings.IndexAny(s, " \t\n\"'`<>\\"); n >= 0 {
 		s = s[:n]
 	}
 	return strings.TrimRight(s, ".,:;)]")
