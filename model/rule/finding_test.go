@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"ratetop/model"
+	"ratetop/model/call"
 	"ratetop/model/rule"
 	"ratetop/model/snapshot"
 	. "ratetop/sources/simtest"
@@ -121,5 +122,16 @@ func TestAnEstimateIsMarkedAndGivesWayToTheServer(t *testing.T) {
 	for calls, want := range map[string]edge{"x18": {want: "warning 2", says: "~90%"}, "x40": {want: silent}} {
 		s := Run(t, "0s 200 "+calls+"/0s", model.Options{NoLearn: true, Overrides: Limits(t, "bucket=20/10s")}).Snapshot(time.Time{})
 		t.Run(calls, func(t *testing.T) { want.check(t, findingsOf(s, "near-limit")) })
+	}
+}
+
+func TestALearnedLimitIsMarkedAsAnEstimate(t *testing.T) {
+	for algorithm, says := range map[call.Algorithm]string{
+		call.LeakyBucket: "the bucket (~5, draining ~0.5|apart", call.SlidingWindow: "the window (~5 in 10 s)|apart", call.Concurrency: "in flight (~5)",
+	} {
+		limit := call.LearnedLimit{Limit: call.Limit{Name: "learned", Capacity: 5, Window: 10 * time.Second, Algorithm: algorithm}}
+		known := &call.Knowledge{Limits: map[call.KeyID][]call.LearnedLimit{{Name: "k", Host: "api.example.com"}: {limit}}}
+		s := Run(t, "0s 200 x5/0s; 1s 429 x2/0s cause=learned", model.Options{NoLearn: true, Knowledge: known}).Snapshot(time.Time{})
+		t.Run(algorithm.String(), func(t *testing.T) { edge{want: "critical 2", says: says}.check(t, findingsOf(s, "throttled")) })
 	}
 }

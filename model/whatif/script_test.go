@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"ratetop/model"
+	"ratetop/model/call"
 	"ratetop/model/whatif"
 	. "ratetop/sources/simtest"
 )
@@ -38,6 +39,7 @@ const (
 	twenty     = "0s 200 x10/100ms; 1s 429 x10/100ms" + theEnd
 	tenAndTen  = "0s 200 x10/100ms; 1s 429 x10/100ms job=b; 30s 200 job=b" + theEnd
 	tenTokens  = "all cost=100; 0s 200 x10/10ms; 100ms 429 x10/10ms" + theEnd
+	nineTries  = "0s 200 x10/100ms; 1s 429 x9/1s request=1 wait=9500ms; 10s 200 request=1" + theEnd
 	sixAtATime = "1s 200 x3/0s took=1s; 1s 429 x3/0s took=990ms; 2020ms 200 x3/0s took=1s" + theEnd
 )
 
@@ -62,6 +64,8 @@ func TestWhatEachChangeLeaves(t *testing.T) {
 		{trial{"", "0s 200 x4/100ms minute=7+1/10 reset=1m; 400ms 429 x6/100ms minute=10/10 reset=1m" + theEnd, "batch:a=2"}, 1}, // 6 were used before
 		{trial{"tokens=1000/1m", tenTokens, "try-limit:tokens=1500"}, 5},
 		{trial{"m:tokens=1000/1m", strings.Replace(tenTokens, "all", "all model=m", 1), "try-limit:m:tokens=1500"}, 5},
+		{trial{tenIn10s, nineTries, "obey:a"}, 1},
+		{trial{"", "all model=m; 0s 200 x6/10ms cost=100 tokens=100+100/600; 60ms 429 wait=30s tokens=600/600; 31s 200 cost=1 tokens=291/600" + theEnd, "try-limit:m:tokens=850"}, 1}, // its wait shows a cost of 300
 		{trial{"concurrency=3", sixAtATime, "concurrency:a=3"}, 0},
 	} {
 		w := c.result(t)
@@ -97,6 +101,7 @@ func TestWhenAReplayIsRefusedOrComesWithACaveat(t *testing.T) {
 		"two paces that cannot":         {trial{tenIn10s, tenAndTen, "pace:a=1900ms pace:b=2s"}, "sustains", true},
 		"one of them on its own key":    {trial{tenIn10s, tenAndTen, "pace:a=1s pace:b=1s own-key:b"}, "", true},
 		"whole seconds":                 {trial{tenIn10s, "all coarse; 0s 200 x10/0s; 1s 429 x10/0s" + theEnd, "pace:a=1s"}, "whole-second", true},
+		"a bucket for each endpoint":    {trial{"bucket=10/100s", twenty + "; 0s 200 x10/100ms job=b GET=/b", "own-key:b"}, "bucket for each endpoint", true},
 		"3 times the refusals and 20":   {trial{tenIn10s, overfull(22), ""}, "do not act", true},
 		"more than that":                {trial{tenIn10s, overfull(23), ""}, "far more", false},
 		"half were refused with room":   {trial{tenIn10s, withRoom(10), ""}, "do not act", true},
@@ -148,7 +153,7 @@ func TestWhichChangesAreSuggested(t *testing.T) {
 		"two jobs":         {tenIn10s, "0s 200 x10/100ms; 1s 429 x10/100ms job=b" + theEnd, "--shift|--shift a=30s|--own-key a|--pace a=2.1s --pace b=2.1s"},
 		"mostly items":     {tenIn10s, "0s 200 x9/100ms; 900ms 200" + items + "; 1s 429 x10/100ms" + items + theEnd, "--pace a=1.05s|--batch a=20"},
 		"half items":       {tenIn10s, "0s 200 x10/100ms; 1s 429 x10/100ms" + items + theEnd, "--pace a=1.05s|!--batch"},
-		"an impatient job": {tenIn10s, "0s 200 x10/100ms; 1s 429 x9/1s request=1 wait=9s; 10s 200 request=1" + theEnd, "--pace a=1.05s|--obey a"},
+		"an impatient job": {tenIn10s, nineTries, "--pace a=1.05s|--obey a"},
 		"calls in flight":  {"concurrency=3", sixAtATime, "--concurrency a=3"},
 	} {
 		var got []string
@@ -178,5 +183,48 @@ func TestASeriesHoldsItsFillBetweenCalls(t *testing.T) {
 	fills := [4]float64{series.Slots[0].Fill, series.Slots[99].Fill, series.Slots[101].Fill, series.Slots[210].Fill}
 	if !series.From.Equal(Epoch) || series.Step != 100*ms || fills != [4]float64{0.1, 0.5, 0, 1} || math.Abs(refused-4) > 1e-9 {
 		t.Errorf("from %v by %v: fills of %v, and %v refusals", series.From, series.Step, fills, refused)
+	}
+}
+
+func TestCallsBeforeSinceUseTheLimitButAreNotCounted(t *testing.T) {
+	opts := model.Options{Demand: true, NoLearn: true, Overrides: Limits(t, tenIn10s), Since: Epoch.Add(1500 * ms)}
+	w, err := Run(t, twenty, opts).WhatIf(t.Context(), "k", changesOf(t, "batch:a=2"))
+	if err != nil || w.Observed != 5 || w.Replayed != 5 || w.Predicted.Throttled != 3 {
+		t.Errorf("%d observed, %d replayed, %d predicted: %v", w.Observed, w.Replayed, w.Predicted.Throttled, err)
+	}
+}
+
+func TestANoteNamesTheLearnedLimits(t *testing.T) {
+	for _, confident := range []bool{true, false} {
+		limit := call.LearnedLimit{Limit: call.Limit{Name: "window", Capacity: 10, Window: 10 * time.Second}, Learned: call.Learned{Confident: confident}}
+		known := &call.Knowledge{Limits: map[call.KeyID][]call.LearnedLimit{{Name: "k", Host: "api.example.com"}: {limit}}}
+		w, err := Run(t, twenty, model.Options{Demand: true, NoLearn: true, Knowledge: known}).WhatIf(t.Context(), "k", nil)
+		if note := fmt.Sprint(w.Caveats); err != nil || !strings.Contains(note, `"window", learned`) || strings.Contains(note, "low confidence") == confident {
+			t.Errorf("confident: %v gives %s, %v", confident, note, err)
+		}
+	}
+}
+
+func TestOnlyTheFiveBusiestJobsAreTriedAndEightChangesListed(t *testing.T) {
+	w := trial{tenIn10s, "0s 200 x5/10ms job=j1+1; 1s 200 x5/10ms job=j1+1; 2s 429 job=light" + theEnd, ""}.result(t)
+	if len(w.Candidates) != 8 {
+		t.Errorf("%d candidates", len(w.Candidates))
+	}
+	for _, o := range w.Candidates {
+		if slices.ContainsFunc(o.Changes, func(c whatif.Change) bool { return c.Job == "light" }) {
+			t.Errorf("the sixth job is tried: %v", o.Changes)
+		}
+	}
+}
+
+func TestASuggestionMustPreventOverAFifth(t *testing.T) {
+	for calls, want := range map[int]bool{2: false, 3: true} { // of b's, whose own key prevents as many of the 10 refusals
+		script := fmt.Sprintf("0s 200 x%d/10ms job=b; 1s 200 x%d/100ms; 2s 429 x10/100ms", calls, 10-calls) + theEnd
+		got := slices.ContainsFunc(trial{tenIn10s, script, ""}.result(t).Candidates, func(o whatif.Outcome) bool {
+			return o.Changes[0] == whatif.Change{Kind: whatif.OwnKeyChange, Job: "b"}
+		})
+		if got != want {
+			t.Errorf("preventing %d: suggested: %v", calls, got)
+		}
 	}
 }
