@@ -67,49 +67,18 @@ func (e *encoder) open(name string, bracket byte) {
 
 func (e *encoder) close(bracket byte) { e.buf, e.comma = append(e.buf, bracket), true }
 
-func (e *encoder) int(name string, n int64) { e.buf = appendInt(e.begin(name), n) }
+func (e *encoder) int(name string, n int64) { e.buf = strconv.AppendInt(e.begin(name), n, 10) }
 
-// digits holds each number below 1,000 as three digits.
-var digits = func() (all [1000][3]byte) {
-	for n := range all {
-		all[n] = [3]byte{'0' + byte(n/100), '0' + byte(n/10%10), '0' + byte(n%10)}
-	}
-	return all
-}()
-
-func appendInt(buf []byte, n int64) []byte {
-	switch {
-	case n < 0 || n >= 1000:
-		return strconv.AppendInt(buf, n, 10)
-	case n < 10:
-		return append(buf, digits[n][2])
-	case n < 100:
-		return append(buf, digits[n][1], digits[n][2])
-	}
-	return append(buf, digits[n][0], digits[n][1], digits[n][2])
-}
-
-// appendRounded keeps three decimals, without zeros at their end. It gives what strconv does, in a fifth of the time.
+// appendRounded keeps three decimals, without zeros at their end.
 func appendRounded(buf []byte, v float64) []byte {
-	thousandths := math.Round(v * 1000)
-	if !(thousandths > 0 && thousandths < 1e15) {
-		return strconv.AppendFloat(buf, thousandths/1000, 'f', -1, 64)
-	}
-	buf = appendInt(buf, int64(thousandths)/1000)
-	if rest := uint64(thousandths) % 1000; rest != 0 {
-		buf = append(buf, '.', digits[rest][0], digits[rest][1], digits[rest][2])
-		for buf[len(buf)-1] == '0' {
-			buf = buf[:len(buf)-1]
-		}
-	}
-	return buf
+	return strconv.AppendFloat(buf, math.Round(v*1000)/1000, 'f', -1, 64)
 }
 
 func (e *encoder) bool(name string, b bool) {
 	e.buf = strconv.AppendBool(e.begin(name), b)
 }
 
-// float keeps three decimals, and leaves out what is no number.
+// float keeps three decimals, and leaves out NaN and infinities.
 func (e *encoder) float(name string, v float64) {
 	if !math.IsNaN(v) && !math.IsInf(v*1000, 0) {
 		e.buf = appendRounded(e.begin(name), v)
@@ -119,12 +88,8 @@ func (e *encoder) float(name string, v float64) {
 // duration counts in unit, and leaves out what is unknown.
 func (e *encoder) duration(name string, d, unit time.Duration) {
 	if d >= 0 {
-		e.buf = appendDuration(e.begin(name), d, unit)
+		e.float(name, float64(d)/float64(unit))
 	}
-}
-
-func appendDuration(buf []byte, d, unit time.Duration) []byte {
-	return appendRounded(buf, float64(d)/float64(unit))
 }
 
 // time leaves out the zero time.
@@ -137,7 +102,7 @@ func (e *encoder) time(name string, t time.Time) {
 func (e *encoder) string(name, s string) {
 	buf := e.begin(name)
 	for _, c := range []byte(s) {
-		if !plain[c] {
+		if c < ' ' || c > '~' || c == '"' || c == '\\' {
 			quoted, _ := json.Marshal(human.Clean(s)) // a string always marshals
 			e.buf = append(buf, quoted...)
 			return
@@ -145,14 +110,6 @@ func (e *encoder) string(name, s string) {
 	}
 	e.buf = append(append(append(buf, '"'), s...), '"')
 }
-
-// plain is the bytes that stand in a string as they are.
-var plain = func() (is [256]bool) {
-	for c := ' '; c <= '~'; c++ {
-		is[c] = c != '"' && c != '\\'
-	}
-	return is
-}()
 
 // optional leaves out the empty string.
 func (e *encoder) optional(name, s string) {
@@ -175,7 +132,7 @@ func (e *encoder) count(name string, n int64) {
 	e.buf = strconv.AppendInt(append(e.buf, ':'), n, 10)
 }
 
-// amount is count for a fraction.
+// amount writes a fraction whose name comes from the input.
 func (e *encoder) amount(name string, v float64) {
 	e.string("", name)
 	e.buf = appendRounded(append(e.buf, ':'), v)

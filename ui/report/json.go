@@ -209,22 +209,20 @@ func (e *encoder) shares(k *snapshot.Key, job *snapshot.Row) {
 	e.close('}')
 }
 
-// stats is most of a report on many keys, so its names are appended whole.
 func (e *encoder) stats(s *snapshot.Stats) {
-	buf := append(appendInt(e.begin("calls"), s.Calls), `,"status":{`...)
-	buf = appendStatuses(buf, s.Status)
-	buf = appendInt(append(buf, `},"throttled":`...), s.Throttled)
+	e.int("calls", s.Calls)
+	e.statuses(s.Status)
+	e.int("throttled", s.Throttled)
 	if s.Retried >= 0 {
-		buf = appendInt(append(buf, `,"retried":`...), s.Retried)
+		e.int("retried", s.Retried)
 	}
 	if s.Lost >= 0 {
-		buf = appendInt(append(buf, `,"lost":`...), s.Lost)
+		e.int("lost", s.Lost)
 	}
-	buf = appendInt(append(buf, `,"no_response":`...), s.NoResponse)
+	e.int("no_response", s.NoResponse)
 	if s.Busy > 0 {
-		buf = appendDuration(append(buf, `,"call_seconds":`...), s.Busy, time.Second)
+		e.duration("call_seconds", s.Busy, time.Second)
 	}
-	e.buf = buf
 	if s.Tokens > 0 {
 		e.float("tokens", s.Tokens)
 	}
@@ -232,32 +230,28 @@ func (e *encoder) stats(s *snapshot.Stats) {
 		e.float("points", s.Points)
 	}
 	e.waits(s.Waits)
-	if q := s.Latency; q.P50 >= 0 && s.Calls > 0 {
-		buf = appendDuration(append(e.buf, `,"latency_ms":{"p50":`...), q.P50, time.Millisecond)
-		buf = appendDuration(append(buf, `,"p90":`...), q.P90, time.Millisecond)
-		buf = appendDuration(append(buf, `,"p99":`...), q.P99, time.Millisecond)
-		e.buf = append(buf, '}')
+	if s.Latency.P50 >= 0 && s.Calls > 0 {
+		e.open("latency_ms", '{')
+		e.quantiles(s.Latency, time.Millisecond)
+		e.close('}')
 	}
 }
 
-// appendStatuses adds up the classes of each status.
-func appendStatuses(buf []byte, counts []snapshot.StatusCount) []byte {
+// statuses writes one count for each status. The counts are sorted by status, and a status has one for each of its classes.
+func (e *encoder) statuses(counts []snapshot.StatusCount) {
+	e.open("status", '{')
 	var n int64
-	start := len(buf)
 	for i, c := range counts {
 		n += c.Count
 		if i+1 < len(counts) && counts[i+1].Status == c.Status {
 			continue
 		}
 		if c.Status != 0 {
-			if len(buf) > start {
-				buf = append(buf, ',')
-			}
-			buf = appendInt(append(append(append(buf, '"'), c.Status.String()...), `":`...), n)
+			e.int(c.Status.String(), n)
 		}
 		n = 0
 	}
-	return buf
+	e.close('}')
 }
 
 func (e *encoder) quantiles(q snapshot.Quantiles, unit time.Duration) {
@@ -267,12 +261,12 @@ func (e *encoder) quantiles(q snapshot.Quantiles, unit time.Duration) {
 }
 
 func (e *encoder) waits(w *snapshot.Waits) {
-	if w == nil {
-		e.buf = append(e.buf, `,"retry_after":{"count":0}`...)
-		return
-	}
 	e.open("retry_after", '{')
 	defer e.close('}')
+	if w == nil {
+		e.int("count", 0)
+		return
+	}
 	e.int("count", w.Count)
 	e.int("missing", w.Missing)
 	if w.Count == 0 {
