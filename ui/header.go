@@ -9,6 +9,7 @@ import (
 	"ratetop/model/human"
 	"ratetop/model/message"
 	"ratetop/model/snapshot"
+	"ratetop/ui/columns"
 	"ratetop/ui/draw"
 	"ratetop/ui/phrase"
 )
@@ -127,7 +128,7 @@ func troubles(s *scene) (parts []draw.Part) {
 	}
 	for state, words := range [...]message.Template{"%d throttled", "%d auth", "%d outage", "%d near"} {
 		if keys[state] > 0 {
-			tone := stateTone(snapshot.State(state))
+			tone := columns.StateTone(snapshot.State(state))
 			parts = append(parts, draw.Part{Line: tone.Text(s.Say(words, keys[state])), Drop: 4 + min(state, 1)})
 		}
 	}

@@ -4,18 +4,18 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-	"time"
 
 	"ratetop/model/call"
 	"ratetop/model/message"
 	"ratetop/model/snapshot"
+	"ratetop/ui/columns"
 	"ratetop/ui/draw"
 )
 
 // A list is a page of rows that can be filtered, sorted and opened, with the selected one in detail below.
 type list[R any] struct {
 	name    string
-	columns []column[R]
+	columns []columns.Column[R]
 	rows    func(*scene) []R // in their natural order; not changed by the list
 	id      func(R) rowID
 	has     func(R, term) bool
@@ -39,13 +39,6 @@ type list[R any] struct {
 
 // rowsSampled bounds the search for a column's first value. A later row brings its column when it comes into sight.
 const rowsSampled = 256
-
-type column[R any] struct {
-	draw.Column
-	cell   func(*scene, R) draw.Line
-	sort   func([]R)    // nil for a column that does not sort
-	filled func(R) bool // nil for a column that is shown even when no row has anything in it
-}
 
 // A rowID tells a row from the others in every snapshot.
 type rowID struct {
@@ -87,7 +80,7 @@ func (l *list[R]) refresh(s *scene) []R {
 	rows := l.rows(s)
 	l.unused = l.unused[:0]
 	for _, c := range l.columns {
-		l.unused = append(l.unused, c.filled != nil && !slices.ContainsFunc(rows[:min(len(rows), rowsSampled)], c.filled))
+		l.unused = append(l.unused, c.Filled != nil && !slices.ContainsFunc(rows[:min(len(rows), rowsSampled)], c.Filled))
 	}
 	if len(s.filter.terms) > 0 || l.order != (order{}) {
 		rows = slices.DeleteFunc(slices.Clone(rows), func(r R) bool {
@@ -98,7 +91,7 @@ func (l *list[R]) refresh(s *scene) []R {
 		})
 	}
 	if l.order.column > 0 {
-		l.columns[l.order.column-1].sort(rows)
+		l.columns[l.order.column-1].Sort(rows)
 	}
 	if l.order.flipped {
 		slices.Reverse(rows)
@@ -170,7 +163,7 @@ func (l *list[R]) sort(s *scene, flip bool) string {
 	o.flipped = flip && !o.flipped
 	for !flip {
 		o.column = (o.column + 1) % (len(l.columns) + 1)
-		if o.column == 0 || l.columns[o.column-1].sort != nil && !l.unused[o.column-1] {
+		if o.column == 0 || l.columns[o.column-1].Sort != nil && !l.unused[o.column-1] {
 			break
 		}
 	}
@@ -249,7 +242,8 @@ func (l *list[R]) table(s *scene, size draw.Size, counted bool) []draw.Line {
 	}
 	l.top = max(min(l.top, l.at, len(l.shown)-l.visible), l.at-l.visible+1)
 
-	var columns []draw.Column
+	var layout []draw.Column
+	context := columns.Context{Lang: s.Lang, Now: s.Now, Zone: s.zone}
 	cells := make([][]draw.Line, l.visible)
 	for i, c := range l.columns {
 		switch {
@@ -257,15 +251,15 @@ func (l *list[R]) table(s *scene, size draw.Size, counted bool) []draw.Line {
 			c.Title, c.Drop = message.Template(s.Say(c.Title)+"↑"), 0
 		case i+1 == l.order.column:
 			c.Title, c.Drop = message.Template(s.Say(c.Title)+"↓"), 0
-		case l.unused[i] && !slices.ContainsFunc(l.shown[l.top:l.top+l.visible], c.filled):
+		case l.unused[i] && !slices.ContainsFunc(l.shown[l.top:l.top+l.visible], c.Filled):
 			continue
 		}
-		columns = append(columns, c.Column)
+		layout = append(layout, c.Column)
 		for j := range cells {
-			cells[j] = append(cells[j], c.cell(s, l.shown[l.top+j]))
+			cells[j] = append(cells[j], c.Cell(context, l.shown[l.top+j]))
 		}
 	}
-	lines := draw.Table(s, columns, cells, l.at-l.top, size.Width)
+	lines := draw.Table(s, layout, cells, l.at-l.top, size.Width)
 	switch {
 	case size.Height == 1:
 		return lines[1:]
@@ -280,31 +274,4 @@ func notice(text string, size draw.Size) []draw.Line {
 		return draw.Plain.Wrap(text, size.Width)
 	}
 	return append([]draw.Line{nil}, draw.Hang(draw.Space(2), draw.Plain.Wrap(text, min(size.Width-4, 76)))...)
-}
-
-// ascending and descending make a column's sort from the value that it shows.
-func ascending[R any, V cmp.Ordered](value func(R) V) func([]R) { return sortBy(value, 1) }
-
-func descending[R any, V cmp.Ordered](value func(R) V) func([]R) { return sortBy(value, -1) }
-
-// sortBy works each value out once, and keeps the order of rows that have the same.
-func sortBy[R any, V cmp.Ordered](value func(R) V, sign int) func([]R) {
-	type valued struct {
-		value V
-		place int
-	}
-	return func(rows []R) {
-		order, unsorted := make([]valued, len(rows)), slices.Clone(rows)
-		for i, r := range rows {
-			order[i] = valued{value(r), i}
-		}
-		slices.SortFunc(order, func(a, b valued) int { return cmp.Or(sign*cmp.Compare(a.value, b.value), a.place-b.place) })
-		for i, v := range order {
-			rows[i] = unsorted[v.place]
-		}
-	}
-}
-
-func latestFirst[R any](at func(R) time.Time) func([]R) {
-	return descending(func(r R) call.Instant { return call.InstantOf(at(r)) })
 }

@@ -12,6 +12,7 @@ import (
 	"ratetop/model/call"
 	"ratetop/model/engine"
 	"ratetop/model/message"
+	"ratetop/ui/columns"
 	"ratetop/ui/draw"
 	"ratetop/ui/phrase"
 )
@@ -79,7 +80,7 @@ func (p *callPage) lines(s *scene, width int) []draw.Line {
 		lines = append(lines, s.labelled(label, draw.Plain, text, width)...)
 	}
 
-	when := callTime(s, c, time.DateTime)
+	when := callTime(s.zone, c, time.DateTime)
 	if c.Time != 0 {
 		when += phrase.Time(c.Time.Time(), s.zone, " MST")
 	}
@@ -136,9 +137,9 @@ func (p *callPage) chainLines(s *scene, width int) []draw.Line {
 	rows := make([][]draw.Line, len(p.chain))
 	for i, try := range p.chain {
 		rows[i] = []draw.Line{
-			draw.Plain.Text(strconv.Itoa(i + 1)), draw.Plain.Text(callTime(s, &try.Call, phrase.Clock)),
+			draw.Plain.Text(strconv.Itoa(i + 1)), draw.Plain.Text(callTime(s.zone, &try.Call, phrase.Clock)),
 			classTone(try.Class).Text(s.Status(&try.Call)), draw.Plain.Text(try.Caller.Value().Key),
-			known(draw.Plain, phrase.Duration(try.Wait)), known(draw.Plain, phrase.Duration(try.Paused)), verdictOn(s, try),
+			columns.Known(draw.Plain, phrase.Duration(try.Wait)), columns.Known(draw.Plain, phrase.Duration(try.Paused)), verdictOn(s, try),
 			draw.Faint.Text(strconv.FormatInt(try.Line, 10)),
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"ratetop/model/call"
 	"ratetop/model/message"
 	"ratetop/model/snapshot"
+	"ratetop/ui/columns"
 	"ratetop/ui/draw"
 )
 
@@ -11,7 +12,7 @@ var kindNames = map[field]message.Template{keyField: "key", jobField: "job", end
 
 // keyPage lists a key's jobs and endpoints.
 func keyPage(s *scene, id call.KeyID) page {
-	kind := column[usage]{cell: func(s *scene, u usage) draw.Line { return draw.Faint.Text(s.Say(kindNames[u.kind])) }}
+	kind := columns.Column[usage]{Cell: func(s columns.Context, u usage) draw.Line { return draw.Faint.Text(s.Say(kindNames[u.kind])) }}
 	kind.Drop = 2
 	l := usageList(func(s *scene) []usage {
 		k := findKey(s.Snapshot, id)
@@ -20,7 +21,7 @@ func keyPage(s *scene, id call.KeyID) page {
 		}
 		rows := usagesOf(k, keyField, []snapshot.Row{{Origin: k.Origin, Stats: k.Stats}}, nil)
 		return usagesOf(k, endpointField, k.Endpoints, usagesOf(k, jobField, k.Jobs, rows))
-	}, kind, wordColumn(draw.Column{Title: "NAME", Least: 28, Path: true}, usageLabel))
+	}, kind, columns.Words(draw.Column{Title: "NAME", Least: 28, Path: true}, usageLabel))
 	l.name = s.Key(id)
 	l.intro = func(s *scene, width int) []draw.Line {
 		if k := findKey(s.Snapshot, id); k != nil {

@@ -5,6 +5,7 @@ import (
 
 	"ratetop/model/call"
 	"ratetop/model/snapshot"
+	"ratetop/ui/columns"
 	"ratetop/ui/draw"
 	"ratetop/ui/history"
 )
@@ -77,7 +78,7 @@ func gravest(findings []*snapshot.Finding, n int) (kept []*snapshot.Finding, hid
 		return int(f.Severity)
 	}
 	byWeight := slices.Clone(findings)
-	descending(weight)(byWeight)
+	columns.Descending(weight)(byWeight)
 	dropped := byWeight[min(n, len(findings)):]
 	return slices.DeleteFunc(slices.Clone(findings), func(f *snapshot.Finding) bool { return slices.Contains(dropped, f) }), len(dropped)
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"ratetop/model/snapshot"
+	"ratetop/ui/columns"
 	"ratetop/ui/draw"
 	"ratetop/ui/phrase"
 )
@@ -51,7 +52,7 @@ func limitInQuestion(k *snapshot.Key) *snapshot.Gauge {
 
 func headline(s *scene, k *snapshot.Key, width int) draw.Line {
 	name := draw.Strong.Text(s.Key(k.KeyID)).Shorten(max(width/3, 12))
-	title := draw.Join(name, draw.Strong.Text(": "), stateTone(k.State).Text(s.Headline(k, s.Now)))
+	title := draw.Join(name, draw.Strong.Text(": "), columns.StateTone(k.State).Text(s.Headline(k, s.Now)))
 	return draw.Rule(title, draw.Faint.Text(k.Host), width)
 }
 
@@ -75,7 +76,7 @@ func limitLines(s *scene, k *snapshot.Key, size draw.Size) (lines []draw.Line) {
 		if g.FullIn > 0 || phrase.Level(g) >= 1 {
 			tone = draw.Warn
 		}
-		lines = append(lines, draw.Join(draw.Faint.Text(s.Gauge(g)).Left(label-1), draw.Space(1), gaugeBar(s, g, bar),
+		lines = append(lines, draw.Join(draw.Faint.Text(s.Gauge(g)).Left(label-1), draw.Space(1), columns.GaugeBar(s.Lang, g, bar),
 			draw.Plain.Text(phrase.Use(g)).Right(figures+1), tone.Text(" "+s.Forecast(g, s.Now))))
 	}
 	for i := range gauges {

@@ -6,6 +6,7 @@ import (
 
 	"ratetop/model/human"
 	"ratetop/model/snapshot"
+	"ratetop/ui/columns"
 	"ratetop/ui/draw"
 	"ratetop/ui/phrase"
 )
@@ -52,7 +53,7 @@ func shareLines(s *scene, title string, all []snapshot.Row, name func(string) st
 			refused = draw.Bad.Text(s.Say("%s refused", phrase.Count(r.Throttled)))
 		}
 		bar := draw.Accent.Gauge(share(r), min(size.Width/5, 10))
-		cells[i] = []draw.Line{draw.Plain.Text(name(r.Name)), bar, known(draw.Plain, words), refused}
+		cells[i] = []draw.Line{draw.Plain.Text(name(r.Name)), bar, columns.Known(draw.Plain, words), refused}
 	}
 	columns := []draw.Column{{Least: size.Width / 2, Path: true}, {Drop: 1}, {Right: true}, {Right: true, Drop: 2}}
 	return append([]draw.Line{draw.Rule(draw.Strong.Text(title), more, size.Width)}, draw.Grid(columns, cells, size.Width)...)

@@ -7,6 +7,7 @@ import (
 
 	"ratetop/model/message"
 	"ratetop/model/whatif"
+	"ratetop/ui/columns"
 	"ratetop/ui/draw"
 	"ratetop/ui/history"
 	"ratetop/ui/phrase"
@@ -179,7 +180,7 @@ func sampleSeries(series whatif.Series, w history.Window, faint bool) (sticks []
 		peak = max(peak, slot.Fill)
 	}
 	for i := range sticks {
-		tone, mark := fillTone(sticks[i].Share), draw.Space(1)
+		tone, mark := columns.FillTone(sticks[i].Share), draw.Space(1)
 		switch {
 		case faint:
 			tone = draw.Faint

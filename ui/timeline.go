@@ -9,6 +9,7 @@ import (
 	"ratetop/model/call"
 	"ratetop/model/message"
 	"ratetop/model/snapshot"
+	"ratetop/ui/columns"
 	"ratetop/ui/draw"
 	"ratetop/ui/history"
 	"ratetop/ui/phrase"
@@ -50,7 +51,7 @@ func timeline(s *scene, shown *snapshot.Key, named bool, size draw.Size) []draw.
 
 	p := callsPlot(s, cells)
 	if g := chartedLimit(shown, k, points); g != nil {
-		w.Carry(cells, points, *g, s.present.Now)
+		w.FillGaps(cells, points, *g, s.present.Now)
 		p = limitPlot(s, k, g, cells)
 	}
 	under := []draw.Line{failureLine(s, cells), axis(s, k, w)}
@@ -96,7 +97,7 @@ func limitPlot(s *scene, k *snapshot.Key, g *snapshot.Gauge, cells []history.Cel
 	for i, cell := range cells {
 		if peak := cell.Peak[track]; peak >= 0 {
 			share := float64(peak) / 100
-			p.sticks[i] = draw.Stick{Share: max(share, 0.001), Tone: fillTone(share)}
+			p.sticks[i] = draw.Stick{Share: max(share, 0.001), Tone: columns.FillTone(share)}
 			highest = max(highest, peak)
 		}
 	}

@@ -3,10 +3,10 @@ package ui
 import (
 	"cmp"
 	"slices"
-	"time"
 
 	"ratetop/model/call"
 	"ratetop/model/snapshot"
+	"ratetop/ui/columns"
 	"ratetop/ui/draw"
 	"ratetop/ui/phrase"
 )
@@ -125,31 +125,16 @@ func usageCalls(s *scene, u usage) page {
 	return openCalls(usageLabel(s.Lang, u), q, u.Origin)
 }
 
-func usageList(rows func(*scene) []usage, names ...column[usage]) *list[usage] {
+func usageList(rows func(*scene) []usage, names ...columns.Column[usage]) *list[usage] {
 	stats := func(u usage) *snapshot.Stats { return &u.Stats }
-	failures := failureColumns(stats)
-	for i := range failures[1:] {
-		failures[1+i].Drop = draw.Extra
-	}
 	return &list[usage]{
-		columns: slices.Concat(names, []column[usage]{
-			countColumn("CALLS", 2, draw.Plain, func(u usage) int64 { return u.Calls }),
-			countColumn("TOKENS", 4, draw.Plain, func(u usage) int64 { return int64(u.Tokens) }),
-			shareColumn("SHARE", 5, usage.share),
-			failures[0],
-			shareColumn("RATE", 3, func(u usage) (int64, int64) { return phrase.OfClass(&u.Stats, call.Throttled), u.Calls }),
-			shareColumn("RETRIED", 4, func(u usage) (int64, int64) { return u.Retried, u.Throttled }),
-			countColumn("LOST", 2, draw.Bad, func(u usage) int64 { return u.Lost }),
-		}, failures[1:], []column[usage]{
-			durationColumn("WAIT P90", 6, func(u usage) time.Duration { return waitP90(&u.Stats) }),
-			durationColumn("TIME P90", 7, func(u usage) time.Duration { return u.Latency.P90 }),
-		}),
-		rows: rows, id: usage.id, has: usage.has, empty: waiting, opens: usageCalls,
+		columns: slices.Concat(names, columns.OnScreen(columns.Usage(stats, usage.share))),
+		rows:    rows, id: usage.id, has: usage.has, empty: waiting, opens: usageCalls,
 		panels: usagePanels, detailShare: 60,
 	}
 }
 
-var usageKeyColumn = wordColumn(draw.Column{Title: "KEY", Least: 12, Path: true, Drop: 2}, usageKey)
+var usageKeyColumn = columns.Words(draw.Column{Title: "KEY", Least: 12, Path: true, Drop: 2}, usageKey)
 
 // usagePanels has the row's figures beside its waits, over its key's chart.
 func usagePanels(s *scene, u usage, size draw.Size) []draw.Line {

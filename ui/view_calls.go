@@ -10,6 +10,7 @@ import (
 
 	"ratetop/model/call"
 	"ratetop/model/snapshot"
+	"ratetop/ui/columns"
 	"ratetop/ui/draw"
 	"ratetop/ui/phrase"
 )
@@ -171,45 +172,44 @@ func callID(c *call.Call) rowID {
 	return rowID{key: c.Caller.Value().KeyID(), name: c.Source, number: c.Line, at: c.Time}
 }
 
-var callColumns = []column[*call.Call]{
+var callColumns = []columns.Column[*call.Call]{
 	{
-		draw.Column{Title: "TIME", Drop: 1},
-		func(s *scene, c *call.Call) draw.Line { return known(draw.Plain, callTime(s, c, phrase.Clock)) },
-		nil, // the usual order
-		nil,
+		Column: draw.Column{Title: "TIME", Drop: 1},
+		Cell: func(s columns.Context, c *call.Call) draw.Line {
+			return columns.Known(draw.Plain, callTime(s.Zone, c, phrase.Clock))
+		},
 	},
 	{
-		draw.Column{Title: "STATUS"},
-		func(s *scene, c *call.Call) draw.Line { return classTone(c.Class).Text(s.Status(c)) },
-		descending(func(c *call.Call) call.Status { return c.Status }),
-		nil,
+		Column: draw.Column{Title: "STATUS"},
+		Cell:   func(s columns.Context, c *call.Call) draw.Line { return classTone(c.Class).Text(s.Status(c)) },
+		Sort:   columns.Descending(func(c *call.Call) call.Status { return c.Status }),
 	},
-	textColumn(draw.Column{Title: "KEY", Least: 8, Drop: 4}, func(c *call.Call) string { return c.Caller.Value().Key }),
-	textColumn(draw.Column{Title: "JOB", Least: 13, Drop: 2}, func(c *call.Call) string { return c.Caller.Value().Job }).
-		when(func(c *call.Call) bool { return c.Caller.Value().Job != "" }),
-	wordColumn(draw.Column{Title: "ENDPOINT", Least: 20, Path: true}, func(lang phrase.Lang, c *call.Call) string {
+	columns.Text(draw.Column{Title: "KEY", Least: 8, Drop: 4}, func(c *call.Call) string { return c.Caller.Value().Key }),
+	columns.Text(draw.Column{Title: "JOB", Least: 13, Drop: 2}, func(c *call.Call) string { return c.Caller.Value().Job }).
+		When(func(c *call.Call) bool { return c.Caller.Value().Job != "" }),
+	columns.Words(draw.Column{Title: "ENDPOINT", Least: 20, Path: true}, func(lang phrase.Lang, c *call.Call) string {
 		return lang.Endpoint(c.Endpoint.Value())
 	}),
-	durationColumn("TOOK", 5, func(c *call.Call) time.Duration { return c.Duration }),
-	durationColumn("WAIT", 3, func(c *call.Call) time.Duration { return c.Wait }),
-	{Column: draw.Column{Title: "LIMIT", Drop: draw.Extra, Right: true}, cell: func(_ *scene, c *call.Call) draw.Line {
+	columns.Duration("TOOK", 5, func(c *call.Call) time.Duration { return c.Duration }),
+	columns.Duration("WAIT", 3, func(c *call.Call) time.Duration { return c.Wait }),
+	{Column: draw.Column{Title: "LIMIT", Drop: draw.Extra, Right: true}, Cell: func(_ columns.Context, c *call.Call) draw.Line {
 		if len(c.Limits) == 0 {
-			return known(draw.Plain, "")
+			return columns.Known(draw.Plain, "")
 		}
 		return draw.Plain.Text(reading(c.Limits[0]))
-	}, filled: func(c *call.Call) bool { return len(c.Limits) > 0 }},
+	}, Filled: func(c *call.Call) bool { return len(c.Limits) > 0 }},
 	{
 		Column: draw.Column{Title: "LINE", Least: 18, Path: true, Drop: draw.Extra + 1},
-		cell:   func(_ *scene, c *call.Call) draw.Line { return draw.Faint.Text(phrase.Place(c)) },
+		Cell:   func(_ columns.Context, c *call.Call) draw.Line { return draw.Faint.Text(phrase.Place(c)) },
 	},
 }
 
 // callTime adds milliseconds to a layout that ends in seconds, if the log has them.
-func callTime(s *scene, c *call.Call, layout string) string {
+func callTime(zone *time.Location, c *call.Call, layout string) string {
 	if !c.Traits.Has(call.CoarseTime) {
 		layout += ".000"
 	}
-	return phrase.Time(c.Time.Time(), s.zone, layout)
+	return phrase.Time(c.Time.Time(), zone, layout)
 }
 
 func reading(r call.Reading) string {

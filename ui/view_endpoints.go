@@ -4,13 +4,14 @@ import (
 	"slices"
 
 	"ratetop/model/snapshot"
+	"ratetop/ui/columns"
 	"ratetop/ui/draw"
 )
 
 func endpointsView() page {
 	key := usageKeyColumn
-	key.Drop, key.filled = 4, func(u usage) bool { return u.key != nil }
-	return usageList(endpointRows, wordColumn(draw.Column{Title: "ENDPOINT", Least: 30, Path: true}, usageLabel), key)
+	key.Drop, key.Filled = 4, func(u usage) bool { return u.key != nil }
+	return usageList(endpointRows, columns.Words(draw.Column{Title: "ENDPOINT", Least: 30, Path: true}, usageLabel), key)
 }
 
 // endpointRows are across all keys, unless the filter asks about keys or jobs.

@@ -7,6 +7,7 @@ import (
 
 	"ratetop/model/call"
 	"ratetop/model/snapshot"
+	"ratetop/ui/columns"
 	"ratetop/ui/draw"
 	"ratetop/ui/history"
 	"ratetop/ui/phrase"
@@ -74,30 +75,28 @@ func pointers[T any](values []T) []*T {
 	return list
 }
 
-var findingColumns = []column[*snapshot.Finding]{
+var findingColumns = []columns.Column[*snapshot.Finding]{
 	{
-		draw.Column{Title: "SEVERITY", Drop: 1},
-		func(s *scene, f *snapshot.Finding) draw.Line { return findingTone(f).Text(s.Word(f.Severity)) },
-		descending(func(f *snapshot.Finding) snapshot.Severity { return f.Severity }),
-		nil,
+		Column: draw.Column{Title: "SEVERITY", Drop: 1},
+		Cell:   func(s columns.Context, f *snapshot.Finding) draw.Line { return findingTone(f).Text(s.Word(f.Severity)) },
+		Sort:   columns.Descending(func(f *snapshot.Finding) snapshot.Severity { return f.Severity }),
 	},
-	textColumn(draw.Column{Title: "RULE", Least: 20}, func(f *snapshot.Finding) string { return f.Rule }),
-	wordColumn(draw.Column{Title: "KEY", Least: 12, Path: true}, phrase.Lang.Subject),
-	countColumn("COUNT", 3, draw.Plain, func(f *snapshot.Finding) int64 { return f.Count }),
+	columns.Text(draw.Column{Title: "RULE", Least: 20}, func(f *snapshot.Finding) string { return f.Rule }),
+	columns.Words(draw.Column{Title: "KEY", Least: 12, Path: true}, phrase.Lang.Subject),
+	columns.Count("COUNT", 3, draw.Plain, func(f *snapshot.Finding) int64 { return f.Count }),
 	{
-		draw.Column{Title: "LAST", Drop: 2},
-		func(s *scene, f *snapshot.Finding) draw.Line {
-			last := phrase.Time(f.Last, s.zone, phrase.Clock)
+		Column: draw.Column{Title: "LAST", Drop: 2},
+		Cell: func(s columns.Context, f *snapshot.Finding) draw.Line {
+			last := phrase.Time(f.Last, s.Zone, phrase.Clock)
 			if !f.Active {
 				return draw.Faint.Text(s.Say("%s over", last))
 			}
-			return known(draw.Plain, last)
+			return columns.Known(draw.Plain, last)
 		},
-		latestFirst(func(f *snapshot.Finding) time.Time { return f.Last }),
-		nil,
+		Sort: columns.LatestFirst(func(f *snapshot.Finding) time.Time { return f.Last }),
 	},
-	textColumn(draw.Column{Title: "JOBS", Least: 12, Drop: 4}, func(f *snapshot.Finding) string { return strings.Join(f.Jobs, ", ") }).
-		when(func(f *snapshot.Finding) bool { return len(f.Jobs) > 0 }),
+	columns.Text(draw.Column{Title: "JOBS", Least: 12, Drop: 4}, func(f *snapshot.Finding) string { return strings.Join(f.Jobs, ", ") }).
+		When(func(f *snapshot.Finding) bool { return len(f.Jobs) > 0 }),
 }
 
 func findingHas(f *snapshot.Finding, t term) bool {

@@ -12,6 +12,7 @@ import (
 	"ratetop/model/human"
 	"ratetop/model/message"
 	"ratetop/model/snapshot"
+	"ratetop/ui/columns"
 	"ratetop/ui/draw"
 	"ratetop/ui/phrase"
 )
@@ -67,7 +68,7 @@ func headroomView() page {
 		empty:  p.whyEmpty,
 		detail: p.keyChart, detailShare: 35,
 	}
-	p.columns = p.heatColumns(time.UTC, 0)
+	p.columns = p.heatColumns(&scene{zone: time.UTC}, 0)
 	return p
 }
 
@@ -123,25 +124,25 @@ func newHeatMap(s *snapshot.Snapshot, step time.Duration, zone *time.Location) h
 }
 
 func (p *headroomPage) draw(s *scene, size draw.Size) []draw.Line {
-	p.columns = p.heatColumns(s.zone, size.Width-heatMargin)
+	p.columns = p.heatColumns(s, size.Width-heatMargin)
 	return p.list.draw(s, size)
 }
 
-func (p *headroomPage) heatColumns(zone *time.Location, cells int) []column[heatRow] {
+func (p *headroomPage) heatColumns(shown *scene, cells int) []columns.Column[heatRow] {
 	cellWidth := p.cellWidth(cells)
-	return []column[heatRow]{
-		{draw.Column{Title: "KEY", Least: 8}, func(s *scene, r heatRow) draw.Line {
+	return []columns.Column[heatRow]{
+		{Column: draw.Column{Title: "KEY", Least: 8}, Cell: func(s columns.Context, r heatRow) draw.Line {
 			return draw.Plain.Text(s.Key(r.key.KeyID)).Shorten(heatKeyWidth).Left(heatKeyWidth)
-		}, ascending(func(r heatRow) string { return r.key.Name }), nil},
-		{draw.Column{Title: "LIMIT", Drop: 2}, func(s *scene, r heatRow) draw.Line {
+		}, Sort: columns.Ascending(func(r heatRow) string { return r.key.Name })},
+		{Column: draw.Column{Title: "LIMIT", Drop: 2}, Cell: func(s columns.Context, r heatRow) draw.Line {
 			return draw.Faint.Text(s.LimitName(r.limit)).Left(max(heatLimitWidth, draw.Plain.Text(s.LimitName("time")).Width()))
-		}, nil, nil},
-		{draw.Column{Title: "PEAK", Right: true, Drop: 1}, func(_ *scene, r heatRow) draw.Line {
+		}},
+		{Column: draw.Column{Title: "PEAK", Right: true, Drop: 1}, Cell: func(_ columns.Context, r heatRow) draw.Line {
 			return heatTones[phrase.Heat(r.peak)].Text(peakText(r.peak, r.learned)).Right(5)
-		}, descending(func(r heatRow) float64 { return r.peak }), nil},
-		{draw.Column{Title: message.Template(p.axis(zone, cellWidth)), Least: 8}, func(s *scene, r heatRow) draw.Line {
-			return heatCells(s, r.peaks, cellWidth)
-		}, nil, nil},
+		}, Sort: columns.Descending(func(r heatRow) float64 { return r.peak })},
+		{Column: draw.Column{Title: message.Template(p.axis(shown.zone, cellWidth)), Least: 8}, Cell: func(_ columns.Context, r heatRow) draw.Line {
+			return heatCells(shown, r.peaks, cellWidth)
+		}},
 	}
 }
 

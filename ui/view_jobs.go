@@ -3,6 +3,7 @@ package ui
 import (
 	"slices"
 
+	"ratetop/ui/columns"
 	"ratetop/ui/draw"
 )
 
@@ -21,5 +22,5 @@ func jobsView() page {
 			rows = usagesOf(k, jobField, k.Jobs, rows)
 		}
 		return slices.Insert(mostRefusedFirst(rows), 0, overall...)
-	}, wordColumn(draw.Column{Title: "JOB", Least: 16}, usageLabel), usageKeyColumn)
+	}, columns.Words(draw.Column{Title: "JOB", Least: 16}, usageLabel), usageKeyColumn)
 }

@@ -2,10 +2,10 @@ package ui
 
 import (
 	"slices"
-	"time"
 
 	"ratetop/model/message"
 	"ratetop/model/snapshot"
+	"ratetop/ui/columns"
 	"ratetop/ui/draw"
 	"ratetop/ui/phrase"
 )
@@ -13,7 +13,7 @@ import (
 func sourcesView() page {
 	var keys []*snapshot.Key // of the rows on screen
 	return &list[*snapshot.Source]{
-		columns: sourceColumns,
+		columns: columns.OnScreen(columns.Sources),
 		rows: func(s *scene) []*snapshot.Source {
 			keys = s.Keys
 			return pointers(s.present.Sources)
@@ -33,31 +33,6 @@ func sourcesView() page {
 		},
 		detailShare: 75,
 	}
-}
-
-var sourceColumns = []column[*snapshot.Source]{
-	textColumn(draw.Column{Title: "SOURCE", Least: 26, Path: true}, func(s *snapshot.Source) string { return s.Name }),
-	textColumn(draw.Column{Title: "KIND", Drop: 5}, func(s *snapshot.Source) string { return string(s.Kind) }),
-	{
-		draw.Column{Title: "STATE"},
-		func(s *scene, source *snapshot.Source) draw.Line {
-			return [...]draw.Tone{draw.Accent, draw.Good, draw.Plain, draw.Bad}[source.State].Text(s.Word(source.State))
-		},
-		descending(func(s *snapshot.Source) snapshot.SourceState { return s.State }),
-		nil,
-	},
-	countColumn("LINES", 3, draw.Plain, func(s *snapshot.Source) int64 { return s.Lines }),
-	countColumn("CALLS", 1, draw.Plain, func(s *snapshot.Source) int64 { return s.Calls }).when(nil),
-	countColumn("IGNORED", 6, draw.Plain, func(s *snapshot.Source) int64 { return s.Ignored }),
-	countColumn("MALFORMED", 2, draw.Warn, func(s *snapshot.Source) int64 { return s.Malformed }),
-	{
-		draw.Column{Title: "LAST CALL", Drop: 4},
-		func(s *scene, source *snapshot.Source) draw.Line {
-			return known(draw.Plain, phrase.Time(source.Last, s.zone, phrase.Clock))
-		},
-		latestFirst(func(s *snapshot.Source) time.Time { return s.Last }),
-		nil,
-	},
 }
 
 func sourcePanel(s *scene, source *snapshot.Source, width int) []draw.Line {

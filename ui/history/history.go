@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"ratetop/model/call"
+	"ratetop/model/headroom"
 	"ratetop/model/snapshot"
 )
 
@@ -68,6 +69,25 @@ func (w Window) bridge(cells []Cell, before, after snapshot.Point) {
 	for track, longest := range steady {
 		for i := w.Cell(from); i <= w.Cell(to) && to.Sub(from) <= longest; i++ {
 			cells[i].Peak[track] = max(cells[i].Peak[track], min(before.Peak[track], after.Peak[track]))
+		}
+	}
+}
+
+// roundingError keeps 29.999999999999996% from being cut to 29%.
+const roundingError = 1e-9
+
+// FillGaps gives the cells that have no call the model's estimate of a limit's use, from its first known use up to now.
+func (w Window) FillGaps(cells []Cell, points []snapshot.Point, g snapshot.Gauge, now time.Time) {
+	track := g.Track()
+	for gap := range headroom.Gaps(points, g, now) {
+		if gap.To.Before(w.From) || gap.From.After(w.To) {
+			continue
+		}
+		step := w.To.Sub(w.From) / time.Duration(w.Cells)
+		for i := w.Cell(gap.From); i <= w.Cell(gap.To); i++ {
+			if cells[i].Peak[track] < 0 {
+				cells[i].Peak[track] = int8(gap.PercentAt(w.From.Add(step*time.Duration(i))) + roundingError)
+			}
 		}
 	}
 }

@@ -34,6 +34,14 @@ func Count(n int64) string {
 	return human.Number(float64(n)/1e9) + "G"
 }
 
+// Exact gives every digit of a count.
+func Exact(n int64) string {
+	if n < 0 {
+		return Unknown
+	}
+	return strconv.FormatInt(n, 10)
+}
+
 // OfClass counts the calls of a class, or gives call.Unknown when statuses known only as 4xx or 5xx may hide them all.
 func OfClass(s *snapshot.Stats, class call.Class) int64 {
 	hiding := call.Status(4)

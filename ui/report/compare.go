@@ -166,11 +166,11 @@ func (r Report) jobChanges(all []compare.Job) table {
 		}
 		row := []string{
 			r.Job(j.Name), r.Word(j.Verdict),
-			pair(func(s *snapshot.Stats) string { return exact(s.Calls) }), pair(func(s *snapshot.Stats) string { return exact(s.Throttled) }),
-			pair(func(s *snapshot.Stats) string { return phrase.Share(s.Throttled, s.Calls) }), pair(func(s *snapshot.Stats) string { return exact(s.Lost) }),
+			pair(func(s *snapshot.Stats) string { return phrase.Exact(s.Calls) }), pair(func(s *snapshot.Stats) string { return phrase.Exact(s.Throttled) }),
+			pair(func(s *snapshot.Stats) string { return phrase.Share(s.Throttled, s.Calls) }), pair(func(s *snapshot.Stats) string { return phrase.Exact(s.Lost) }),
 		}
 		if anyFailed {
-			row = append(row, pair(func(s *snapshot.Stats) string { return exact(compare.Failed(s)) }))
+			row = append(row, pair(func(s *snapshot.Stats) string { return phrase.Exact(compare.Failed(s)) }))
 		}
 		t.Rows = append(t.Rows, row)
 	}

@@ -99,9 +99,9 @@ func (r Report) figures() []keyFigure {
 	}
 	hit := slices.DeleteFunc(slices.Clone(r.Keys), func(k *snapshot.Key) bool { return k.Throttled == 0 })
 	return []keyFigure{
-		{exact(r.Total.Calls), "calls"},
-		{exact(r.Total.Throttled), "throttled"},
-		{exact(r.Total.Lost), "requests lost"},
+		{phrase.Exact(r.Total.Calls), "calls"},
+		{phrase.Exact(r.Total.Throttled), "throttled"},
+		{phrase.Exact(r.Total.Lost), "requests lost"},
 		{r.Say("%d of %d", len(hit), len(r.Keys)), "keys throttled"},
 		{fmt.Sprint(len(history.Joined(history.Incidents(r.Keys...)))), "incidents"},
 		{longest, "longest wait"},

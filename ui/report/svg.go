@@ -81,7 +81,7 @@ func (r Report) timeChart(title message.Template, k *snapshot.Key, points []snap
 			if label = r.Gauge(g); g.Basis == snapshot.Estimated {
 				label = "~" + label
 			}
-			w.Carry(cells, points, g, r.Now)
+			w.FillGaps(cells, points, g, r.Now)
 		}
 		add(label, "100%", bars("use", cells, func(c history.Cell) float64 { return float64(c.Peak[t]) / 100 }))
 	}

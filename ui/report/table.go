@@ -3,12 +3,12 @@ package report
 import (
 	"cmp"
 	"slices"
-	"strconv"
 	"time"
 
 	"ratetop/model/call"
 	"ratetop/model/message"
 	"ratetop/model/snapshot"
+	"ratetop/ui/columns"
 	"ratetop/ui/draw"
 	"ratetop/ui/history"
 	"ratetop/ui/phrase"
@@ -22,19 +22,9 @@ type table struct {
 	More    string // what was left out
 }
 
-func name(title message.Template) draw.Column {
-	return draw.Column{Title: title, Least: 20, Path: true}
-}
-func figure(title message.Template) draw.Column {
-	return draw.Column{Title: title, Right: true}
-}
+func name(title message.Template) draw.Column { return columns.Name.Titled(title) }
 
-func exact(n int64) string {
-	if n < 0 {
-		return phrase.Unknown
-	}
-	return strconv.FormatInt(n, 10)
-}
+func figure(title message.Template) draw.Column { return columns.Figure.Titled(title) }
 
 // first returns the first few of a list, and words how many more there are.
 func first[T any](lang phrase.Lang, list []T, few int) (head []T, more string) {
@@ -56,66 +46,53 @@ func (r Report) troubled() []*snapshot.Key {
 	return keys
 }
 
-func (r Report) keyTable(keys []*snapshot.Key, few int) table {
-	t := table{Title: r.Say("Keys"), Columns: []draw.Column{
-		name("KEY"), {Title: "STATE"}, figure("BUCKET"), figure("QUOTA"), figure("TIME"), figure("CALLS"),
-		figure("429"), figure("401"), figure("403"), figure("503"), figure("LOST"), figure("JOBS"), figure("RESUME"), name("REFUSED BY"),
-	}}
-	keys = keys[:min(len(keys), few)]
-	if more := r.KeyCount() - len(keys); more > 0 {
-		t.More = r.Say("and %d more", more)
-	}
-	for _, k := range keys {
-		bucket := phrase.Unknown
-		if g, ok := k.Gauge(call.BucketTrack); ok {
-			bucket = r.UseInUnit(g)
+// tableOf makes a table of the first few rows.
+func tableOf[R any](r Report, title message.Template, all []columns.Column[R], rows []R, few int) table {
+	t := table{Title: r.Say(title)}
+	rows, t.More = first(r.Lang, rows, few)
+	t.Rows = make([][]string, len(rows))
+	context := columns.Context{Lang: r.Lang, Now: r.Now, Zone: r.Zone}
+	for _, c := range columns.InReports(all) {
+		t.Columns = append(t.Columns, c.Kind.Titled(c.Title))
+		for i, row := range rows {
+			t.Rows[i] = append(t.Rows[i], c.Text(context, row))
 		}
-		of := func(class call.Class) string { return exact(phrase.OfClass(&k.Stats, class)) }
-		quota, _ := k.Gauge(call.QuotaTrack)
-		busy, _ := k.Gauge(call.TimeTrack)
-		t.Rows = append(t.Rows, []string{
-			r.Key(k.KeyID), r.State(k), bucket, phrase.Fill(quota), phrase.Fill(busy), exact(k.Calls), of(call.Throttled),
-			of(call.Unauthorized), of(call.Forbidden), of(call.Unavailable),
-			exact(k.Lost), strconv.Itoa(len(k.Jobs)), r.Resume(k, r.Now), r.Causes(k),
-		})
 	}
 	return t
 }
 
-func (r Report) rowTable(title, noun message.Template, rows []snapshot.Row, label func(string) string, few int) table {
-	t := table{Title: r.Say(title), Columns: []draw.Column{
-		name(noun), figure("CALLS"), figure("429"), figure("RATE"), figure("RETRIED"), figure("LOST"), figure("WAIT P90"), figure("TIME P90"),
-	}}
-	rows, t.More = first(r.Lang, rows, few)
-	for _, row := range rows {
-		wait, called := phrase.Unknown, label(row.Name)
-		if row.Waits != nil && row.Waits.Count > 0 {
-			wait = phrase.Duration(row.Waits.P90)
-		}
-		if row.Origin == call.FromMetrics {
-			called = r.Say("%s (metrics)", called)
-		}
-		refused := phrase.OfClass(&row.Stats, call.Throttled)
-		t.Rows = append(t.Rows, []string{
-			called, exact(row.Calls), exact(refused), phrase.Share(refused, row.Calls),
-			phrase.Share(row.Retried, row.Throttled), exact(row.Lost), wait, phrase.Duration(row.Latency.P90),
-		})
+func (r Report) keyTable(keys []*snapshot.Key, few int) table {
+	t := tableOf(r, "Keys", columns.Keys, keys, few)
+	if more := r.KeyCount() - len(t.Rows); more > 0 { // a brief snapshot counts more keys than it lists
+		t.More = r.Say("and %d more", more)
 	}
 	return t
+}
+
+// rowTable lists jobs or endpoints. label words a row's name.
+func (r Report) rowTable(title, noun message.Template, rows []snapshot.Row, label func(string) string, few int) table {
+	all := []columns.Column[snapshot.Row]{
+		columns.Text(draw.Column{Title: noun}, func(row snapshot.Row) string { return r.withOrigin(label(row.Name), row.Origin) }),
+	}
+	all = append(all, columns.Usage(func(row snapshot.Row) *snapshot.Stats { return &row.Stats }, nil)...)
+	return tableOf(r, title, all, rows, few)
 }
 
 // jobTable has each job over all its keys.
 func (r Report) jobTable(few int) table {
-	rows := make([]snapshot.Row, len(r.Jobs))
-	for i := range r.Jobs {
-		rows[i] = r.Jobs[i].Row
+	all := []columns.Column[snapshot.Job]{
+		columns.Text(draw.Column{Title: "JOB"}, func(j snapshot.Job) string { return r.withOrigin(r.Job(j.Name), j.Origin) }),
+		columns.Count("KEYS", 0, draw.Plain, func(j snapshot.Job) int64 { return int64(j.Keys) }),
 	}
-	t := r.rowTable("Jobs", "JOB", rows, r.Job, few)
-	t.Columns = slices.Insert(t.Columns, 1, figure("KEYS"))
-	for i := range t.Rows {
-		t.Rows[i] = slices.Insert(t.Rows[i], 1, strconv.Itoa(r.Jobs[i].Keys))
+	all = append(all, columns.Usage(func(j snapshot.Job) *snapshot.Stats { return &j.Stats }, nil)...)
+	return tableOf(r, "Jobs", all, r.Jobs, few)
+}
+
+func (r Report) withOrigin(name string, origin call.Origin) string {
+	if origin == call.FromMetrics {
+		return r.Say("%s (metrics)", name)
 	}
-	return t
+	return name
 }
 
 func (r Report) limitTable(k *snapshot.Key) table {
@@ -142,20 +119,16 @@ func (r Report) incidentTable(few int) table {
 		}
 		t.Rows = append(t.Rows, []string{
 			phrase.Time(in.From, r.Zone, phrase.Stamp), phrase.Duration(max(in.To.Sub(in.From).Round(time.Second), time.Second)),
-			keys, exact(in.Refused), exact(in.Failed),
+			keys, phrase.Exact(in.Refused), phrase.Exact(in.Failed),
 		})
 	}
 	return t
 }
 
 func (r Report) sourceTable(few int) table {
-	t := table{Title: r.Say("Sources"), Columns: []draw.Column{
-		name("SOURCE"), figure("LINES"), figure("CALLS"), figure("IGNORED"), figure("MALFORMED"),
-	}}
-	sources, more := first(r.Lang, r.Sources, few)
-	for _, s := range sources {
-		t.Rows = append(t.Rows, []string{s.Name, exact(s.Lines), exact(s.Calls), exact(s.Ignored), exact(s.Malformed)})
+	sources := make([]*snapshot.Source, len(r.Sources))
+	for i := range sources {
+		sources[i] = &r.Sources[i]
 	}
-	t.More = more
-	return t
+	return tableOf(r, "Sources", columns.Sources, sources, few)
 }

@@ -9,7 +9,7 @@ import (
 	"ratetop/model/snapshot"
 )
 
-func TestCarryGivesALimitAValueBetweenCalls(t *testing.T) {
+func TestCellsBetweenCallsGetAnEstimate(t *testing.T) {
 	start := time.Unix(1_200_000, 0) // on the boundary of a 4-minute window
 	w := Window{From: start, To: start.Add(8 * time.Minute), Cells: 8}
 	const none = call.Unknown
@@ -30,7 +30,7 @@ func TestCarryGivesALimitAValueBetweenCalls(t *testing.T) {
 			points = append(points, p)
 		}
 		cells := w.Sample(points)
-		w.Carry(cells, points, snapshot.Gauge{Limit: c.limit}, w.To)
+		w.FillGaps(cells, points, snapshot.Gauge{Limit: c.limit}, w.To)
 		var got []int8
 		for _, cell := range cells {
 			got = append(got, cell.Peak[track])
