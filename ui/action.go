@@ -74,7 +74,7 @@ func bind(label string, meaning message.Template, keys ...string) binding {
 	return binding{key.NewBinding(key.WithKeys(keys...)), label, meaning}
 }
 
-// sign is for keys that are listed in pairs, back before forth.
+// sign gives the direction of a key in a binding that lists its keys in pairs, backward before forward.
 func sign(pressed int) int { return pressed%2*2 - 1 }
 
 func at(do func(*app, int)) func(*app, int) tea.Cmd {

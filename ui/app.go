@@ -34,11 +34,11 @@ type app struct {
 	paused  bool
 	seeking task
 	saving  task
-	leaving bool  // once the postmortem is saved
-	bell    *bell // nil when off
+	leaving bool  // the user quit while a postmortem was being saved
+	bell    *bell // nil when the bell is off
 
-	asking   bool // whether to stop the program
-	stopping bool // the answer was yes
+	asking   bool // the user is being asked whether to stop the program
+	stopping bool // the user chose to stop the program
 
 	size    draw.Size
 	bodyTop int // the screen line where the page starts
@@ -46,7 +46,7 @@ type app struct {
 	tabs    []page
 	tab     int
 	trail   []step    // what was opened from the tab, the page on screen last
-	message draw.Line // until the next key
+	message draw.Line // shown until the next key press
 
 	actions  []action
 	prompt   textinput.Model
@@ -89,7 +89,7 @@ func newApp(ctx context.Context, feed Feed, opts Options, palette draw.Palette) 
 	return a
 }
 
-// style lends a tone to a widget. The widgets' own styles would ask the terminal for its background.
+// style gives a widget the colours of a tone. The widgets' own styles would ask the terminal for its background.
 func (a *app) style(tone draw.Tone) lipgloss.Style {
 	return lipgloss.NewStyle().Transform(func(s string) string { return a.scene.theme.Paint(tone, s) })
 }

@@ -6,7 +6,7 @@ import (
 
 // A bell remembers which critical findings are active.
 type bell struct {
-	active map[rowID]bool // nil until the input has loaded: what was there before is no news
+	active map[rowID]bool // nil until the input has loaded: findings in the stored input ring no bell
 }
 
 // rings reports whether s has a critical finding that the snapshot before it had not.

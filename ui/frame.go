@@ -8,7 +8,7 @@ import (
 	"ratetop/ui/draw"
 )
 
-// View frames the page. The smaller the screen, the more of the frame gives way to it.
+// View frames the page. The smaller the screen, the more of the frame is left out.
 func (a *app) View() string {
 	margin := draw.Space(min(a.size.Width/40, 1))
 	size := draw.Size{Width: a.size.Width - 2*margin.Width(), Height: a.size.Height}

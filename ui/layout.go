@@ -6,7 +6,7 @@ import (
 	"ratetop/ui/draw"
 )
 
-// framedFrom is the least terminal whose panels have frames. On a smaller one, a panel has only its title's rule.
+// framedFrom is the smallest terminal size whose panels have frames. On a smaller one, a panel has only its title's rule.
 var framedFrom = draw.Size{Width: 100, Height: 30}
 
 // sideBySide is the width from which panels stand side by side.

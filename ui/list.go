@@ -106,7 +106,7 @@ func (l *list[R]) refresh(s *scene) []R {
 	return rows
 }
 
-// invalidate is for rows that do not come from the snapshot.
+// invalidate makes the next refresh compute the rows again. Lists whose rows are not from the snapshot need it.
 func (l *list[R]) invalidate() { l.shownFor = listing{} }
 
 func (l *list[R]) selected(s *scene) (row R, ok bool) {
@@ -118,7 +118,7 @@ func (l *list[R]) selected(s *scene) (row R, ok bool) {
 
 func (l *list[R]) move(s *scene, by int) {
 	if rows := l.refresh(s); len(rows) > 0 {
-		// Going past the top lets go of the row.
+		// Moving past the top unpins the selection.
 		l.picked = l.at+by >= 0
 		l.at = max(min(l.at+by, len(rows)-1), 0)
 		l.pick = l.id(rows[l.at])

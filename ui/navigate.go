@@ -53,7 +53,7 @@ func (a *app) point(msg tea.MouseMsg) {
 	}
 }
 
-// page is the one on screen.
+// page returns the page on screen.
 func (a *app) page() page {
 	if n := len(a.trail); n > 0 {
 		return a.trail[n-1].page
@@ -76,7 +76,7 @@ func (a *app) open() {
 	}
 }
 
-// push keeps the filter's fields. Its free words found the row, and would hide what is behind it.
+// push opens a page. It keeps the filter's field terms and drops its free words, which found the row but would hide its contents.
 func (a *app) push(p page) {
 	a.trail = append(a.trail, step{p, a.scene.filter})
 	a.scene.filter = a.scene.filter.keep(func(t term) bool { return t.field != anyField })
@@ -120,7 +120,7 @@ func (a *app) focus() *snapshot.Key {
 	return nil
 }
 
-// keepTo holds the selection on a key, in the first view and the one shown. A list of calls is left to follow the log.
+// keepTo pins the selection on a key, in the first view and the one shown. A list of calls is left to follow the log.
 func (a *app) keepTo(k *snapshot.Key) {
 	for _, tab := range []page{a.tabs[0], a.tabs[a.tab]} {
 		_, calls := tab.(*callsPage)

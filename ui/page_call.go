@@ -90,7 +90,7 @@ func (p *callPage) lines(s *scene, width int) []draw.Line {
 	if c.Wait >= 0 {
 		when += s.Say(", told to wait %s", phrase.Duration(c.Wait))
 	}
-	add("time ", when) // the space tells it from the limit of that name
+	add("time ", when) // with the space, it is translated differently from the limit named "time"
 	add("caller", s.Say("%s on %s", s.Job(who.Job), s.Key(who.KeyID())))
 	add("env", who.Env)
 	add("refused by", s.LimitName(c.Cause))

@@ -20,15 +20,15 @@ import (
 	"ratetop/ui/phrase"
 )
 
-// whatIfPage is the workbench: changes to pick from, move and edit, and what each would have done.
+// whatIfPage lists changes that can be picked, adjusted and edited, and shows what each would have done.
 type whatIfPage struct {
 	replay replay
-	output string // of the command that is copied
+	output string // the output format of the command that is copied
 
-	suggested  trial // with no change; the suggestions come of it
+	suggested  trial // the replay with no change, which yields the suggestions
 	suggesting task
 	trials     []*trial
-	picked     int // among the rows
+	picked     int // the index of the selected row
 	running    *trial
 	trying     task
 
@@ -40,7 +40,7 @@ type whatIfPage struct {
 type trial struct {
 	changes []whatif.Change
 	typed   bool
-	current bool // the result is of these changes
+	current bool // the result was computed for these changes, not for earlier ones
 	result  whatif.WhatIf
 	err     error
 }
@@ -128,7 +128,7 @@ func (p *whatIfPage) suggest(result whatif.WhatIf, err error) {
 	}
 }
 
-// takes reports whether a key means something of its own on the workbench.
+// takes reports whether a key has a meaning of its own on this page.
 func (p *whatIfPage) takes(msg tea.KeyMsg) bool {
 	if p.editor.Focused() {
 		return msg.Type != tea.KeyCtrlC

@@ -69,7 +69,7 @@ func wrapWithin(tone draw.Tone, text string, width, height int) []draw.Line {
 	return lines
 }
 
-// gravest keeps n findings in their order, and counts the others.
+// gravest keeps the n most severe findings in their order, and counts the others.
 func gravest(findings []*snapshot.Finding, n int) (kept []*snapshot.Finding, hidden int) {
 	weight := func(f *snapshot.Finding) int {
 		if f.Active {

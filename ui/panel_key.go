@@ -10,7 +10,7 @@ import (
 	"ratetop/ui/phrase"
 )
 
-// keyPanels tell one key's story: its limits over their chart, who spends them over the waits, and what was found.
+// keyPanels draws one key in detail: its limits and their chart, the jobs that spend them, its waits and its findings.
 func keyPanels(s *scene, k *snapshot.Key, size draw.Size) (lines []draw.Line) {
 	limits, waits, findings := 7, min(size.Height/3, 9), size.Height/4
 	if !s.framed {

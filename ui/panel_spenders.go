@@ -11,7 +11,7 @@ import (
 	"ratetop/ui/phrase"
 )
 
-// spenderLines says whose the limit's use is, and under that, where there is room, which endpoints get the calls.
+// spenderLines lists each job's share of the limit and, where there is room, each endpoint's share of the calls.
 func spenderLines(s *scene, k *snapshot.Key, size draw.Size) []draw.Line {
 	g := limitInQuestion(k)
 	if len(k.Jobs) > 0 && k.Share(&k.Jobs[0], g) < 0 {

@@ -8,7 +8,7 @@ import (
 	"ratetop/ui/phrase"
 )
 
-// waitLines is the Retry-After histogram. Where it is too tall, empty bins give way, and then the shortest waits join.
+// waitLines is the Retry-After histogram. Where it is too tall, empty bins are left out, and then the shortest waits are merged.
 func waitLines(s *scene, w *snapshot.Waits, size draw.Size) []draw.Line {
 	title, summary := draw.Strong.Text("Retry-After"), draw.Plain.Text(s.Waits(w))
 	if w == nil || w.Count == 0 {

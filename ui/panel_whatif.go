@@ -184,7 +184,7 @@ func sampleSeries(series whatif.Series, w history.Window, faint bool) (sticks []
 		switch {
 		case faint:
 			tone = draw.Faint
-		case tone == draw.Bad && !refused[i]: // full, but it held
+		case tone == draw.Bad && !refused[i]: // the limit was full, but refused no call
 			tone = draw.Warn
 		}
 		if refused[i] {
@@ -196,7 +196,7 @@ func sampleSeries(series whatif.Series, w history.Window, faint bool) (sticks []
 	return sticks, marks, peak
 }
 
-const figureWidth = 10 // right of a plot
+const figureWidth = 10 // the width of the figures to the right of a plot
 
 func plotRow(label string, plot draw.Line, figure string) draw.Line {
 	return draw.Join(draw.Faint.Text(label).Left(labelWidth), plot, draw.Faint.Text(" "+figure))

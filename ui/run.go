@@ -26,13 +26,13 @@ type Options struct {
 	Mouse bool // take the wheel and clicks, at the cost of the terminal's own selection
 	Bell  bool // ring on a new critical finding
 
-	RawLines bool  // as in Report, for saved postmortems
+	RawLines bool  // as in report.Report, for saved postmortems
 	Saver    Saver // when nil, postmortems go to the working directory, and overwrite no file
 
 	ReadFlags string // the flags that the input is read with, quoted for a shell, for the what-if command that is copied
 }
 
-// A Saver stores the dashboard's postmortems. It is no func type, so that Options can be compared.
+// A Saver stores the dashboard's postmortems.
 type Saver interface {
 	// Save takes a name without an extension, and returns the name it used.
 	Save(name string, html, markdown []byte) (string, error)

@@ -21,7 +21,7 @@ const gutter = 8
 // A plot is what the timeline charts: the use of a limit, or the calls where no limit is known.
 type plot struct {
 	title, peak string
-	top         string // of the scale
+	top         string // the label at the top of the scale
 	sticks      []draw.Stick
 	limited     bool
 }
@@ -213,7 +213,7 @@ func axis(s *scene, k *snapshot.Key, w history.Window) draw.Line {
 
 // roundMoments are those that the axis names, with the layout that tells them apart.
 func roundMoments(w history.Window, zone *time.Location) (moments []time.Time, layout string) {
-	const apart = 12 // cells
+	const apart = 12 // the fewest cells between two labels
 	least := w.To.Sub(w.From) * apart / time.Duration(w.Cells)
 	step, layout := zooms[len(zooms)-1].span, "15:04"
 	for _, z := range zooms {

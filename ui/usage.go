@@ -17,7 +17,7 @@ type usage struct {
 	kind  field         // jobField, endpointField or keyField
 	key   *snapshot.Key // nil for an endpoint or a job across all keys
 	whole int64         // the calls that it is a share of
-	keys  int           // of a job across all keys
+	keys  int           // how many keys a job uses, in its row across all keys
 }
 
 func usagesOf(k *snapshot.Key, kind field, rows []snapshot.Row, usages []usage) []usage {

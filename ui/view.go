@@ -42,9 +42,9 @@ type page interface {
 type picker interface {
 	page
 	open(s *scene) page              // nil when the row leads nowhere
-	key(s *scene) (call.KeyID, bool) // whose row it is
-	choose(s *scene, key call.KeyID) // selects a row of the key, and keeps to it
-	sort(s *scene, flip bool) string // by the next column, or the other way round; it says how
+	key(s *scene) (call.KeyID, bool) // the key that the selected row belongs to
+	choose(s *scene, key call.KeyID) // selects a row of the key, and pins the selection there
+	sort(s *scene, flip bool) string // sorts by the next column, or reverses the order, and describes the result
 	click(s *scene, line int)
 }
 
@@ -59,7 +59,7 @@ type loader interface {
 // A scene is all that a page may read.
 type scene struct {
 	*snapshot.Snapshot                    // what is shown: the present, or a moment that was sought
-	present            *snapshot.Snapshot // as of the pause, while paused
+	present            *snapshot.Snapshot // the latest snapshot or, while paused, the one at the pause
 	sought             time.Time          // zero at the present; the snapshot may still be on its way
 
 	phrase.Lang
@@ -71,8 +71,8 @@ type scene struct {
 	view    string // the name of the tab
 	framed  bool   // the terminal has room for frames
 	spinner string
-	width   int     // of the screen
-	program program // nil but under `ratetop run`
+	width   int     // the screen's width in cells
+	program program // nil except under `ratetop run`
 }
 
 // cursor is the moment that the user is at.

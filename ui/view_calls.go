@@ -19,7 +19,7 @@ import (
 type callsPage struct {
 	*list[*call.Call]
 	task
-	scope  call.Query // without its span
+	scope  call.Query // which calls to list; its From and To are not set
 	origin call.Origin
 	aim    bool // select the latest failure when the calls arrive
 
@@ -30,7 +30,7 @@ type callsPage struct {
 	err     error
 }
 
-// A question is what makes the feed worth asking again, when it changes.
+// A question holds all that a query of the feed depends on. The feed is asked again when it changes.
 type question struct {
 	moment                           time.Time // zero for the present
 	asked, filtered, failed, loading bool

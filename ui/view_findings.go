@@ -13,7 +13,7 @@ import (
 	"ratetop/ui/phrase"
 )
 
-// findingsView lists the groups. One of several findings opens to them.
+// findingsView lists the groups. Opening a group of several findings lists those findings.
 func findingsView() page {
 	l := findingList(func(s *scene) (rows []*snapshot.Finding) {
 		for i := range s.Groups {
@@ -21,7 +21,7 @@ func findingsView() page {
 		}
 		return rows
 	})
-	var groups []snapshot.Group // of the rows on screen
+	var groups []snapshot.Group // the groups that the rows on screen stand for
 	rows := l.rows
 	l.rows = func(s *scene) []*snapshot.Finding {
 		groups = s.Groups
@@ -139,7 +139,7 @@ func findingPanel(s *scene, f *snapshot.Finding, width int) []draw.Line {
 		s.labelled("when", draw.Plain, s.Span(f.First, f.Last, s.zone), width))
 }
 
-// evidencePage keeps the finding as it was opened, so that its lines hold still.
+// evidencePage keeps the finding as it was opened, so that its lines do not change under the reader.
 func evidencePage(_ *scene, f *snapshot.Finding) page {
 	l := callList(func(*scene) []*call.Call { return pointers(f.Evidence) })
 	l.name = f.Rule

@@ -34,14 +34,14 @@ type heatMap struct {
 // A heatRow is a key's fullest limit in each step.
 type heatRow struct {
 	key     *snapshot.Key
-	limit   string // that came nearest to full
+	limit   string // the name of the limit that came nearest to full
 	learned bool
 	peak    float64
 	peaks   []float64
-	index   int // in the table
+	index   int // the row's index in the headroom table
 }
 
-// A heatMapInput changes when the map would.
+// A heatMapInput holds all that the heat map depends on. The map is computed again when it changes.
 type heatMapInput struct {
 	calls    int64
 	from, to time.Time
@@ -54,7 +54,7 @@ type heatMapInput struct {
 const (
 	heatKeyWidth, heatLimitWidth = 16, 8
 	heatMargin                   = heatKeyWidth + heatLimitWidth + 17 // with the peak, the gaps and the frame
-	heatRefresh                  = 2 * time.Second                    // of live input
+	heatRefresh                  = 2 * time.Second                    // how often the map of live input is computed again
 )
 
 func headroomView() page {
@@ -148,7 +148,7 @@ func (p *headroomPage) heatColumns(shown *scene, cells int) []columns.Column[hea
 
 func (m *heatMap) cellWidth(cells int) int { return max(cells/max(len(m.peaks.Steps), 1), 1) }
 
-// axis starts each time over its step.
+// axis labels the steps with their times. Each label starts above its step.
 func (m *heatMap) axis(zone *time.Location, cellWidth int) string {
 	var line draw.Line
 	for i, step := range m.peaks.Steps {
@@ -161,7 +161,7 @@ func (m *heatMap) axis(zone *time.Location, cellWidth int) string {
 	return line.String()
 }
 
-// These are by phrase.Heat. Each heat has a mark of its own, so the map reads without colour.
+// These are indexed by phrase.Heat. Each heat has a mark of its own, so the map reads without colour.
 var (
 	heatTones      = [len(phrase.HeatMarks)]draw.Tone{draw.Faint, draw.Faint, draw.Good, draw.Good, draw.Warn, draw.Warn, draw.Bad}
 	asciiHeatMarks = [len(phrase.HeatMarks)]string{"?", ".", ":", "+", "*", "#", "!"}

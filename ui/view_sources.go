@@ -11,7 +11,7 @@ import (
 )
 
 func sourcesView() page {
-	var keys []*snapshot.Key // of the rows on screen
+	var keys []*snapshot.Key // the keys of the snapshot on screen, for the filter
 	return &list[*snapshot.Source]{
 		columns: columns.OnScreen(columns.Sources),
 		rows: func(s *scene) []*snapshot.Source {

@@ -25,7 +25,7 @@ var zooms = []zoom{
 	{24 * time.Hour, 30 * time.Minute},
 }
 
-// autoZoom is the least that holds the incident jumped to, else a finished log, else the last 10 minutes.
+// autoZoom picks the shortest span that holds the incident jumped to, else a finished log, else the last 10 minutes.
 const autoZoom = -1
 
 func (s *scene) zoomLevel() int {

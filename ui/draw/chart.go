@@ -17,13 +17,13 @@ func steps(share float64, n int) int {
 	return 0
 }
 
-// Gauge is a bar on a track.
+// Gauge draws a share as a bar on a track of the full width.
 func (t Tone) Gauge(share float64, width int) Line {
 	n := steps(share, width)
 	return Join(t.Repeat("■", n), Faint.Repeat("·", width-n))
 }
 
-// Bar is a bar on nothing.
+// Bar draws a share as a bar with no track behind it.
 func (t Tone) Bar(share float64, width int) Line {
 	return t.Repeat("█", steps(share, width)).Left(width)
 }

@@ -98,7 +98,7 @@ func layOut(columns []Column, rows [][]Line, room int) (widths []int, gap int) {
 			gaps++
 		}
 	}
-	if gap == 2 && cut > spare { // whole names before wide gaps
+	if gap == 2 && cut > spare { // narrow the gaps rather than cut a name
 		gap, spare = 1, spare+gaps
 	}
 	for grown := true; grown; {

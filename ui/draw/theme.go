@@ -18,7 +18,7 @@ const (
 	Good
 	Warn
 	Bad
-	Odd    // trouble that is no rate limit
+	Odd    // a failure that is not a rate limit
 	Border // of rules and frames
 	Inverse
 	GoodBadge
@@ -59,7 +59,7 @@ type Theme struct {
 	ASCII bool // ratetop's own glyphs are replaced; names from the log stay as they are
 }
 
-// Each stand-in is as wide as its glyph.
+// Each ASCII replacement is as wide as its glyph.
 var asciiGlyphs = strings.NewReplacer(
 	"─", "-", "│", "|", "█", "#", "░", ".", "▸", ">", "›", ">", "·", ".", "…", ">", "≤", "<", "–", "-", "━", "=",
 	"↑", "^", "↓", "v", "←", "<", "→", ">", "▲", "^", "●", "*",

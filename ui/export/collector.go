@@ -57,7 +57,7 @@ type collector struct {
 	mu       sync.Mutex
 	loaded   bool
 	counters *counters
-	sources  map[string]bool // those on the previous page
+	sources  map[string]bool // the sources that the previous scrape listed
 }
 
 func newCollector(latest func() *snapshot.Snapshot) *collector {

@@ -13,7 +13,7 @@ import (
 // counters holds what is served. Each row's rise is added to the row's own counts, or to an overflow row while it has
 // no place on the page. A row that loses its place keeps its counts: moved elsewhere, they would rise a second time.
 type counters struct {
-	keys            map[keyLabels]bool // those with series of their own
+	keys            map[keyLabels]bool // the keys that have series of their own
 	seen            map[call.KeyID]*snapshot.Key
 	knowledge       *call.Knowledge
 	jobs, endpoints rowTable
@@ -31,8 +31,8 @@ type rowLabels struct {
 // A rowTable has every row that was served for the engine's keys, which its cap on rows bounds.
 type rowTable struct {
 	rows    map[rowLabels]*row
-	listed  map[rowLabels]bool // those on the page, but for overflow rows
-	dropped int64              // the calls in rows of keys that the engine has let go
+	listed  map[rowLabels]bool // the rows on the page, except overflow rows
+	dropped int64              // the calls in rows of keys that the engine has evicted
 }
 
 type row struct {
@@ -95,7 +95,7 @@ func (c *counters) update(s *snapshot.Snapshot, keys []*snapshot.Key) {
 	c.drop(&c.endpoints, gone)
 }
 
-// retire deals with keys that have made way in the engine, where their calls are now the overflow key's. What was
+// retire handles keys that the engine has evicted, where their calls are now the overflow key's. What was
 // seen of them is taken as seen of that key. It returns those that have not come back.
 func (c *counters) retire(keys []*snapshot.Key) (gone map[keyLabels]bool) {
 	at := slices.IndexFunc(keys, func(k *snapshot.Key) bool { return k.Name == snapshot.Overflow })

@@ -8,7 +8,7 @@ import (
 	"ratetop/model/snapshot"
 )
 
-// Caps on what gets series of its own. What is in trouble, or has series already, may pass each by as much again.
+// Caps on what gets series of its own. What is in trouble, or has series already, may go up to twice each cap.
 const (
 	maxKeys    = 500
 	maxRows    = 2_500 // of jobs, and of endpoints

@@ -57,10 +57,10 @@ func (w Window) Sample(points []snapshot.Point) []Cell {
 	return cells
 }
 
-// steady is how long a limit's use changes little with no call, by track.
+// steady is the longest gap between calls in which a limit's use counts as unchanged. It is indexed by track.
 var steady = [3]time.Duration{2 * time.Second, 15 * time.Second, 15 * time.Second}
 
-// bridge carries use across a short gap between calls, which would else look like an empty limit.
+// bridge carries use across a short gap between calls, which would otherwise look like an empty limit.
 func (w Window) bridge(cells []Cell, before, after snapshot.Point) {
 	from, to := before.At.Time().Add(time.Duration(before.Seconds)*time.Second), after.At.Time()
 	if !to.After(from) || to.Before(w.From) || from.After(w.To) {

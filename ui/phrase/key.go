@@ -13,7 +13,13 @@ import (
 	"ratetop/model/snapshot"
 )
 
-// Key names a key, with whatever but its host tells it from a namesake.
+// These match the engine's states: a key is near a limit from this share on, and stale after this long with no call.
+const (
+	nearlyFull = 0.8
+	staleAfter = 10 * time.Minute
+)
+
+// Key names a key, with its pool and origin where those tell it from another of the same name.
 func (l Lang) Key(id call.KeyID) string {
 	name := cmp.Or(id.Name, l.Say("(no key)"))
 	if id.Pool != "" {
@@ -76,7 +82,7 @@ func (l Lang) Headline(k *snapshot.Key, now time.Time) string {
 		return l.nearness(k)
 	case snapshot.Stale:
 		quiet := now.Sub(k.Last)
-		if k.NoResponse > 0 && k.Origin == call.FromLog && (k.Calls == 0 || quiet <= 10*time.Minute) {
+		if k.NoResponse > 0 && k.Origin == call.FromLog && (k.Calls == 0 || quiet <= staleAfter) {
 			return l.Say("the latest requests got no response")
 		}
 		if !k.Last.IsZero() && quiet >= time.Second {
@@ -110,7 +116,7 @@ func (l Lang) blockage(k *snapshot.Key) string {
 		if g.Track() == call.BucketTrack {
 			return l.Say("refused by %s", l.limitNoun(g))
 		}
-		if b, ok := k.Gauge(call.BucketTrack); ok && b.Basis != snapshot.NoBasis && b.Fill() < 0.8 {
+		if b, ok := k.Gauge(call.BucketTrack); ok && b.Basis != snapshot.NoBasis && b.Fill() < nearlyFull {
 			return l.Say("%s is used up; the bucket has room", l.limitNoun(g))
 		}
 		return l.Say("%s is used up", l.limitNoun(g))
@@ -138,10 +144,10 @@ func (l Lang) nearness(k *snapshot.Key) string {
 	return words
 }
 
-// urgency puts a quota that will run out level with a limit that is nearly full.
+// urgency ranks limits by how full they are. A quota that is forecast to run out ranks as at least nearly full.
 func urgency(g *snapshot.Gauge) float64 {
 	if g.FullIn > 0 && g.Track() != call.BucketTrack {
-		return max(g.Fill(), 0.8)
+		return max(g.Fill(), nearlyFull)
 	}
 	return g.Fill()
 }

@@ -12,7 +12,7 @@ import (
 	"ratetop/ui/phrase"
 )
 
-// A comparison is before against after, as text, Markdown and HTML set it.
+// A comparison is the wording of a compare.Result, which text, Markdown and HTML share.
 type comparison struct {
 	Title, Verdict, Tone string
 	Sides                []string

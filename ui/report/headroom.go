@@ -13,7 +13,7 @@ import (
 	"ratetop/ui/phrase"
 )
 
-// A heatMap is the headroom as text, Markdown and HTML set it.
+// A heatMap is the wording of a headroom.Table, which text, Markdown and HTML share.
 type heatMap struct {
 	Title, Period, Summary, Quietest, More string
 	Steps                                  []string

@@ -54,6 +54,7 @@ const (
 	postmortemKeys     = 50
 	postmortemDetails  = 6
 	postmortemFindings = 40
+	postmortemStory    = 6
 	postmortemRows     = 15
 	evidenceLength     = 2000 // runes of a source line
 )
@@ -70,7 +71,7 @@ func (r Report) postmortem() postmortem {
 	p.MoreFindings = more
 	for _, f := range findings {
 		p.Findings = append(p.Findings, r.finding(f))
-		if f.Severity > snapshot.Info && len(p.Story) < 6 {
+		if f.Severity > snapshot.Info && len(p.Story) < postmortemStory {
 			p.Story = append(p.Story, r.Of(f.Summary))
 		}
 	}

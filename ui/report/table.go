@@ -34,7 +34,7 @@ func first[T any](lang phrase.Lang, list []T, few int) (head []T, more string) {
 	return list[:few], lang.Say("and %d more", len(list)-few)
 }
 
-// troubled ranks keys for a reader who comes afterwards: those in trouble now, then those that were.
+// troubled ranks the keys: first those that are failing now, then the others by how many of their calls failed.
 func (r Report) troubled() []*snapshot.Key {
 	keys := slices.Clone(r.Keys)
 	slices.SortStableFunc(keys, func(a, b *snapshot.Key) int {
