@@ -47,9 +47,11 @@ func Token(credential string) string {
 	return token
 }
 
+var schemes = [...]string{"bearer", "basic", "token", "bot", "kakaoak", "apikey", "api-key", "ssws", "oauth", "digest"}
+
 // IsScheme reports whether a word is one that comes before a token in an Authorization header.
 func IsScheme(word string) bool {
-	for _, scheme := range [...]string{"bearer", "basic", "token", "bot", "kakaoak", "apikey", "api-key", "ssws", "oauth", "digest"} {
+	for _, scheme := range schemes {
 		if strings.EqualFold(word, scheme) {
 			return true
 		}
@@ -86,13 +88,21 @@ func isMaskWord(s string) bool {
 	for s != "" && frames[s[len(s)-1]] {
 		s = s[:len(s)-1]
 	}
-	if s == "" || s[len(s)-1] <= '9' { // as most names end
+	if s == "" || s[len(s)-1] <= '9' { // a shortcut: most names end in a digit, and no mask word does
 		return false
 	}
 	return slices.ContainsFunc(maskWords[:], func(mask string) bool { return len(s) == len(mask) && strings.EqualFold(s, mask) })
 }
 
-var frames = [256]bool{' ': true, '=': true, '-': true, '_': true, '#': true, '~': true, '*': true, '!': true, '<': true, '>': true, '[': true, ']': true}
+// frameMarks may stand around a mask word.
+const frameMarks = " =-_#~*!<>[]"
+
+var frames = func() (set [256]bool) {
+	for _, mark := range []byte(frameMarks) {
+		set[mark] = true
+	}
+	return set
+}()
 
 // prefixes start the tokens of well-known issuers.
 var prefixes = []string{
@@ -101,8 +111,12 @@ var prefixes = []string{
 	"xoxb-", "xoxp-", "xoxa-", "xapp-", "shpat_", "shpca_", "shppa_", "shpss_", "AKIA", "ASIA", "AIza", "ya29.", "eyJ",
 }
 
-// minPrefixed keeps a name such as "sk-telecom" from passing for a token.
-const minPrefixed = 16
+// The least lengths of a token.
+const (
+	minPrefixed          = 16 // keeps a name such as "sk-telecom" from passing for a token
+	minPrefixedLowerCase = 32 // the same for "sk-telecom-billing", which has no digit or capital
+	minMixed             = 20 // with no known prefix; shorter mixes of letters and digits are often names
+)
 
 // Prefixed reports whether s starts as a well-known issuer's tokens do.
 func Prefixed(s string) bool {
@@ -111,7 +125,7 @@ func Prefixed(s string) bool {
 	}
 	for _, p := range prefixes {
 		if p[0] == s[0] && strings.HasPrefix(s, p) {
-			return strings.ContainsAny(s[len(p):], "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ") || len(s) >= 32
+			return strings.ContainsAny(s[len(p):], "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ") || len(s) >= minPrefixedLowerCase
 		}
 	}
 	return false
@@ -129,7 +143,7 @@ func Likely(s string) bool {
 	if number, ok := strings.CutPrefix(s, "projects/"); ok && strings.Trim(number, "0123456789") == "" {
 		return false // Google's name for a consumer
 	}
-	return utf8.RuneCountInString(s) >= 20 && lettersAndDigits(s)
+	return utf8.RuneCountInString(s) >= minMixed && lettersAndDigits(s)
 }
 
 func lettersAndDigits(s string) bool {

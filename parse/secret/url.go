@@ -2,6 +2,7 @@ package secret
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -21,6 +22,14 @@ func NextParameter(query string) (name, value, rest string) {
 	return name, rest, ""
 }
 
+// The names of query parameters that hold a credential: always, or only if the value looks like one. InParameter
+// passes over a name that does not end in y, n or t.
+var (
+	credentialParameters = []string{"access_token", "accesstoken", "api_key", "apikey", "api-key", "api_token", "auth_token",
+		"private_token", "servicekey", "subscription-key", "client_secret", "authkey", "auth_key", "access_key"}
+	doubtfulParameters = []string{"token", "key"}
+)
+
 // InParameter returns the credential that a query's parameter is, or "". Signatures and cursors are no credentials: they
 // change with every call.
 func InParameter(name, value string) string {
@@ -30,14 +39,9 @@ func InParameter(name, value string) string {
 	if last := name[len(name)-1] | 0x20; last != 'y' && last != 'n' && last != 't' {
 		return ""
 	}
-	switch strings.ToLower(name) {
-	case "access_token", "accesstoken", "api_key", "apikey", "api-key", "api_token", "auth_token", "private_token",
-		"servicekey", "subscription-key", "client_secret", "authkey", "auth_key", "access_key":
+	name = strings.ToLower(name)
+	if slices.Contains(credentialParameters, name) || slices.Contains(doubtfulParameters, name) && Likely(value) {
 		return Token(value)
-	case "token", "key":
-		if Likely(value) {
-			return Token(value)
-		}
 	}
 	return ""
 }

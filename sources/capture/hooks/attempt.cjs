@@ -30,18 +30,21 @@ const disguise = (text) => sha256(salt + text).slice(0, 16);
 // The steps of secret.Token in ratetop.
 function tokenOf(credential) {
   let token = credential.trim();
+  if (patterns.mask_word.test(token.toLowerCase())) return '';
   if (token.includes(' ')) {
     token = token.slice(token.indexOf(' ')).trim();
     if (token.includes(',')) token = patterns.signed_key.exec(token)?.[1] ?? token;
   }
-  return patterns.masked.test(token) || patterns.no_token.test(token.toLowerCase()) ? '' : token;
+  const word = token.toLowerCase();
+  return patterns.masked.test(token) || patterns.mask_word.test(word) || patterns.scheme.test(word) ? '' : token;
 }
 
-// The steps of secret.InQuery and secret.InPath.
+// The steps of secret.InParameter and secret.InPath.
 function tokenInURL(path, parameters) {
   for (const [name, value = ''] of parameters) {
+    if (value.length < 6 || !tokenOf(value)) continue;
     const likely = patterns.doubtful_parameter.test(name.toLowerCase()) && (patterns.prefixed.test(value) || patterns.long_mixed.test(value));
-    if (likely || (value.length >= 6 && patterns.credential_parameter.test(name.toLowerCase()))) return tokenOf(value);
+    if (likely || patterns.credential_parameter.test(name.toLowerCase())) return tokenOf(value);
   }
   return patterns.path_token.exec(path)?.slice(1).join('') ?? path.split('/').find((segment) => patterns.prefixed.test(segment)) ?? '';
 }

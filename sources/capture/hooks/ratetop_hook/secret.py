@@ -41,19 +41,23 @@ def fingerprint(token: str) -> str:
 def token_of(credential: str) -> str:
     """Take the steps of secret.Token in ratetop."""
     token = credential.strip()
+    if matches("mask_word", token.lower()):
+        return ""
     if " " in token:
         token = token.partition(" ")[2].strip()
         signed = pattern("signed_key").search(token) if "," in token else None
         if signed:
             token = signed[1]
-    return "" if matches("masked", token) or matches("no_token", token.lower()) else token
+    if matches("masked", token) or matches("mask_word", token.lower()) or matches("scheme", token.lower()):
+        return ""
+    return token
 
 
 def token_in_query(query: str) -> str:
-    """Take the steps of secret.InQuery."""
+    """Take the steps of secret.InParameter, up to the first credential."""
     for pair in query.split("&"):
         name, _, value = pair.partition("=")
-        if len(value) < 6:
+        if len(value) < 6 or not token_of(value):
             continue
         likely = matches("prefixed", value) or matches("long_mixed", value)
         if matches("credential_parameter", name.lower()) or (likely and matches("doubtful_parameter", name.lower())):
