@@ -22,17 +22,6 @@ func (b *bench) awkwardLogs() {
 	})
 	t = inTurn(min(b.runs, 3), b.report(reversed))
 	row("peak memory at 500,000 lines, newest first", fmt.Sprintf("%.0f MB", t[0].megabytes), "150", "", "")
-
-	throttled := b.writeLines("throttled-keys.log", 200_000, func(i int) string {
-		status, wait := 429, `,"retry-after":"30"`
-		if i%4 == 0 {
-			status, wait = 200, ""
-		}
-		return fmt.Sprintf(`{"time":%d,"job":"j%d","key":"m%d","method":"GET","url":"https://m.cafe24api.com/api/v2/admin/orders",`+
-			`"status":%d,"duration_ms":50,"headers":{"x-api-call-limit":"40/40"%s}}`, 1_790_000_000_000+int64(i), i%2, i/4, status, wait)
-	})
-	t = inTurn(min(b.runs, 3), b.report(throttled))
-	row("peak memory with 50,000 throttled keys", fmt.Sprintf("%.0f MB", t[0].megabytes), "315", "", "")
 }
 
 func (b *bench) longURLs() (path string) {

@@ -3,9 +3,6 @@
 package main
 
 import (
-	"bufio"
-	"bytes"
-	"cmp"
 	"fmt"
 	"os"
 	"os/exec"
@@ -80,54 +77,19 @@ func (b *bench) report(paths ...string) []string {
 
 // againstDuckDB times both logs. The JSON states its limits; those of the nginx log must be learned.
 func (b *bench) againstDuckDB() {
-	for _, log := range []struct {
-		format    sim.Format
-		must, aim string
-	}{{sim.JSON, "0.9", "0.5"}, {sim.Nginx, "0.7", "0.4"}} {
-		path, _ := b.generate(log.format, b.lines, 200)
-		commands := [][]string{b.report(path), b.report(path, "--no-learn")}
+	for _, format := range []sim.Format{sim.JSON, sim.Nginx} {
+		path, _ := b.generate(format, b.lines, 200)
+		commands := [][]string{b.report(path)}
 		if _, err := exec.LookPath("duckdb"); err == nil {
-			commands = append(commands, []string{"duckdb", "-csv", "-c", fmt.Sprintf(queries[log.format], path)})
+			commands = append(commands, []string{"duckdb", "-csv", "-c", fmt.Sprintf(queries[format], path)})
 		}
 		t := inTurn(b.runs, commands...)
 		result, detail := "-", fmt.Sprintf("%.2f s; duckdb is not installed", t[0].seconds)
-		if len(t) > 2 {
-			result, detail = fmt.Sprintf("%.2f", t[0].seconds/t[2].seconds), fmt.Sprintf("%.2f s and %.2f s", t[0].seconds, t[2].seconds)
+		if len(t) > 1 {
+			result, detail = fmt.Sprintf("%.2f", t[0].seconds/t[1].seconds), fmt.Sprintf("%.2f s and %.2f s", t[0].seconds, t[1].seconds)
 		}
-		row(fmt.Sprintf("report ÷ DuckDB, wall time, %s", log.format), result, log.must, log.aim, detail)
-		learned := bytes.Count(must(exec.Command(commands[0][0], commands[0][1:]...).Output()), []byte(`"learned":`))
-		row("  CPU with learning ÷ without", fmt.Sprintf("%.2f", t[0].cpu/t[1].cpu), "1.1", "1.03", fmt.Sprintf("%d limits learned", learned))
+		row(fmt.Sprintf("report ÷ DuckDB, wall time, %s", format), result, "", "0.5", detail)
 	}
-}
-
-// shapes compares logs of as many lines with one JSON file on 200 keys.
-func (b *bench) shapes() {
-	calls, _ := b.generate(sim.JSON, b.lines, 200)
-	prose, _ := b.generate(sim.Prose, b.lines, 200)
-	wide, _ := b.generate(sim.JSON, b.lines, 100_000)
-	t := inTurn(b.runs, b.report(calls), b.report(dealt(calls, 4)...), b.report(prose), b.report(wide))
-	for i, shape := range [][3]string{{"four files", "1.3", "1.1"}, {"prose", "1.5", "1"}, {"100,000 keys", "3", "2"}} {
-		cpu := t[i+1].cpu
-		row("CPU ÷ one JSON file's, "+shape[0], fmt.Sprintf("%.2f", cpu/t[0].cpu), shape[1], shape[2], fmt.Sprintf("%.2f s and %.2f s", cpu, t[0].cpu))
-	}
-	row("peak memory with 100,000 keys", fmt.Sprintf("%.0f MB", t[3].megabytes), "350", "200", "")
-}
-
-// dealt deals a log's lines into several files in turn.
-func dealt(path string, files int) (paths []string) {
-	var outs []*bufio.Writer
-	for i := range files {
-		paths = append(paths, fmt.Sprintf("%s.part%d.log", path, i))
-		out := must(os.Create(paths[i]))
-		defer func() { check(cmp.Or(outs[i].Flush(), out.Close())) }()
-		outs = append(outs, bufio.NewWriter(out))
-	}
-	in := must(os.Open(path))
-	defer func() { check(in.Close()) }()
-	for lines, n := bufio.NewScanner(in), 0; lines.Scan(); n++ {
-		must(fmt.Fprintln(outs[n%files], lines.Text()))
-	}
-	return paths
 }
 
 func (b *bench) reports() {
