@@ -37,7 +37,7 @@ func (p *Parser) NewMeter(source, target, job string) *Meter {
 }
 
 // ReadPage takes a scrape made at a time, which may be zero. The first page gives the counters' totals, and each
-// later one their rise. Every key on the page also gets a rise of nothing. A page that fails changes no counter.
+// later one their rise. Every key on the page also gets a rise of zero. A page that fails changes no counter.
 func (m *Meter) ReadPage(page io.Reader, at time.Time) (*call.Metrics, error) {
 	return m.meter.ReadPage(page, call.InstantOf(at))
 }

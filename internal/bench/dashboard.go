@@ -38,7 +38,7 @@ func (b *bench) dashboard() {
 		row("frame with 10,000 keys"+string(m[1]), fmt.Sprintf("%.2f ms", must(strconv.ParseFloat(string(m[2]), 64))/1e6), "5", "1", "")
 	}
 
-	// What a short stay costs is taken off a long one, which leaves the idle time alone.
+	// The CPU time of a short run is subtracted from a long run's, which removes the cost of starting.
 	small, _ := b.generate(sim.JSON, 1000, 200)
 	stay := func(d time.Duration) float64 {
 		t := b.open(small)

@@ -80,7 +80,7 @@ func newSpanSource() *spanSource {
 	return s
 }
 
-// batch holds until it is next called.
+// batch returns a request body, which is valid until the next call.
 func (s *spanSource) batch(spans int, from time.Time, gap time.Duration) *tracepb.TracesData {
 	scope := s.data.ResourceSpans[0].ScopeSpans[0]
 	scope.Spans = nil

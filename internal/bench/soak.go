@@ -143,7 +143,7 @@ func (e exporter) page() []byte {
 	return must(io.ReadAll(reply.Body))
 }
 
-// calls counts those in series that have made way too.
+// calls counts the exporter's calls, including those of evicted series.
 func (e exporter) calls() (sum float64) {
 	for _, m := range regexp.MustCompile(`(?m)^ratetop_(?:calls_total\{.*\}|unlisted_calls) (\S+)$`).FindAllSubmatch(e.page(), -1) {
 		sum += must(strconv.ParseFloat(string(m[1]), 64))

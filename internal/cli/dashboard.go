@@ -118,7 +118,7 @@ func (a *app) show(cmd *cobra.Command, cfg sources.Config) error {
 	return alongside(cmd.Context(), session, func(ctx context.Context) error { return ui.Run(ctx, session, opts) })
 }
 
-// alongside runs a session for as long as something that shows it.
+// alongside runs a session in the background until show returns. The end of the session cancels show.
 func alongside(ctx context.Context, session *sources.Session, show func(context.Context) error) error {
 	addSpareThreads()
 	ctx, stop := context.WithCancel(ctx)

@@ -34,7 +34,7 @@ const (
 type runner struct {
 	*app
 	save, job string
-	name      string // the program's; its arguments may hold a credential
+	name      string // the program's name without its arguments, which may hold a credential
 	file      *capture.File
 	program   *capture.Program
 }
@@ -124,7 +124,7 @@ func (r *runner) cannotStart(err error) error {
 	return exitStatus(capture.FailureStatus(err))
 }
 
-// warnOf is for ratetop's own trouble once the program runs, which must not change the exit status.
+// warnOf prints an error of ratetop's own. Once the program runs, such an error must not change the exit status.
 func (r *runner) warnOf(err error) {
 	if err != nil {
 		r.warn("%v", err)

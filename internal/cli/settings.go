@@ -27,7 +27,7 @@ type settings struct {
 	flags                    config.File // the flags that have a key of the same name
 	file                     *config.File
 	zone                     *time.Location
-	lang                     message.Lang // of what is printed, which the locale never changes
+	lang                     message.Lang // the language of printed output, which never follows the locale
 }
 
 func (a *app) addCommonFlags(root *cobra.Command) {

@@ -6,8 +6,8 @@ import (
 	"sync"
 )
 
-// spareThreads are for the screen and the keys. Without them a key press waits in Go's queue behind the workers, at
-// each of its steps; with them the system runs it at once.
+// spareThreads are added to GOMAXPROCS for drawing and key presses. Without them, each goroutine that handles a key
+// press waits in Go's run queue behind the parsing workers.
 const spareThreads = 2
 
 // addSpareThreads leaves the choice to GOMAXPROCS where that is set.

@@ -17,7 +17,7 @@ import (
 	"ratetop/sources"
 )
 
-// A place is a key of the file: in the nth of its table, where the table can come more than once.
+// A place locates a key in the file. In an array of tables it also says which of them holds the key.
 type place struct {
 	table string
 	nth   int

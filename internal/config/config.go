@@ -106,7 +106,7 @@ func Parse(path string, raw []byte) (*File, error) {
 	return f, nil
 }
 
-// plainly words a decoder's error without the names of Go's types.
+// plainly rewrites a decoder's error so that it names no Go type.
 func plainly(message string) string {
 	message = strings.TrimPrefix(message, "toml: ")
 	if got, _, ok := strings.Cut(message, " into "); ok {

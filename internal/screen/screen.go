@@ -45,7 +45,7 @@ func Start(cmd *exec.Cmd, width, height int) (*Terminal, error) {
 	}
 	cmd.Env = append(append(os.Environ(), "TERM=xterm-256color", "CI=", "NO_COLOR=", "LANG=C.UTF-8", "XDG_CONFIG_HOME="+os.TempDir()+"/none"), cmd.Env...)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true, Ctty: 1} // so that /dev/tty leads to its output
-	go func() { _, _ = io.Copy(io.Discard, t.emulator) }()                       // its answers to queries
+	go func() { _, _ = io.Copy(io.Discard, t.emulator) }()                       // drop the emulator's answers to queries
 	go func() { _, _ = io.Copy(t, keyboard) }()
 	return t, cmd.Start()
 }

@@ -20,9 +20,9 @@ type family struct {
 	read      bool
 	stated    bool    // a gauge that has been part of a reading
 	uncapped  bool    // a gauge whose capacity nothing gives
-	bothEnds  bool    // some of its series repeat others
-	instead   *family // the one that counts the same calls
-	sameAs    *family // one of another subject whose counts have been the same
+	bothEnds  bool    // both ends of a mesh link report some of its calls
+	instead   *family // the family that is read in its place, as it counts the same calls
+	sameAs    *family // a family of another subject whose counts have matched this one's
 }
 
 type familyID struct {
@@ -88,7 +88,7 @@ func better(a, b *family) int {
 		cmp.Compare(a.meaning.rank, b.meaning.rank), cmp.Compare(b.series, a.series), strings.Compare(a.name, b.name))
 }
 
-// choose decides which families to read. All are tracked, so a change of mind counts nothing twice.
+// choose decides which families to read. All are tracked, so a change of choice counts nothing twice.
 func (m *Meter) choose() {
 	var leads []*family
 	for _, g := range m.groups {

@@ -15,7 +15,7 @@ type gaugePart struct {
 	kind    kind
 	id      limitID
 	limit   call.Limit // its Capacity and Window are the config's, or zero
-	highest float64    // of what remained
+	highest float64    // the highest value of a gauge of what remains
 	moved   bool
 }
 
@@ -77,7 +77,7 @@ func partNamed(word string) (kind, bool) {
 // parts holds a limit's values by kind. One that is missing has no series.
 type parts [percent + 1]observation
 
-// readGauges adds a reading for each limit whose use is known. Of several for one key, the fullest stands.
+// readGauges adds a reading for each limit whose use is known. Of several for one key, it keeps the fullest.
 func (m *Meter) readGauges(out *call.Metrics, observations []observation) {
 	byID := map[limitID]*parts{}
 	var order []*parts
@@ -110,7 +110,7 @@ func (m *Meter) readGauges(out *call.Metrics, observations []observation) {
 		r, ok := m.reading(p, lead, who.Provider, out.Time)
 		if !ok {
 			if lead.family.uncapped {
-				out.Rises = append(out.Rises, nothing(caller, noEndpoint))
+				out.Rises = append(out.Rises, zeroRise(caller, noEndpoint))
 			}
 			continue
 		}

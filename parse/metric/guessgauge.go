@@ -8,7 +8,7 @@ import (
 
 var (
 	limitWords = setOf("rate ratelimit ratelimits ratelimiter limiter limit limits quota bucket leaky x")
-	// The order settles names with several: "rate_limit_time_left" is a reset, and "limit_remaining" no capacity.
+	// The first role that matches a name wins: "rate_limit_time_left" is a reset, and "limit_remaining" no capacity.
 	gaugeRoles = []struct {
 		kind  kind
 		words wordSet

@@ -23,9 +23,9 @@ func (m *Meter) noteEnd(s *series, f *facts, received bool) {
 	}
 }
 
-// oneEnd drops what the called end reports of a link whose calling end reports too: that one also sees the calls that
-// never arrive.
-func oneEnd(observations []observation) []observation {
+// dropReceiverCopies drops what the called end reports of a link whose calling end reports too. The calling end
+// is kept because it also sees the calls that never arrive.
+func dropReceiverCopies(observations []observation) []observation {
 	return slices.DeleteFunc(observations, func(o observation) bool {
 		repeated := o.received != nil && o.received.callerReports
 		if repeated {

@@ -13,7 +13,7 @@ import (
 	"ratetop/model/call"
 )
 
-// A Mapping is the config's word on a family.
+// A Mapping is a [[metric]] entry of the config, which says how to read a family.
 type Mapping struct {
 	Name string `toml:"name"` // or a glob; a suffix such as _total or _bucket may be left out
 	// Kind is calls (the default), duration, waits or ignore; or, of a limit's gauges, used, remaining, capacity,

@@ -53,7 +53,7 @@ type Meter struct {
 	keysSplit  bool // some key has calls in two directions
 	health     health
 
-	// Of pages.
+	// These are used only for scraped pages, not for query results.
 	buffer    bytes.Buffer
 	byText    map[string]*series
 	page      int
@@ -72,7 +72,7 @@ func New(opts Options) *Meter {
 	}
 }
 
-// A series is what one set of labels means. It is of no use without a family.
+// A series is what one set of labels means. One with no family is ignored.
 type series struct {
 	family   *family
 	caller   unique.Handle[call.Caller]
@@ -83,9 +83,9 @@ type series struct {
 	named    bool  // its key has a name for its direction
 	received *link // set when the called end reports it
 
-	page        int // the latest that had it
+	page        int // the number of the latest page that had the series
 	value, last float64
-	started     float64   // when the process that gave last did, or 0
+	started     float64   // the start time of the process that reported last, or 0
 	byProcess   []float64 // the value on each process's latest page
 }
 

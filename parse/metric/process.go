@@ -152,8 +152,12 @@ func (t *processTracker) isBornSince(s *scrape) bool {
 
 // provesWorkers says whether no restart explains the scrape. from is the known process that it fits, or nil.
 func (t *processTracker) provesWorkers(s *scrape, from *process) bool {
+	gap := s.started - t.latest.started
+	forkedTogether := gap != 0 && math.Abs(gap) <= startJitter && s.started < t.since-startJitter
 	switch {
-	case s.started != 0 && s.started < t.latest.started-startJitter:
+	case s.started != 0 && gap < -startJitter:
+		return true
+	case s.fell && forkedTogether:
 		return true
 	case from == nil || from == t.latest:
 		return false

@@ -132,6 +132,12 @@ func TestOneProcessAtATimeLosesNoCall(t *testing.T) {
 	}
 }
 
+func TestTwoScrapesOfWorkersForkedTogetherGiveNoRise(t *testing.T) {
+	if got, warned := riseOver(t, worker{anHourAgo, 100, 9}, worker{anHourAgo + 0.1, 90, 7}); got != (worker{}) || !warned {
+		t.Errorf("got %+v; warned: %v", got, warned)
+	}
+}
+
 func TestAWorkerThatRestartsCountsFromZero(t *testing.T) {
 	a, b := worker{anHourAgo, 100, 9}, worker{anHourAgo + 0.1, 90, 7}
 	if got, _ := riseOver(t, a, b, a, b, worker{inAMinute, 5, 2}, a); got != (worker{0, 5, 2}) {

@@ -12,10 +12,10 @@ import (
 
 var noEndpoint = unique.Make("")
 
-// metrics turns the observations of one moment into what the model takes. Every key among them gets a rise of
-// nothing too.
+// metrics turns the observations of one moment into what the model takes. Every key among them also gets a rise of
+// zero, so that an idle key is shown.
 func (m *Meter) metrics(observations []observation, at call.Instant) *call.Metrics {
-	observations = oneEnd(observations)
+	observations = dropReceiverCopies(observations)
 	for _, t := range observations {
 		if t.family.meaning.kind == calls && t.amount > 0 {
 			t.family.totals[t.status] += int64(t.amount)
@@ -37,10 +37,10 @@ func (m *Meter) metrics(observations []observation, at call.Instant) *call.Metri
 			caller := m.directed(t.caller, t.family)
 			if !announced[caller] {
 				announced[caller] = true
-				out.Rises = append(out.Rises, nothing(caller, noEndpoint))
+				out.Rises = append(out.Rises, zeroRise(caller, noEndpoint))
 			}
 			if t.amount > 0 {
-				r := nothing(caller, t.endpoint)
+				r := zeroRise(caller, t.endpoint)
 				r.Status, r.Class, r.Calls = t.status, t.class, int64(t.amount)
 				counted = append(counted, r)
 			}
@@ -49,7 +49,7 @@ func (m *Meter) metrics(observations []observation, at call.Instant) *call.Metri
 				continue
 			}
 			if caller, ok := m.callerFor(t.series); ok {
-				r := nothing(m.directed(caller, t.family), t.endpoint)
+				r := zeroRise(m.directed(caller, t.family), t.endpoint)
 				r.Busy = seconds(t.amount * t.family.meaning.scale)
 				out.Rises = append(out.Rises, r)
 			}
@@ -66,14 +66,14 @@ func (m *Meter) metrics(observations []observation, at call.Instant) *call.Metri
 	return out
 }
 
-func nothing(caller unique.Handle[call.Caller], endpoint unique.Handle[string]) call.Rise {
+func zeroRise(caller unique.Handle[call.Caller], endpoint unique.Handle[string]) call.Rise {
 	return call.Rise{Caller: caller, Endpoint: endpoint, Class: call.OtherClass, Busy: call.Unknown}
 }
 
 // seconds stops at three years, so that sums of them do not overflow.
 func seconds(s float64) time.Duration { return time.Duration(math.Round(min(s, 1e8) * 1e9)) }
 
-// spread deals calls that are counted by job out to the endpoints that count them again. Which job called which
+// spread distributes calls that are counted by job over the endpoints that count them again. Which job called which
 // endpoint is not known, and no view shows it; the sums by job and by endpoint are exact.
 func spread(byJob []call.Rise, byEndpoint []observation) []call.Rise {
 	if len(byEndpoint) == 0 {
@@ -134,7 +134,7 @@ func (m *Meter) waitRises(buckets []observation) (rises []call.Rise) {
 	for _, h := range histograms {
 		if bins := binsOf(h); len(bins) > 0 {
 			caller, _ := m.callerFor(h[0].series)
-			r := nothing(m.directed(caller, h[0].family), h[0].endpoint)
+			r := zeroRise(m.directed(caller, h[0].family), h[0].endpoint)
 			r.Waits = bins
 			rises = append(rises, r)
 		}

@@ -33,34 +33,34 @@ var (
 	describingWords = strings.Fields("count limit remaining reset used usage type url uri ttl at in expires expiry ms length size")
 )
 
-// judged holds recent names by their hash. A log has few, and judging one costs more than reading its whole line.
-var judged [1024]atomic.Pointer[judgedName]
+// nameCache holds recent names by their hash. A log has few, and classifying one costs more than reading its whole line.
+var nameCache [1024]atomic.Pointer[cachedName]
 
-type judgedName struct {
+type cachedName struct {
 	name  string
 	level secrecy
 }
 
-// maxJudged caps the bytes of a name that is kept in judged.
-const maxJudged = 100
+// maxCachedName caps the bytes of a name that is kept in nameCache.
+const maxCachedName = 100
 
 func secrecyOf(name string) secrecy {
-	if len(name) > maxJudged {
-		return judge(name)
+	if len(name) > maxCachedName {
+		return classify(name)
 	}
-	slot := &judged[xxhash.Sum64String(name)%uint64(len(judged))]
+	slot := &nameCache[xxhash.Sum64String(name)%uint64(len(nameCache))]
 	known := slot.Load()
 	if known == nil || known.name != name {
-		known = &judgedName{strings.Clone(name), judge(name)}
+		known = &cachedName{strings.Clone(name), classify(name)}
 		slot.Store(known)
 	}
 	return known.level
 }
 
-// judge goes by a name's words: user[password], X-Signing-Key, dbPassphrase.
-func judge(name string) secrecy {
+// classify finds a name's secrecy from its words, as in user[password], X-Signing-Key, dbPassphrase.
+func classify(name string) secrecy {
 	level := harmless
-	least := harmless // what the words that follow cannot go below: password_reset
+	least := harmless // later words cannot lower the level below this, as in password_reset
 	previous := ""
 	for _, word := range wordsOf(name) {
 		joined := previous + word

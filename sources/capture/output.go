@@ -28,7 +28,7 @@ type Output struct {
 	lines    []string
 	dropped  int
 	partial  []byte
-	returned bool // a carriage return came last, so text replaces the line
+	returned bool // the last byte was a carriage return, so new text replaces the line
 }
 
 // OpenOutput starts the relay. Sink is a pseudo-terminal where the system has them, since most programs hold back

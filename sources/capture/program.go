@@ -45,7 +45,7 @@ func Start(cmd *exec.Cmd, apart bool) (*Program, error) {
 		cmd.SysProcAttr = ownSession()
 	}
 	for _, s := range forwarded {
-		if !signal.Ignored(s) { // under nohup, the program is to inherit that
+		if !signal.Ignored(s) { // a signal that nohup ignores must stay ignored in the program
 			signal.Notify(p.signals, s)
 		}
 	}

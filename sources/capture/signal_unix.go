@@ -13,7 +13,7 @@ var forwarded = []os.Signal{syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, sys
 
 func ownSession() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }
 
-// typed says whether a signal is likely a key's, which the terminal has sent to the program too.
+// typed says whether a signal probably came from the keyboard, in which case the terminal has sent it to the program too.
 func typed(s os.Signal) bool {
 	if s != syscall.SIGINT && s != syscall.SIGQUIT {
 		return false

@@ -11,7 +11,7 @@ func ownSession() *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{CreationFlags: syscall.CREATE_NEW_PROCESS_GROUP}
 }
 
-// typed is always so: the console sends Ctrl+C to the program too.
+// typed is always true: the console sends Ctrl+C to the program too.
 func typed(os.Signal) bool { return true }
 
 // send kills, as Windows has no other signal for a process.
