@@ -17,7 +17,7 @@ type Assembler struct {
 
 	joiner    assemble.Joiner
 	inherited stamp.Stamp // of the latest line that had one
-	heading   uint32      // the statement of that line
+	heading   uint32      // the statement of the line that inherited was read from
 	busy      bool        // a block has come since Idle
 	followed  bool        // its past has been read
 
@@ -85,11 +85,11 @@ func (a *Assembler) put(c *call.Call, note *callNote) {
 	if note.unitless >= 0 {
 		a.units.read(c, note, &a.order)
 	}
-	if note.try != settled {
+	if note.try != fromOne {
 		a.tries.number(c, note.try)
 	}
 	if note.steady {
-		a.refills.settle(c)
+		a.refills.fillWindows(c)
 	}
 	if c.Class != call.NoResponse {
 		a.calls++

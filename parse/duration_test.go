@@ -43,3 +43,15 @@ func TestABareDurationIsReadAndAWaitIsNot(t *testing.T) {
 		}
 	}
 }
+
+func TestTheMessageOfARecordGivesItsDuration(t *testing.T) {
+	for message, want := range map[string]time.Duration{
+		"request took 123ms": 123 * time.Millisecond, "GET /x 429 (12.5ms)": 12500 * time.Microsecond, "failed in 0.4 s": 400 * time.Millisecond,
+		"retrying in 0.4 s": call.Unknown, "sleeping 500ms": call.Unknown, "GET /x 429 (30s)": call.Unknown, "page 2 synced": call.Unknown,
+	} {
+		log := `{"time":"2026-12-25T15:00:00Z","url":"/x","status":429,"msg":"` + message + `"}`
+		if calls, _ := read(t, Options{}, strings.NewReader(log), 1<<10); len(calls) != 1 || calls[0].Duration != want {
+			t.Errorf("%s: want %v, got %s", message, want, events(t, calls))
+		}
+	}
+}

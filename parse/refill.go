@@ -17,8 +17,8 @@ type refillID struct {
 	capacity          float64
 }
 
-// settle gives a window to each of a call's steady readings that has none.
-func (r *refills) settle(c *call.Call) {
+// fillWindows gives a window to each of a call's steady readings that has none.
+func (r *refills) fillWindows(c *call.Call) {
 	id := refillID{key: c.Caller.Value().Key}
 	if c.Cost != nil {
 		id.model = c.Cost.Model

@@ -54,7 +54,7 @@ type Splitter struct {
 	parser       *Parser
 	origin       *origin
 	rest         []byte
-	offset, line int64 // of rest
+	offset, line int64 // where the bytes that are not yet in a block start
 	table        *format.Table
 	skipping     bool
 }

@@ -29,14 +29,15 @@ type tally struct {
 	matched          format.PatternSet
 	survey           survey.Survey
 	namedJob         bool // some call had a job, and not just a container or an agent
-	ambiguous        bool // a date could be read two ways
-	unreadable       bool // a time could not be read at all
-	selfThrottled    bool
-	sampled          bool   // some call was a span
-	chosen           bool   // some call had the field of Options.KeyBy
-	foreign          bool   // some text was not UTF-8
-	captured, ended  bool   // see capture.go
-	buried           string // see buriedCalls
+	ambiguousDate    bool
+	unreadableTime   bool
+	selfThrottled    bool // client-go logged that it delayed its own requests
+	sampled          bool // some call was a span
+	hadKeyByField    bool
+	notUTF8          bool
+	captured         bool   // `ratetop run` wrote the file
+	ended            bool   // the last line of a capture says that its program has ended
+	buried           string // jq's path to a list of calls inside one JSON value
 }
 
 func (t *tally) problem(line int64, reason string) {
@@ -55,7 +56,7 @@ func (t *tally) badValue(line int64, reason string) {
 func (t *tally) count(c *call.Call, r *record.Record, format string, unitless bool) {
 	t.countFormat(format, 1)
 	if r.Has(record.Chosen) {
-		t.chosen = true
+		t.hadKeyByField = true
 	}
 	if r.Has(record.Job) {
 		t.namedJob = true
@@ -114,8 +115,8 @@ func (t *tally) add(other *tally) {
 	for i, n := range other.fields {
 		t.fields[i] += n
 	}
-	t.ambiguous, t.foreign, t.chosen = t.ambiguous || other.ambiguous, t.foreign || other.foreign, t.chosen || other.chosen
-	t.unreadable, t.selfThrottled = t.unreadable || other.unreadable, t.selfThrottled || other.selfThrottled
+	t.ambiguousDate, t.notUTF8, t.hadKeyByField = t.ambiguousDate || other.ambiguousDate, t.notUTF8 || other.notUTF8, t.hadKeyByField || other.hadKeyByField
+	t.unreadableTime, t.selfThrottled = t.unreadableTime || other.unreadableTime, t.selfThrottled || other.selfThrottled
 }
 
 // Describe fills in the counts, formats, problems and notes of the source so far.
@@ -139,12 +140,12 @@ func (a *Assembler) Describe(s *snapshot.Source) {
 		}
 	}
 	warnIf(t.buried != "", "its calls are listed inside one JSON value, so many may be lost: give them one to a line, as jq -c '"+t.buried+"' does")
-	warnIf(t.ambiguous, "dates such as 01/02/2026 could be read two ways, so those calls have no time: give --date-order dmy or mdy")
-	warnIf(t.unreadable, "some times could not be read: give them as RFC 3339 or Unix time, or name another field with --field time=FIELD")
-	warnIf(t.foreign, "some text is not UTF-8: give its --encoding, such as euc-kr")
+	warnIf(t.ambiguousDate, "dates such as 01/02/2026 could be read two ways, so those calls have no time: give --date-order dmy or mdy")
+	warnIf(t.unreadableTime, "some times could not be read: give them as RFC 3339 or Unix time, or name another field with --field time=FIELD")
+	warnIf(t.notUTF8, "some text is not UTF-8: give its --encoding, such as euc-kr")
 	warnIf(t.selfThrottled, "client-go delayed its own requests, which is no refusal by the server: give it a higher QPS and Burst")
 	warnIf(a.units.inconsistent, "durations name no unit, and were not all read in the same one: give --field duration_ms=FIELD or duration_s=FIELD")
-	warnIf(a.calls > 0 && !t.chosen && keyField != "", "no call has the field "+keyField+", so --key-by changed nothing")
+	warnIf(a.calls > 0 && !t.hadKeyByField && keyField != "", "no call has the field "+keyField+", so --key-by changed nothing")
 	warnIf(t.lines > 0 && t.matched == 0 && len(a.parser.opts.Patterns) > 0, "no line matches a pattern, so --pattern changed nothing")
 	for i, pattern := range a.parser.opts.Patterns {
 		if t.matched != 0 && t.matched&(1<<i) == 0 {

@@ -13,7 +13,7 @@ import (
 // A target is a request's URL in its parts, as they were logged.
 type target struct {
 	scheme, userinfo, host, path, query string
-	credential                          string // found in one of them
+	credential                          string // found in the user info, path or query
 	smallPage                           bool   // the query asks for 2 to 20 items
 }
 

@@ -16,7 +16,7 @@ import (
 type tryNumbering uint8
 
 const (
-	settled    tryNumbering = iota // Call.Attempt is right as it is
+	fromOne    tryNumbering = iota // Call.Attempt is right as it is
 	fromZero                       // the line has attempt 0
 	fromEither                     // Call.Attempt is as logged
 )

@@ -11,9 +11,9 @@ import (
 // So each votes for the unit in which it is a usual latency, and all are read in the one that leads.
 type units struct {
 	votes        [len(unitChoices)]int64
-	lead         int
+	lead         int  // the index of the unit with the most votes
 	count        int  // of the durations read
-	inconsistent bool // the lead changed when some could no longer be read again
+	inconsistent bool // the leading unit changed after some calls were passed on
 }
 
 // A bareDuration is what it takes to read a held call's duration again.

@@ -16,8 +16,8 @@ import (
 
 // parsed is what a Worker makes of a block.
 type parsed struct {
-	calls       []call.Call  // those that one line gave whole
-	notes       []placedNote // of some of them
+	calls       []call.Call  // those that one line gave completely
+	notes       []placedNote // for the calls that need more than putting in order
 	fragments   []fragment
 	lastStamp   stamp.Stamp // the block's last, for lines of the next block that have none
 	lastHeading uint32
@@ -28,8 +28,8 @@ type parsed struct {
 type callNote struct {
 	unitless float64 // a duration of unknown unit, or -1
 	origin   assemble.Origin
-	atStart  bool // Time is the start, until that duration has a unit
-	steady   bool // it has a reading of a limit that refills steadily
+	atStart  bool // the call's Time is its start until unitless is given a unit
+	steady   bool // the call has a reading of a limit that refills steadily
 	try      tryNumbering
 	doubt    stamp.Doubt
 }
@@ -42,7 +42,7 @@ type placedNote struct {
 // noteCall keeps a note, unless the call is a success that the Assembler has only to put in order.
 func (p *parsed) noteCall(place int, n *callNote) {
 	if c := &p.calls[place]; c.Status < 200 || c.Status >= 400 || c.Class == call.NoResponse ||
-		n.unitless >= 0 || n.origin.Statement != 0 || n.try != settled || n.steady || n.doubt != (stamp.Doubt{}) {
+		n.unitless >= 0 || n.origin.Statement != 0 || n.try != fromOne || n.steady || n.doubt != (stamp.Doubt{}) {
 		p.notes = append(p.notes, placedNote{*n, place})
 	}
 }
@@ -63,7 +63,7 @@ type Worker struct {
 
 	searched  int // how much of text has been searched for a timestamp
 	inherited stamp.Stamp
-	heading   string // the line that has it
+	heading   string // the line that inherited was read from
 }
 
 // NewWorker returns a worker.
@@ -124,7 +124,7 @@ func (w *Worker) Parse(b *Block) {
 		case text != "" && (!valid || text[0] != '{' && w.scanner.Has(text, 0)) && isBinary(text, valid):
 			b.problem(w.line, "binary data")
 		default:
-			b.foreign = b.foreign || !valid && !utf8.ValidString(text)
+			b.notUTF8 = b.notUTF8 || !valid && !utf8.ValidString(text)
 			w.scanner.Scan(text)
 		}
 		at, w.line = at+len(line), w.line+lines
@@ -239,7 +239,7 @@ func (b *builder) timeOf(r *record.Record) (at stamp.Stamp, atStart bool) {
 			at = outer
 		}
 	}
-	b.tally.ambiguous = b.tally.ambiguous || at.Ambiguous
-	b.tally.unreadable = b.tally.unreadable || at.At == 0 && !at.Ambiguous && r.Has(record.Time) && r.Has(record.Status)
+	b.tally.ambiguousDate = b.tally.ambiguousDate || at.Ambiguous
+	b.tally.unreadableTime = b.tally.unreadableTime || at.At == 0 && !at.Ambiguous && r.Has(record.Time) && r.Has(record.Status)
 	return at, false
 }

@@ -14,7 +14,7 @@ import (
 type tree struct {
 	parser   fastjson.Parser
 	roles    []*record.Role // of each scalar, in order, for learning the line's shape
-	regular  bool           // no value decided another's role
+	regular  bool           // each role came from a name alone, so the line's shape can be cached
 	empty    bool           // an empty object showed that headers are logged
 	hasLevel bool           // a logger wrote the line
 	values   []byte

@@ -85,7 +85,7 @@ func (t *shapes) follow(line paddedLine, length int) *shape {
 	s, at := t.root.next, 0
 	for s != nil && at < length {
 		start := at + s.length
-		if (line.word(at)^s.words[0])&s.masks[0]|(line.word(at+8)^s.words[1])&s.masks[1] != 0 || start > length || !s.goesOn(line, at) {
+		if (line.word(at)^s.words[0])&s.masks[0]|(line.word(at+8)^s.words[1])&s.masks[1] != 0 || start > length || !s.restMatches(line, at) {
 			s = s.other
 			continue
 		}
@@ -129,8 +129,8 @@ func (l paddedLine) bareEnd(start, length int) int {
 	return end
 }
 
-// goesOn compares the text past its first 16 bytes.
-func (s *shape) goesOn(line paddedLine, at int) bool {
+// restMatches compares the text past its first 16 bytes.
+func (s *shape) restMatches(line paddedLine, at int) bool {
 	for _, w := range s.rest {
 		if line.word(at+w.offset) != w.word {
 			return false

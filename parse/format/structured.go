@@ -21,6 +21,9 @@ func (s *Scanner) structured(line string) {
 	if message := r.Get(record.Message); strings.HasPrefix(message, attemptMark) && s.tagged(message, line) {
 		return
 	}
+	if !r.Has(record.Duration) && r.Has(record.Message) && r.Has(record.Status) {
+		r.OfferDuration(s.prose.DurationIn(r.Get(record.Message)))
+	}
 	if r.Has(record.Status) && r.Has(record.URL) && r.StatusCode() < 400 { // nearly every line
 		s.emitComplete(line)
 		return

@@ -19,7 +19,7 @@ func (s *Scanner) text(line string) bool {
 	}
 	said, named := s.prose.Read(line), s.hasNamedValue(line)
 	hasTag := line[0] > ' ' && strings.Contains(line, attemptMark)
-	if said == (prose.Reading{}) && !named && !hasTag {
+	if said == (prose.Evidence{}) && !named && !hasTag {
 		return true
 	}
 	r, indented := &s.rec, line[0] == ' ' || line[0] == '\t'
@@ -102,7 +102,7 @@ func isField(line string) bool {
 }
 
 // response finds the status that a line of text gives, by the surest sign first.
-func (s *Scanner) response(line string, said *prose.Reading, h pairStyle) (Mention, bool) {
+func (s *Scanner) response(line string, said *prose.Evidence, h pairStyle) (Mention, bool) {
 	r := &s.rec
 	if said.Number {
 		if said.HTTP {

@@ -19,7 +19,7 @@ var wrappers = []func(s *Scanner, line string) string{
 }
 
 func (s *Scanner) peel(line string) string {
-	if isDigit(line[0]) && !s.Has(line, '\t') { // only the last can start so
+	if isDigit(line[0]) && !s.Has(line, '\t') { // of the wrappers, only stamped starts with a digit
 		return s.stamped(line)
 	}
 	for _, peel := range wrappers {

@@ -58,7 +58,7 @@ func (n *Namer) appendEndpoint(name []byte, method, path string) (_ []byte, mayH
 		path = path[1:]
 	}
 	var previous string
-	owed := 0 // segments that are ids by their place
+	idsExpected := 0 // segments that are ids by their place
 	for more := true; more; {
 		var kinds, digits byte
 		end := 0
@@ -73,16 +73,16 @@ func (n *Namer) appendEndpoint(name []byte, method, path string) (_ []byte, mayH
 			path = path[end+1:]
 		}
 		name = append(name, '/')
-		if owed > 0 && segment != "" && !isSubresource(segment) || kinds&^lower != 0 && isID(segment, previous, kinds, digits) {
+		if idsExpected > 0 && segment != "" && !isSubresource(segment) || kinds&^lower != 0 && isID(segment, previous, kinds, digits) {
 			name = append(name, "{id}"...)
 			if dot := strings.LastIndexByte(segment, '.'); kinds&lower != 0 && dot > 0 && isExtension(segment[dot:]) {
 				name = append(name, segment[dot:]...)
 			}
 			mayHoldToken = mayHoldToken || len(segment) >= 16 && kinds&(lower|upper) != 0 || strings.HasPrefix(segment, "bot")
-			owed--
+			idsExpected--
 		} else {
 			name = append(name, segment...)
-			owed = idsAfter(segment)
+			idsExpected = idsAfter(segment)
 		}
 		previous = segment
 	}

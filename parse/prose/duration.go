@@ -10,7 +10,33 @@ import (
 // waiting marks the words that make a length of time a wait or a backoff.
 const waiting = pause | retry | retrying | backoff | waitBefore | waitAfter | quotedWait
 
-// duration returns the text that gives the duration of the call whose status is the given word, or "".
+// DurationIn reads the message of a record whose status is a field, and returns the call's duration as written, or "".
+func (r *Reader) DurationIn(message string) string {
+	if !hasNumberWithUnit(message) {
+		return ""
+	}
+	r.emptyText = r.emptyText[:0]
+	r.split(message[:min(len(message), maxText)])
+	for i := range r.words {
+		if r.couldBeStatus(i) {
+			return r.duration(i)
+		}
+	}
+	return r.duration(len(r.words))
+}
+
+// hasNumberWithUnit spares most messages the splitting. It looks for a digit before the first byte of ms, s, µs or Korean.
+func hasNumberWithUnit(text string) bool {
+	for i := 1; i < len(text); i++ {
+		if b := text[i]; (b == 'm' || b == 's' || b >= 0x80) && (isDigit(text[i-1]) || i > 1 && text[i-1] == ' ' && isDigit(text[i-2])) {
+			return true
+		}
+	}
+	return false
+}
+
+// duration returns the text that gives the duration of the call whose status is the given word, or "". With no status
+// in the text, statusAt is past its last word.
 func (r *Reader) duration(statusAt int) string {
 	if !r.has(timeUnit) {
 		return ""
@@ -72,7 +98,7 @@ func (r *Reader) followsCallSummary(i, statusAt int, reasonText string) bool {
 // precedesStatus says whether the words from i up to next stand between a request and its status: GET /x 12ms 200.
 func (r *Reader) precedesStatus(i, next, statusAt int) bool {
 	nextIsStatus := next == statusAt || next+1 == statusAt && r.at(next).is(statusCue)
-	return nextIsStatus && r.at(i-1).is(link|path) && r.gapIsOnly(i, durationGap)
+	return nextIsStatus && statusAt < len(r.words) && r.at(i-1).is(link|path) && r.gapIsOnly(i, durationGap)
 }
 
 // followsTimed says whether a word such as "took" introduces the number at i. "wait time" does not.

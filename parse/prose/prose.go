@@ -16,11 +16,12 @@ type Reader struct {
 	words []word
 	marks mark
 
-	// The latest text, if it was short and reported nothing. Most logs give all their failures one such message.
-	silent []byte
+	// emptyText caches the latest text, if it was short and had no evidence. Most logs give all their failures one such message.
+	emptyText []byte
 }
 
-const maxSilent = 40
+// maxCached is the longest text that is cached.
+const maxCached = 40
 
 // A Refusal is how a text says that a call was over a limit.
 type Refusal uint8
@@ -32,8 +33,8 @@ const (
 	ByCode // a provider's own code or exception
 )
 
-// A Reading is what a text reports.
-type Reading struct {
+// Evidence is what a text reports.
+type Evidence struct {
 	Status   string        // "" when it reports none
 	Duration string        // of the call, as it was written, or ""
 	Wait     time.Duration // that the server asked for, or 0
@@ -47,22 +48,22 @@ type Reading struct {
 }
 
 // Read decides what a text reports.
-func (r *Reader) Read(text string) Reading {
-	if text == string(r.silent) && text != "" {
+func (r *Reader) Read(text string) Evidence {
+	if text == string(r.emptyText) && text != "" {
 		r.text = text
-		return Reading{}
+		return Evidence{}
 	}
 	found := r.read(text)
-	r.silent = r.silent[:0]
-	if len(text) <= maxSilent && found == (Reading{}) {
-		r.silent = append(r.silent, text...)
+	r.emptyText = r.emptyText[:0]
+	if len(text) <= maxCached && found == (Evidence{}) {
+		r.emptyText = append(r.emptyText, text...)
 	}
 	return found
 }
 
-func (r *Reader) read(text string) Reading {
+func (r *Reader) read(text string) Evidence {
 	r.split(text[:min(len(text), maxText)])
-	found := Reading{
+	found := Evidence{
 		Method:   r.has(method),
 		HTTP:     r.has(method | link | httpWord),
 		Explains: r.has(refusalCode | refusal | vagueRefusal | rateLimit | waitBefore | waitAfter | quotedWait | limitValue),
@@ -70,7 +71,7 @@ func (r *Reader) read(text string) Reading {
 		TimedOut: r.has(timeout),
 	}
 	if r.isFrame() {
-		return Reading{}
+		return Evidence{}
 	}
 	foreign := r.has(otherProtocol) && !r.has(httpWord) && !r.namesRequest()
 	if !foreign {

@@ -20,7 +20,7 @@ func TestEveryPhraseIsFoundInAnySpelling(t *testing.T) {
 	}
 }
 
-func TestASilentTextIsRecalledOnlyUntilAnother(t *testing.T) {
+func TestTheCachedTextDoesNotChangeWhatIsRead(t *testing.T) {
 	var r Reader
 	for _, text := range []string{"will retry", "will retry", "got HTTP 429, giving up", "will retry", "", "done", "done"} {
 		var fresh Reader

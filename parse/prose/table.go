@@ -7,11 +7,11 @@ import (
 
 // An entry is a phrase of the vocabulary, or the first words of one.
 type entry struct {
-	hash   uint64
-	marks  mark
-	value  float32 // a reason's status, or the seconds of a unit or a period
-	whole  bool    // a phrase ends here
-	goesOn bool    // a longer one starts with it
+	hash     uint64
+	marks    mark
+	value    float32 // a reason's status, or the seconds of a unit or a period
+	isPhrase bool
+	isPrefix bool // a longer phrase starts with these words
 }
 
 // table holds the entries by hash. It stays under half full, so most lookups take one probe.
@@ -55,14 +55,14 @@ func learn(phrases string, marks mark, value float64) {
 		hash := uint64(hashSeed)
 		for start, end := nextWord(phrase, 0); start < end; start, end = nextWord(phrase, end) {
 			if e != nil {
-				e.goesOn = true
+				e.isPrefix = true
 			}
 			hash = extend(hash, phrase[start:end])
 			e = slotOf(hash)
 			e.hash = hash
 		}
 		if e != nil {
-			e.whole = true
+			e.isPhrase = true
 			e.marks |= marks
 			e.value = max(e.value, float32(value))
 		}

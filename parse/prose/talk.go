@@ -41,8 +41,8 @@ func (r *Reader) lead(i int) int {
 	return -1
 }
 
-// sequel returns the first word after i that says something new: "0" in "429 errors: 0".
-func (r *Reader) sequel(i int) int {
+// successor returns the first word after i that says something new: "0" in "429 errors: 0".
+func (r *Reader) successor(i int) int {
 	for i++; r.gapIsOnly(i, ` ):="'`); i++ {
 		if !r.at(i).is(noun) {
 			return i
@@ -53,7 +53,7 @@ func (r *Reader) sequel(i int) int {
 
 // isDenied says whether the text says that what the words from first to last tell of did not happen.
 func (r *Reader) isDenied(first, last int) bool {
-	lead, next := r.lead(first), r.sequel(last)
+	lead, next := r.lead(first), r.successor(last)
 	if r.at(lead).is(denies) && !strings.Contains(r.gap(lead+1), ":") && (r.spelling(lead) != "t" || r.gap(lead) == "'") {
 		return true
 	}
@@ -73,7 +73,7 @@ func (r *Reader) endsTally(i int) bool {
 
 // isSupposed says whether the words from first to last are in a condition, a policy or a tally.
 func (r *Reader) isSupposed(first, last int) bool {
-	lead, next := r.lead(first), r.sequel(last)
+	lead, next := r.lead(first), r.successor(last)
 	switch before, after := r.at(lead), r.at(next); {
 	case before.is(supposes), before.is(upon|retry) && r.find(setting, 0, lead) >= 0 && !before.is(retrying):
 		return true

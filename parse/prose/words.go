@@ -91,10 +91,10 @@ func lookUp(text string, w *word) {
 	hash := extend(hashSeed, text[w.start:w.end])
 	for end := w.end; ; {
 		e := slotOf(hash)
-		if e.whole {
+		if e.isPhrase {
 			w.end, w.marks, w.value = end, e.marks, e.value
 		}
-		if !e.goesOn || end == len(text) {
+		if !e.isPrefix || end == len(text) {
 			return
 		}
 		last := end

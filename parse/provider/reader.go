@@ -19,9 +19,9 @@ type reader struct {
 	first    int // where this reply's readings start
 	groups   []group
 	unsized  call.Reading    // of the spent limits that state no size, the last to reset; it has no name if there is none
-	figures  [][parts]string // stated with no name of a limit
+	figures  [][parts]string // what a pattern's groups state without naming a limit
 
-	waits   [3]time.Duration // by priority
+	waits   [3]time.Duration // the waits that the reply states, in order of priority
 	dated   bool
 	refused bool
 	cause   string

@@ -6,7 +6,7 @@ import (
 	"ratetop/model/call"
 )
 
-// A Doubt is what a timestamp leaves open, for its place in the file to settle. The zero value leaves nothing open.
+// A Doubt is what a timestamp leaves open, for its place in the file to decide. The zero value leaves nothing open.
 type Doubt struct {
 	Dateless bool  // a time of day, placed on the last day that fits Reader.Ref
 	Yearless bool  // placed in the last year that fits Reader.Ref
