@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"ratetop/model/call"
+	"ratetop/model/engine"
 )
 
 func TestAReplayIsDoubtfulPast30PercentAnd5Calls(t *testing.T) {
@@ -67,6 +68,31 @@ func TestAnUnseenConsumerIsPlayedForTwoWindowsOrAnHour(t *testing.T) {
 		s := server{limits: []serverLimit{{Limit: call.Limit{Window: window}, binding: true}, {Limit: call.Limit{Window: time.Hour}}}}
 		if got := s.memory(); got != want {
 			t.Errorf("%v gives %v", window, got)
+		}
+	}
+}
+
+func TestThePacesThatAreTriedRiseInSmallStepsTo20Times(t *testing.T) {
+	if slowdowns[0] != 1 || slowdowns[len(slowdowns)-1] != 20 {
+		t.Errorf("they run over %v", slowdowns)
+	}
+	for i, next := range slowdowns[1:] {
+		if step := next / slowdowns[i]; step <= 1 || step > 1.5 {
+			t.Errorf("%v follows %v", next, slowdowns[i])
+		}
+	}
+}
+
+func TestALongLogIsPlayedFewerTimes(t *testing.T) {
+	for calls, want := range map[int]int{0: 15, 1999: 10, 2000: 9, 50_000: 1} {
+		k := new(engine.Key)
+		r := Recorder{keys: map[*engine.Key]*recording{k: {attempts: make([]attempt, calls)}}, recorded: calls}
+		if got := r.turnsFor([]*engine.Key{k}); got != want {
+			t.Errorf("%d calls are played %d times, want %d", calls, got, want)
+		}
+		r.Forget(k)
+		if r.recorded != 0 || len(r.keys) != 0 {
+			t.Errorf("%d calls of an evicted key are kept", r.recorded)
 		}
 	}
 }

@@ -228,3 +228,13 @@ func TestASuggestionMustPreventOverAFifth(t *testing.T) {
 		}
 	}
 }
+
+func TestTheSuggestedShiftIsTheShortestThatWorks(t *testing.T) {
+	for _, window := range []time.Duration{30 * time.Second, time.Minute, 2 * time.Minute, 5 * time.Minute, 10 * time.Minute} {
+		w := trial{fmt.Sprintf("window=10/%v,fixed", window), "0s 200 x10/100ms; 1s 429 x10/100ms job=b" + theEnd, ""}.result(t)
+		want := []whatif.Change{{Kind: whatif.ShiftChange, Job: "b", Delay: window}}
+		if !slices.ContainsFunc(w.Candidates, func(o whatif.Outcome) bool { return slices.Equal(o.Changes, want) && o.Throttled == 0 }) {
+			t.Errorf("%v is not suggested", want)
+		}
+	}
+}
