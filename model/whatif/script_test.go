@@ -80,8 +80,8 @@ func TestWhatEachChangeLeaves(t *testing.T) {
 }
 
 func TestTheDelayIsThatOfTheChangedJobs(t *testing.T) {
-	for changes, want := range map[string]time.Duration{"shift:a=1m": time.Minute, "shift:a=1m shift:b=2m": 2 * time.Minute, "batch:a=10 shift:a=1s": time.Second} {
-		if got := (trial{tenIn10s, tenAndTen, changes}).result(t).Predicted.AddedDelay; (got - want).Abs() > time.Second {
+	for changes, want := range map[string]time.Duration{"shift:a=1m": time.Minute, "shift:a=1m shift:b=2m": 2 * time.Minute, "batch:a=10": -1800 * ms} {
+		if got := (trial{tenIn10s, twenty + "; 30s 200 job=b", changes}).result(t).Predicted.AddedDelay; (got - want).Abs() > 500*ms {
 			t.Errorf("%s: got %v, want %v", changes, got, want)
 		}
 	}
