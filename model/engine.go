@@ -85,7 +85,7 @@ func (e *Engine) newCore() {
 	}
 	e.core = engine.New(engine.Options{
 		Since: call.InstantOf(opts.Since), Until: call.InstantOf(opts.Until), Watched: call.InstantOf(opts.Watched), Overrides: opts.Overrides,
-		NearLimit: cmp.Or(opts.NearLimit, 0.8), Brief: opts.Brief, History: opts.History, EveryFill: opts.Demand || opts.Step > 0,
+		NearLimit: cmp.Or(opts.NearLimit, 0.8), Brief: opts.Brief, History: opts.History,
 		KeepLost: opts.KeepLost, Knowledge: e.knowledge(), Observers: observers, Judge: rules,
 	})
 }
@@ -131,7 +131,7 @@ func (e *Engine) End() {
 }
 
 func (e *Engine) settle(t call.Instant, last bool) {
-	e.core.Settle(t)
+	e.core.Flush(t)
 	if e.journal != nil {
 		e.journal.settle(t)
 	}

@@ -1,6 +1,7 @@
 package model_test
 
 import (
+	"flag"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -77,8 +78,10 @@ func TestInvariantsHoldAtEveryMoment(t *testing.T) {
 	}
 }
 
+var seeds = flag.Uint64("seeds", 16, "how many random logs are fed both live and at once")
+
 func TestTheResultDoesNotDependOnHowCallsCame(t *testing.T) {
-	for seed := range uint64(12) {
+	for seed := range *seeds {
 		calls := randomCalls(t, seed)
 		calls = slices.CompactFunc(calls, func(a, b call.Call) bool { return a.Time == b.Time })
 		for i := 0; i < len(calls) && seed%2 == 1; i++ { // jobs with many endpoints keep a running sum
@@ -90,7 +93,7 @@ func TestTheResultDoesNotDependOnHowCallsCame(t *testing.T) {
 		}
 		atOnce, live := model.NewEngine(model.Options{}), model.NewEngine(model.Options{})
 		atOnce.Add(calls)
-		for batch := range slices.Chunk(calls, 1+int(seed)) {
+		for batch := range slices.Chunk(calls, 1+int(seed%120)) {
 			live.Add(batch)
 			live.Settle(live.Latest().Add(-2 * time.Second))
 			live.Snapshot(time.Time{})

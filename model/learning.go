@@ -73,7 +73,7 @@ func (e *Engine) rebuild() {
 	for _, s := range e.journal.steps {
 		e.core.Add(s.calls)
 		if s.settled != 0 {
-			e.core.Settle(s.settled)
+			e.core.Flush(s.settled)
 		}
 	}
 	e.learner.Restarted()

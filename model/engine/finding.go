@@ -10,8 +10,8 @@ import (
 // A Judge says what is wrong with a key or a provider, in the order that it is to be told.
 type Judge interface {
 	Observer
-	// Key appends a key's findings. It calls view only if there is something to tell.
-	Key(findings []Finding, k *Key, view func() *snapshot.Key) []Finding
+	// Key returns a key's findings. It calls view at most once, and only if there is something to tell.
+	Key(k *Key, view func() *snapshot.Key) []Finding
 	Provider(p *Provider) []Finding
 }
 

@@ -87,7 +87,7 @@ func (r *ranking) sumUp(members []*member) snapshot.Group {
 			g.Members = append(g.Members, m.listed)
 		}
 		if m.of.key != nil {
-			g.Keys = append(g.Keys, m.of.key.Name)
+			g.Keys = append(g.Keys, m.of.key.ordered.Name)
 		} else {
 			g.Keys = append(g.Keys, r.finding(m).Keys...)
 		}

@@ -26,12 +26,12 @@ type history struct {
 }
 
 func (k *Key) remember(c *Facts, keys int) {
-	if k.keeps().history == nil {
-		k.extras.history = new(history)
+	if k.history == nil {
+		k.history = new(history)
 	}
-	h := k.extras.history
+	h := k.history
 	p := snapshot.Point{At: c.At - c.At%call.Instant(time.Second), Seconds: 1, Calls: uint32(c.Calls)}
-	for i, fill := range c.fills {
+	for i, fill := range c.Fills {
 		p.Peak[i] = int8(max(min(fill*100+0.5, 127), call.Unknown))
 	}
 	switch c.Call.Class {

@@ -14,7 +14,6 @@ const maxReorder = 1 << 13
 type reorder struct {
 	ring       []waiting // its length is a power of two
 	head, size int
-	uncounted  int // the last so many of the ring are not in their rows' counts yet
 	stragglers stragglers
 	arrivals   uint64
 }
@@ -22,7 +21,8 @@ type reorder struct {
 // waiting is a call in the reorder buffer.
 type waiting struct {
 	call call.Call
-	row  *Row
+	from *caller
+	row  *row
 }
 
 // A straggler came after a later call. Whatever the ring has of the same time came before it.
@@ -35,49 +35,57 @@ func (r *reorder) len() int { return r.size + len(r.stragglers) }
 
 func (r *reorder) slot(i int) *waiting { return &r.ring[(r.head+i)&(len(r.ring)-1)] }
 
-// push reports whether the call is among the uncounted.
-func (r *reorder) push(c *call.Call, row *Row) bool {
+func (r *reorder) push(c *call.Call, from *caller, row *row) {
 	if r.size > 0 && c.Time < r.slot(r.size-1).call.Time {
 		r.arrivals++
-		heap.Push(&r.stragglers, &straggler{waiting{*c, row}, r.arrivals})
-		return false
+		heap.Push(&r.stragglers, &straggler{waiting{*c, from, row}, r.arrivals})
+		return
 	}
 	if r.size == len(r.ring) {
 		r.widen()
 	}
 	w := r.slot(r.size)
-	w.call = *c
-	w.row = row
+	w.call, w.from, w.row = *c, from, row
 	r.size++
-	r.uncounted++
-	return true
 }
 
-// widen ends at maxReorder exactly, so that a call takes the place of one that has just left, and is still in the cache.
 func (r *reorder) widen() {
-	wider := make([]waiting, max(4*r.size, maxReorder>>8))
+	wider := make([]waiting, max(4*r.size, 32))
 	for i := range r.size {
 		wider[i] = *r.slot(i)
 	}
 	r.ring, r.head = wider, 0
 }
 
-// pop removes the earliest call if it is no later than until. The result is valid until the next push.
-func (r *reorder) pop(until call.Instant) (w *waiting, uncounted bool) {
+// pop removes the earliest call if it is no later than until, or returns nil. The result is valid until the next push.
+func (r *reorder) pop(until call.Instant) *waiting {
 	if len(r.stragglers) > 0 && (r.size == 0 || r.stragglers[0].call.Time < r.slot(0).call.Time) {
 		if r.stragglers[0].call.Time > until {
-			return nil, false
+			return nil
 		}
-		return &heap.Pop(&r.stragglers).(*straggler).waiting, false
+		return &heap.Pop(&r.stragglers).(*straggler).waiting
 	}
-	if r.size == 0 || until != forever && r.slot(0).call.Time > until {
-		return nil, false
+	if r.size == 0 || r.slot(0).call.Time > until {
+		return nil
 	}
-	w, uncounted = r.slot(0), r.uncounted == r.size
+	w := r.slot(0)
 	r.head = (r.head + 1) & (len(r.ring) - 1)
 	r.size--
-	r.uncounted = min(r.uncounted, r.size)
-	return w, uncounted
+	return w
+}
+
+// all yields the calls that wait, the stragglers first.
+func (r *reorder) all(yield func(*waiting) bool) {
+	for _, s := range r.stragglers {
+		if !yield(&s.waiting) {
+			return
+		}
+	}
+	for i := range r.size {
+		if !yield(r.slot(i)) {
+			return
+		}
+	}
 }
 
 // stragglers is a heap.

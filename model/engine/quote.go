@@ -34,7 +34,7 @@ func (c *Facts) QuoteInto(q *Quote) {
 	switch {
 	case c.brief:
 	case q.whole == nil:
-		q.whole = cloneCall(logged)
+		q.whole = logged.Clone()
 	default:
 		*q.whole = *logged
 		q.whole.Limits = slices.Clone(logged.Limits)
@@ -49,10 +49,3 @@ func (q *Quote) call() call.Call {
 }
 
 var noCaller, noEndpoint = unique.Make(call.Caller{}), unique.Make("")
-
-// cloneCall copies the readings too, or they would keep their neighbours' memory alive.
-func cloneCall(c *call.Call) *call.Call {
-	copied := *c
-	copied.Limits = slices.Clone(c.Limits)
-	return &copied
-}

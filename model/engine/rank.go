@@ -15,22 +15,17 @@ import (
 type ranking struct {
 	now        time.Time
 	findingsOf func(*subject) []Finding
-	prefetch   func([]*Key)
-	passing    bool // those are made anew each time
-
-	next     subject
-	subjects []*subject
-	causes   map[groupID]int32
+	subjects   []*subject
+	causes     map[groupID]int32
 }
 
 // A subject is a key or a provider that has findings.
 type subject struct {
-	key      *Key
+	key      *arrivedKey
 	provider *Provider
 	members  []member
 	count    int64
 	weight   int8
-	shared   bool
 }
 
 // A member stands for a finding.
@@ -47,15 +42,13 @@ type member struct {
 
 type groupID struct{ rule, jobs, cause string }
 
-// add returns nil for one that has no findings.
-func (r *ranking) add(of subject) *subject {
-	r.next = of
-	findings := r.findingsOf(&r.next)
+// add takes a subject's findings, and reports whether they show a key that is shared.
+func (r *ranking) add(of subject) (shared bool) {
+	s := &of
+	findings := r.findingsOf(s)
 	if len(findings) == 0 {
-		return nil
+		return false
 	}
-	s := new(of)
-	s.shared = isShared(findings, call.InstantOf(r.now))
 	s.members = make([]member, len(findings))
 	r.subjects = append(r.subjects, s)
 	for i := range findings {
@@ -67,12 +60,15 @@ func (r *ranking) add(of subject) *subject {
 		s.members[i] = m
 		weight := int8(m.severity)
 		if m.active && f.ActiveSeverity > snapshot.Info {
-			weight += 10
+			weight += activeWeight
 		}
 		s.weight, s.count = max(s.weight, weight), max(s.count, f.Count)
 	}
-	return s
+	return isShared(findings, call.InstantOf(r.now))
 }
+
+// activeWeight puts an active warning above any finding that is past.
+const activeWeight = 10
 
 func (r *ranking) causeOf(f *Finding) int32 {
 	jobs := f.Jobs
@@ -131,12 +127,9 @@ func (r *ranking) list(most int) []snapshot.Finding {
 // all yields every finding, each in the place of the one before.
 func (r *ranking) all(yield func(*snapshot.Finding) bool) {
 	var f snapshot.Finding
-	for s := range readingAhead(r.prefetch, r.subjects, func(s *subject) *Key { return s.key }) {
+	for _, s := range r.subjects {
 		findings := r.findingsOf(s)
 		for _, m := range s.members {
-			if r.passing {
-				findings[m.index].Evidence = f.Evidence[:0]
-			}
 			f = findings[m.index].told(r.now)
 			if !yield(&f) {
 				return

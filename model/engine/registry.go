@@ -2,199 +2,178 @@ package engine
 
 import (
 	"cmp"
-	"hash/maphash"
 	"slices"
 	"unique"
 
 	"ratetop/model/call"
+	"ratetop/model/limit"
+	"ratetop/model/retry"
 	"ratetop/model/snapshot"
 )
 
 // Caps on what input can make. Past one, calls join an Overflow row, so totals stay exact. Throttled calls may pass
 // each cap by a tenth, so that new trouble still shows by name.
 const (
-	MaxKeys                  = 150_000
-	MaxEndpoints             = 10_000
-	maxJobsPerKey            = 200
-	maxRows                  = 150_000
-	fewInterned, maxInterned = 8192, 200_000
-	maxNames                 = 200_000 // of jobs, hosts and providers, which outlast their keys
+	MaxKeys       = 150_000
+	MaxEndpoints  = 10_000
+	maxJobsPerKey = 200
+	maxRows       = 150_000
+	maxCached     = 200_000 // callers, before their cache starts afresh
+	maxNames      = 200_000 // of jobs, hosts and providers, which outlast their keys
 )
 
 // registry finds and makes the rows that a call belongs to. Its lists keep the order of first sight, so that nothing
 // depends on the order of a map.
 type registry struct {
-	overrides        []call.Override
+	settings         *limit.Settings
 	knowledge        *call.Knowledge
-	refusesOtherwise bool    // some limit refuses with 503 or 403
-	summed           bool    // see sumRows
-	calmBelow        float64 // 0 when no quota is to be calm
+	refusesOtherwise bool // some limit refuses with 503 or 403
+	totalled         bool // see addToTotals
 
-	interned  [2]interned // by Origin
-	seed      maphash.Seed
-	keys      map[uint64]*Key // by hashOf, which takes a fifth of the room
-	endpoints map[endpointID]*Endpoint
-	jobs      map[string]*jobOverKeys
+	callers   [2]map[unique.Handle[call.Caller]]*caller // a cache, by Origin
+	endpoints [2]map[unique.Handle[string]]*endpoint    // by Origin
+	keys      map[call.KeyID]*arrivedKey
+	jobs      map[string]*jobTotal
 	providers map[string]*Provider
-	hosts     map[uint64]*host
-	overflows [2]*Endpoint // by Origin
+	hostCalls map[string]*int64
 
-	rows         int
-	spareNumbers []int   // of keys that have made way
-	spareIndexes []int32 // of their jobs
-	indexes      int32
+	rows       int
+	keyNumbers numbers
+	jobIndexes numbers
 
-	keyList      []*Key
-	endpointList []*Endpoint
+	keyList      []*arrivedKey
+	endpointList []*endpoint
 	providerList []*Provider
-	jobList      []*jobOverKeys
+	jobList      []*jobTotal
 }
 
-// interned finds jobs and endpoints by what the parser has interned, without looking at a name.
-type interned struct {
-	jobs      byHandle[call.Caller, Job]
-	endpoints byHandle[string, Endpoint]
-	most      int // callers, before it starts afresh
-	cameBack  int // callers of jobs that it had let go
+// numbers hands out small numbers, and again those that were given back.
+type numbers struct {
+	issued int
+	spare  []int
 }
 
-// hold adds a caller. That costs more than its job does, so room for many is made only if they come back: a fleet's keys
-// do, and rotating tokens do not.
-func (known *interned) hold(caller unique.Handle[call.Caller], j *Job) {
-	if j.fewUsed > 0 {
-		known.cameBack++
+func (n *numbers) take() (number int) {
+	if last := len(n.spare) - 1; last >= 0 {
+		number, n.spare = n.spare[last], n.spare[:last]
+		return number
 	}
-	if used := known.jobs.used; used >= max(known.most, fewInterned) {
-		if known.cameBack > used/64 && used < maxInterned {
-			known.most = maxInterned
-		} else {
-			known.jobs.clear()
-			known.most = 0
-		}
-		known.cameBack = 0
-	}
-	known.jobs.put(caller, j)
+	n.issued++
+	return n.issued - 1
 }
 
-type endpointID struct {
-	name   string
-	origin call.Origin
-}
+func (n *numbers) giveBack(number int) { n.spare = append(n.spare, number) }
 
-func newRegistry(overrides []call.Override, knowledge *call.Knowledge) registry {
+func newRegistry(settings *limit.Settings, knowledge *call.Knowledge) registry {
 	return registry{
-		overrides: overrides,
-		knowledge: knowledge,
-		keys:      map[uint64]*Key{},
-		seed:      maphash.MakeSeed(),
-		endpoints: map[endpointID]*Endpoint{},
-		jobs:      map[string]*jobOverKeys{},
+		settings: settings, knowledge: knowledge,
+		callers:   [2]map[unique.Handle[call.Caller]]*caller{{}, {}},
+		endpoints: [2]map[unique.Handle[string]]*endpoint{{}, {}},
+		keys:      map[call.KeyID]*arrivedKey{},
+		jobs:      map[string]*jobTotal{},
 		providers: map[string]*Provider{},
+		hostCalls: map[string]*int64{},
 	}
 }
 
 // Keys lists the keys in the order that they were first seen.
-func (r *registry) Keys() []*Key { return r.keyList }
+func (r *registry) Keys() []*Key {
+	keys := make([]*Key, len(r.keyList))
+	for i, k := range r.keyList {
+		keys[i] = &k.ordered
+	}
+	return keys
+}
 
 // HasJob says whether any key has a job of that name.
 func (r *registry) HasJob(name string) bool { return r.jobs[name] != nil }
 
-func (r *registry) placeOf(caller unique.Handle[call.Caller], name unique.Handle[string], origin call.Origin, urgent bool) place {
-	known := &r.interned[origin]
-	j, p := known.jobs.get(caller), known.endpoints.get(name)
-	if j == nil {
-		who := caller.Value()
-		j = r.jobOf(r.keyOf(&who, origin, urgent), who.Job, urgent)
-		if j.fewUsed == 0 {
-			j.guessed = who.JobGuessed
-		}
-		j.varies = j.varies || who.Env != "" || j.guessed != who.JobGuessed
-		if j.Name != snapshot.Overflow {
-			known.hold(caller, j)
-		}
-	}
-	if p == nil {
-		p = r.endpointOf(endpointID{name.Value(), origin}, urgent)
-		if p.Name != snapshot.Overflow {
-			known.endpoints.put(name, p)
-		}
-	}
-	if !room(r.rows, maxRows, urgent) && j.row(p) == nil {
-		p = r.overflowEndpoint(origin)
-	}
-	return place{r.rowAt(j, p), j, p}
+// Rescope has the calls that follow counted by newer knowledge of which callers are one key.
+func (r *registry) Rescope(knowledge *call.Knowledge) {
+	r.knowledge = knowledge
+	clear(r.callers[call.FromLog])
 }
 
-func (r *registry) overflowEndpoint(origin call.Origin) *Endpoint {
-	if r.overflows[origin] == nil {
-		r.overflows[origin] = r.endpointOf(endpointID{snapshot.Overflow, origin}, false)
+// placeOf finds a call's caller and row. urgent says that it is a refusal.
+func (r *registry) placeOf(who unique.Handle[call.Caller], name unique.Handle[string], origin call.Origin, urgent bool) (*caller, *row) {
+	from := r.callers[origin][who]
+	if from == nil {
+		from = r.addCaller(who, origin, urgent)
 	}
-	return r.overflows[origin]
+	p := r.endpointOf(name, origin, urgent)
+	if row := from.job.row(p); row != nil {
+		return from, row
+	}
+	if !room(r.rows, maxRows, urgent) {
+		p = r.endpointOf(overflowEndpoint, origin, urgent)
+	}
+	return from, r.rowOf(from.job, p)
 }
 
-func (r *registry) rowAt(j *Job, p *Endpoint) *Row {
-	row := j.row(p)
-	if row == nil {
-		row = &Row{Key: j.Key, Job: j, Endpoint: p, overflow: p.Name == snapshot.Overflow || j.Name == snapshot.Overflow}
-		j.addRow(row)
-		r.rows++
+func room(used, most int, urgent bool) bool { return used < most || urgent && used < most+most/10 }
+
+func (r *registry) addCaller(handle unique.Handle[call.Caller], origin call.Origin, urgent bool) *caller {
+	who := handle.Value()
+	j := r.jobOf(r.keyOf(&who, origin, urgent), who.Job, urgent)
+	from := &caller{job: j, profile: who.Provider, env: who.Env, jobGuessed: who.JobGuessed}
+	if len(r.callers[origin]) >= maxCached {
+		clear(r.callers[origin])
 	}
-	return row
+	if j.ordered.Name != snapshot.Overflow { // a refusal may still get a row of its own
+		r.callers[origin][handle] = from
+	}
+	return from
 }
 
-func room(used, limit int, urgent bool) bool { return used < limit || urgent && used < limit+limit/10 }
-
-func (r *registry) keyOf(who *call.Caller, origin call.Origin, urgent bool) *Key {
+func (r *registry) keyOf(who *call.Caller, origin call.Origin, urgent bool) *arrivedKey {
 	id := who.KeyID()
 	id.Origin = origin
 	id = r.knowledge.KeyOf(id)
-	k := r.keys[r.hashOf(id)]
+	k := r.keys[id]
 	if k == nil && !room(len(r.keys), MaxKeys, urgent) || id.Name == snapshot.Overflow {
 		return r.overflowKey(origin)
 	}
 	if k == nil {
-		k = r.addKey(id, who.Kind, who.Provider != nil && len(who.Provider.Limits) > 0)
+		k = r.addKey(id, who.Kind)
+		r.adopt(&k.ordered, who.Provider)
 	}
-	r.adopt(k, who.Provider)
 	k.noteCredential(who.Key)
 	return k
 }
 
-// hashOf has a random seed, so two of 150,000 keys have one hash in one run of a billion.
-func (r *registry) hashOf(id call.KeyID) uint64 { return maphash.Comparable(r.seed, id) }
-
-func (r *registry) overflowKey(origin call.Origin) *Key {
+func (r *registry) overflowKey(origin call.Origin) *arrivedKey {
 	id := call.KeyID{Name: snapshot.Overflow, Origin: origin}
-	if k := r.keys[r.hashOf(id)]; k != nil {
+	if k := r.keys[id]; k != nil {
 		return k
 	}
-	return r.addKey(id, call.ByName, false)
+	return r.addKey(id, call.ByName)
 }
 
-func (r *registry) addKey(id call.KeyID, kind call.KeyKind, limited bool) *Key {
-	k := newKey(limited)
-	k.KeyID, k.Number, k.Kind, k.overflow = id, len(r.keys), kind, id.Name == snapshot.Overflow
-	r.joinHost(k)
-	if last := len(r.spareNumbers) - 1; last >= 0 {
-		k.Number, r.spareNumbers = r.spareNumbers[last], r.spareNumbers[:last]
+func (r *registry) addKey(id call.KeyID, kind call.KeyKind) *arrivedKey {
+	if r.hostCalls[id.Host] == nil {
+		if len(r.hostCalls) >= maxNames {
+			clear(r.hostCalls)
+		}
+		r.hostCalls[id.Host] = new(int64)
 	}
-	r.keys[r.hashOf(id)] = k
-	if n := len(r.keyList); n == cap(r.keyList) {
-		r.keyList = slices.Grow(r.keyList, n) // append's small steps would leave four times the list as garbage
+	k := &arrivedKey{overflow: id.Name == snapshot.Overflow}
+	k.ordered = Key{
+		Set: limit.NewSet(r.settings, &k.ordered.Coverage), KeyID: id, Kind: kind, Number: r.keyNumbers.take(), hostCalls: r.hostCalls[id.Host],
 	}
+	r.keys[id] = k
 	r.keyList = append(r.keyList, k)
 	return k
 }
 
-// adopt gives a key the best-known of the providers that its calls name.
-func (r *registry) adopt(k *Key, p *call.Provider) {
-	better := p != nil && (k.Profile == nil || len(p.Limits) > len(k.Profile.Limits))
+// adopt gives a key the best-known of the providers that its calls name. profile may be nil.
+func (r *registry) adopt(k *Key, profile *call.Provider) {
+	better := profile != nil && (k.Profile == nil || len(profile.Limits) > len(k.Profile.Limits))
 	if k.Provider != nil && !better {
 		return
 	}
 	name := cmp.Or(k.Host, "the server")
 	if better {
-		k.Profile, name = p, p.Name
+		k.Profile, name = profile, profile.Name
 	}
 	name = nameWithin(r.providers, name)
 	if r.providers[name] == nil {
@@ -202,51 +181,59 @@ func (r *registry) adopt(k *Key, p *call.Provider) {
 		r.providerList = append(r.providerList, r.providers[name])
 	}
 	k.Provider = r.providers[name]
-	k.setLimits(r.overrides, r.calmBelow)
-	k.setLearned(r.knowledge.Limits[k.KeyID])
-	for _, l := range k.Limits {
-		r.refusesOtherwise = r.refusesOtherwise || l.RefusesWith != 0
-	}
+	k.SetProfile(k.KeyID, k.Profile)
+	k.SetLearned(r.knowledge.Limits[k.KeyID])
+	r.noteLimits(k)
 }
 
-func (r *registry) jobOf(k *Key, name string, urgent bool) *Job {
-	j := k.Job(name)
-	full := !room(len(k.Jobs), maxJobsPerKey, urgent) || len(k.Jobs) > 1 && !room(r.rows, maxRows, urgent)
+func (r *registry) noteLimits(k *Key) {
+	r.refusesOtherwise = r.refusesOtherwise || slices.ContainsFunc(k.Limits, func(l *limit.Limit) bool { return l.RefusesWith != 0 })
+}
+
+func (r *registry) jobOf(k *arrivedKey, name string, urgent bool) *arrivedJob {
+	j := k.job(name)
+	full := !room(len(k.jobs), maxJobsPerKey, urgent) || len(k.jobs) > 1 && !room(r.rows, maxRows, urgent)
 	if j == nil && (full || k.overflow) {
 		name = snapshot.Overflow
-		j = k.Job(name)
+		j = k.job(name)
 	}
-	if j == nil {
-		j = k.newJob()
-		j.Name, j.Number, j.Index, j.Key = name, int16(len(k.Jobs)-1), r.nextIndex(), k
-		j.overKeys = r.overKeys(name)
-		j.alone = !r.summed && k.Origin == call.FromLog
+	if j != nil {
+		return j
 	}
+	j = &arrivedJob{key: k, total: r.totalOf(name), inTotals: r.totalled, ordered: Job{Key: &k.ordered, Name: name, Number: -1}}
+	j.ordered.Job = retry.Job{
+		Sender: &j.total.sender, Key: &k.ordered.KeyID, KeyNamed: k.ordered.Kind > call.ByAddress, Index: int32(r.jobIndexes.take()),
+	}
+	k.jobs = append(k.jobs, j)
 	return j
 }
 
-func (r *registry) nextIndex() int32 {
-	if last := len(r.spareIndexes) - 1; last >= 0 {
-		index := r.spareIndexes[last]
-		r.spareIndexes = r.spareIndexes[:last]
-		return index
-	}
-	r.indexes++
-	return r.indexes - 1
-}
+var overflowEndpoint = unique.Make(snapshot.Overflow)
 
-func (r *registry) endpointOf(id endpointID, urgent bool) *Endpoint {
-	p := r.endpoints[id]
-	if p == nil && !room(len(r.endpoints), MaxEndpoints, urgent) {
-		id.name = snapshot.Overflow
-		p = r.endpoints[id]
+func (r *registry) endpointOf(name unique.Handle[string], origin call.Origin, urgent bool) *endpoint {
+	p := r.endpoints[origin][name]
+	if p == nil && !room(len(r.endpointList), MaxEndpoints, urgent) {
+		name = overflowEndpoint
+		p = r.endpoints[origin][name]
 	}
 	if p == nil {
-		p = newEndpoint(id, len(r.endpoints))
-		r.endpoints[id] = p
+		p = &endpoint{Endpoint: call.NewEndpoint(name.Value()), origin: origin}
+		r.endpoints[origin][name] = p
 		r.endpointList = append(r.endpointList, p)
 	}
 	return p
+}
+
+func (r *registry) rowOf(j *arrivedJob, p *endpoint) *row {
+	found := j.row(p)
+	if found == nil {
+		found = &row{job: j, endpoint: p}
+		overflow := p.Name == snapshot.Overflow || j.ordered.Name == snapshot.Overflow
+		found.ordered.retry = retry.Row{Job: &j.ordered.Job, Ledger: found, Overflow: overflow}
+		j.addRow(found)
+		r.rows++
+	}
+	return found
 }
 
 // nameWithin is the name, or Overflow for one too many.
@@ -257,11 +244,11 @@ func nameWithin[V any](m map[string]*V, name string) string {
 	return name
 }
 
-func (r *registry) overKeys(name string) *jobOverKeys {
-	name = nameWithin(r.jobs, name)
-	if r.jobs[name] == nil {
-		r.jobs[name] = &jobOverKeys{name: name}
-		r.jobList = append(r.jobList, r.jobs[name])
+func (r *registry) totalOf(job string) *jobTotal {
+	job = nameWithin(r.jobs, job)
+	if r.jobs[job] == nil {
+		r.jobs[job] = &jobTotal{name: job}
+		r.jobList = append(r.jobList, r.jobs[job])
 	}
-	return r.jobs[name]
+	return r.jobs[job]
 }

@@ -5,6 +5,9 @@ import "ratetop/model/call"
 // failureRun is how many failures in a row are more than chance.
 const failureRun = 3
 
+// errorsOnlyRun is the same for a log of errors only, where successes may have come between them.
+const errorsOnlyRun = 9
+
 // A Run says how many calls this one adds to a run of failures that is more than chance: none while the run is short,
 // then the whole of it, then its own.
 type Run struct {
@@ -13,10 +16,10 @@ type Run struct {
 	ProviderUnavailable int64 // 503s on the key, or across its provider's keys
 }
 
-func (c *Facts) followRun(anyAccepted bool) {
+func (c *Facts) followRun(r *orderedRow, anyAccepted bool) {
 	least := int64(failureRun)
 	if !anyAccepted {
-		least *= 3 // in a log of errors only, successes may have come between them
+		least = errorsOnlyRun
 	}
 	added := func(run int64) int64 {
 		switch {
@@ -30,18 +33,16 @@ func (c *Facts) followRun(anyAccepted bool) {
 	switch k := c.Key; c.Call.Class {
 	case call.Unauthorized, call.Forbidden:
 		c.Job.denied += c.Calls
-		c.Row.denied++
-		c.Run.Denied = added(max(c.Job.denied, int64(c.Row.denied)))
+		r.denied++
+		c.Run.Denied = added(max(c.Job.denied, int64(r.denied)))
 	case call.Unavailable:
-		k.failures.unavailable, k.in503s = k.failures.unavailable+c.Calls, true
+		k.unavailable += c.Calls
 		k.Provider.unavailable += c.Calls
-		c.Run.Unavailable = added(k.failures.unavailable)
-		c.Run.ProviderUnavailable = added(max(k.failures.unavailable, k.Provider.unavailable))
+		c.Run.Unavailable = added(k.unavailable)
+		c.Run.ProviderUnavailable = added(max(k.unavailable, k.Provider.unavailable))
 	case call.OK, call.Throttled, call.OtherClass:
-		c.Job.denied, c.Row.denied, k.Provider.unavailable = 0, 0, 0
-		if k.in503s {
-			k.failures.unavailable, k.in503s = 0, false
-		}
+		c.Job.denied, r.denied, k.Provider.unavailable = 0, 0, 0
+		k.unavailable = 0
 	case call.NoResponse:
 	}
 }

@@ -2,112 +2,110 @@ package engine
 
 import (
 	"cmp"
-	"encoding/binary"
-	"iter"
 	"slices"
 	"strings"
 	"time"
 
 	"ratetop/model/call"
 	"ratetop/model/snapshot"
+	"ratetop/model/tally"
+)
+
+const (
+	// retryLogged is how long a retry that has started takes to show in a log that has been read to its end.
+	retryLogged = 2 * time.Second
+	// maxListed is how many keys a brief snapshot lists by each ranking, and of how many keys it lists the findings.
+	maxListed = 100
+	// maxCachedViews is the most keys whose views a brief snapshot holds. With more, each is made when it is needed.
+	maxCachedViews = 2000
 )
 
 // Snapshot returns the state with gauges aged to now, or to the latest call when now is zero.
 func (e *Engine) Snapshot(now call.Instant) *snapshot.Snapshot {
 	now = cmp.Or(now, e.last)
-	e.countWaiting()
-	e.sumRows()
+	e.addToTotals()
 	if e.queue.len() == 0 {
-		e.failures.sweep(now.Add(slowRetry - 2*time.Second))
+		e.retries.Expire(now.Add(-retryLogged))
 	}
 	if e.opts.Brief {
-		e.dropWorkingState()
+		e.retries.Release()
+		clear(e.callers[call.FromLog])
 	}
-	s := &snapshot.Snapshot{Lost: e.failures.lost, Now: now.Time(), From: e.first.Time(), To: e.last.Time(), Late: e.late, Recent: e.recent.list()}
+	s := &snapshot.Snapshot{Lost: e.retries.Lost(), Now: now.Time(), From: e.first.Time(), To: e.last.Time(), Late: e.late, Recent: e.recent.list()}
 
-	var totals [2]counter
+	var totals [2]tally.Counter
 	for _, p := range e.endpointList {
-		if !p.empty() {
-			totals[p.origin].merge(&p.counter)
-			s.Endpoints = append(s.Endpoints, snapshot.Row{Name: p.Name, Origin: p.origin, Stats: p.stats(new(viewMemory))})
+		if !p.total.Empty() {
+			totals[p.origin].Merge(&p.total)
+			s.Endpoints = append(s.Endpoints, snapshot.Row{Name: p.Name, Origin: p.origin, Stats: p.total.Stats()})
 		}
 	}
 	sortRows(s.Endpoints)
 	origin := call.FromLog
-	if totals[call.FromLog].empty() {
+	if totals[call.FromLog].Empty() {
 		origin = call.FromMetrics
 	}
-	s.Total = totals[origin].stats(new(viewMemory))
+	s.Total = totals[origin].Stats()
 	if e.accepted && s.Total.Lost >= 0 {
-		s.Pending = e.failures.mayLose
+		s.Pending = e.retries.Pending()
 	}
 	s.Rate = e.rates[origin].Used(now) / rateSpan.Seconds()
-
 	s.Jobs = e.jobRows()
-	e.list(s, now)
+
+	m := &moment{Engine: e, now: now, waiting: e.waitingByKey(), cached: !e.opts.Brief || len(e.keyList) <= maxCachedViews}
+	m.list(s)
 	return s
 }
 
-// dropWorkingState frees what only further calls would need.
-func (e *Engine) dropWorkingState() {
-	e.failures.first, e.failures.byExpiry = map[uint64]*Failure{}, byExpiry{}
-	e.interned = [2]interned{}
+// jobRows lists each job over all its keys.
+func (e *Engine) jobRows() (jobs []snapshot.Job) {
 	for _, j := range e.jobList {
-		clear(j.refusals[:])
+		for origin := range j.counters {
+			if c := &j.counters[origin]; c.Called() {
+				jobs = append(jobs, snapshot.Job{Row: snapshot.Row{Name: j.name, Origin: call.Origin(origin), Stats: c.Stats()}, Keys: j.keys[origin]})
+			}
+		}
 	}
+	slices.SortFunc(jobs, func(a, b snapshot.Job) int { return compareRows(&a.Row, &b.Row) })
+	return jobs
 }
 
-// maxListed is how many keys a brief snapshot lists by each ranking, and of how many keys it lists the findings.
-const maxListed = 100
-
 // list fills in the keys, the findings and their groups.
-func (e *Engine) list(s *snapshot.Snapshot, now call.Instant) {
-	brief := e.opts.Brief && len(e.keyList) > maxListed && slices.ContainsFunc(e.keyList, func(k *Key) bool { return k.Counted })
-	passing := brief && e.cold() // a few keys' views are sooner kept than made again
-	found := ranking{now: s.Now, passing: passing, prefetch: e.prefetchFindings, findingsOf: func(of *subject) []Finding {
-		switch {
-		case of.key == nil:
-			return e.opts.Judge.Provider(of.provider)
-		case passing:
-			return e.passingFindings(of.key, now)
+func (m *moment) list(s *snapshot.Snapshot) {
+	found := ranking{now: s.Now, findingsOf: func(of *subject) []Finding {
+		if of.key == nil {
+			return m.opts.Judge.Provider(of.provider)
 		}
-		return e.keptView(of.key, now).findings
+		return m.findingsOf(of.key)
 	}}
-	keys := make([]keyRank, 0, len(e.keyList))
-	listed := slices.Values(e.keyList)
-	if passing {
-		listed = readingAhead(e.prefetchFindings, e.keyList, itself)
-	}
-	for k := range listed {
-		if !k.Counted {
+	keys := make([]keyRank, 0, len(m.keyList))
+	for _, k := range m.keyList {
+		if !k.counted {
 			continue
 		}
-		var name [16]byte
-		copy(name[:], k.Name)
-		rank := keyRank{key: k, name: [2]uint64{binary.BigEndian.Uint64(name[:]), binary.BigEndian.Uint64(name[8:])}}
-		if brief {
-			rank.glance(e, now)
-		} else {
-			v := e.keptView(k, now).key
-			rank.state, rank.resumeAt, rank.throttled = v.State, call.InstantOf(v.ResumeAt), v.Throttled
-		}
-		rank.subject = found.add(subject{key: k})
+		rank := m.rank(k)
+		rank.shared = found.add(subject{key: k})
 		keys = append(keys, rank)
-		if len(e.opts.Overrides) > 0 {
-			s.Notices = k.costNotices(s.Notices)
-		}
+		s.Notices = k.ordered.CostNotices(k.ordered.Name, s.Notices)
 	}
-	if e.opts.Judge != nil {
-		for _, p := range e.providerList {
+	if m.opts.Judge != nil {
+		for _, p := range m.providerList {
 			found.add(subject{provider: p})
 		}
 	}
 	slices.SortFunc(keys, compareKeys)
 	found.sort()
 
-	if brief {
+	if m.opts.Brief && len(keys) > maxListed {
 		s.Findings = found.list(maxListed)
-		snapshot.Extend(s, &snapshot.Whole{KeyCount: len(keys), Keys: e.passingKeys(keys, now), Findings: found.all})
+		all := keys
+		snapshot.Extend(s, &snapshot.Whole{KeyCount: len(all), Findings: found.all, Keys: func(yield func(*snapshot.Key) bool) {
+			for _, r := range all {
+				if !yield(m.viewOf(r)) {
+					return
+				}
+			}
+		}})
 		keys = worstOf(keys)
 	} else {
 		s.Findings = found.list(len(found.subjects))
@@ -115,26 +113,63 @@ func (e *Engine) list(s *snapshot.Snapshot, now call.Instant) {
 	s.Groups = found.groups()
 	s.Keys = make([]*snapshot.Key, len(keys))
 	for i, r := range keys {
-		s.Keys[i] = e.keptView(r.key, now).key
+		s.Keys[i] = m.viewOf(r)
 	}
 }
 
-func (e *Engine) passingKeys(keys []keyRank, now call.Instant) iter.Seq[*snapshot.Key] {
-	return func(yield func(*snapshot.Key) bool) {
-		var m viewMemory
-		for r := range readingAhead(e.prefetchViews, keys, func(r keyRank) *Key { return r.key }) {
-			var v *snapshot.Key
-			if e.cold() {
-				v = e.figures(r.key, now, m.reuse())
-				v.Shared = r.subject != nil && r.subject.shared
-			} else {
-				v = e.keptView(r.key, now).key
-			}
-			if !yield(v) {
-				return
-			}
+// A keyRank is what decides a key's place.
+type keyRank struct {
+	key               *arrivedKey
+	name              string
+	resumeAt          call.Instant
+	throttled, failed int64
+	state             snapshot.State
+	shared            bool
+}
+
+func (m *moment) rank(k *arrivedKey) keyRank {
+	var v *snapshot.Key
+	if m.cached {
+		v = m.cachedView(k).key
+	} else {
+		v = new(snapshot.Key)
+		p := m.preview(k)
+		p.setState(v, m.now)
+	}
+	r := keyRank{key: k, name: k.ordered.Name, state: v.State, resumeAt: call.InstantOf(v.ResumeAt), throttled: v.Throttled}
+	if m.opts.Brief {
+		r.throttled, r.failed = k.failures()
+	}
+	return r
+}
+
+func (k *arrivedKey) failures() (throttled, all int64) {
+	for _, j := range k.jobs {
+		for _, row := range j.rows {
+			refused, failed := row.counter.Failures()
+			throttled += refused
+			all += failed
 		}
 	}
+	return throttled, all
+}
+
+func (m *moment) viewOf(r keyRank) *snapshot.Key {
+	if m.cached {
+		return m.cachedView(r.key).key
+	}
+	v := m.figures(r.key, false)
+	v.Shared = r.shared
+	return v
+}
+
+// compareKeys ranks by state, not by count: two errors can hide a five-minute block.
+func compareKeys(x, y keyRank) int {
+	if c := cmp.Or(cmp.Compare(x.state, y.state), cmp.Compare(y.resumeAt, x.resumeAt), cmp.Compare(y.throttled, x.throttled), strings.Compare(x.name, y.name)); c != 0 {
+		return c
+	}
+	a, b := &x.key.ordered, &y.key.ordered
+	return cmp.Or(cmp.Compare(a.Host, b.Host), cmp.Compare(a.Pool, b.Pool), cmp.Compare(a.Origin, b.Origin))
 }
 
 // worstOf keeps the first keys, those with the most failures, and those that stand for several credentials.
@@ -149,76 +184,9 @@ func worstOf(keys []keyRank) (worst []keyRank) {
 		if r.failed == least {
 			ties++
 		}
-		if i < maxListed || r.failed > least || r.failed == least && ties <= maxListed || r.key.has().credentials != nil {
+		if i < maxListed || r.failed > least || r.failed == least && ties <= maxListed || r.key.credentials != nil {
 			worst = append(worst, r)
 		}
 	}
 	return worst
-}
-
-// jobRows lists each job over all its keys.
-func (e *Engine) jobRows() (jobs []snapshot.Job) {
-	for _, j := range e.jobList {
-		for origin := range j.counters {
-			if c := &j.counters[origin]; c.called() {
-				jobs = append(jobs, snapshot.Job{Row: snapshot.Row{Name: j.name, Origin: call.Origin(origin), Stats: c.stats(new(viewMemory))}, Keys: j.keys[origin]})
-			}
-		}
-	}
-	slices.SortFunc(jobs, func(a, b snapshot.Job) int { return compareRows(&a.Row, &b.Row) })
-	return jobs
-}
-
-// A keyRank is what decides a key's place.
-type keyRank struct {
-	key               *Key
-	name              [2]uint64 // its first bytes, which spare most comparisons a wait for memory
-	state             snapshot.State
-	resumeAt          call.Instant
-	throttled, failed int64
-	subject           *subject // nil with no findings
-}
-
-// glance finds the key's place without making its view.
-func (r *keyRank) glance(e *Engine, now call.Instant) {
-	m := e.passing.reuse()
-	v := m.keys.hold(snapshot.Key{Limits: r.key.gauges(now, m, r.key.calm.others(r.key.Limits))}) // a calm quota sets no state
-	r.key.setState(v, now, e.opts.NearLimit)
-	r.state, r.resumeAt = v.State, call.InstantOf(v.ResumeAt)
-	for _, j := range r.key.Jobs {
-		for _, row := range j.rows() {
-			throttled, failed := row.failures()
-			r.throttled += throttled
-			r.failed += failed
-		}
-	}
-}
-
-// compareKeys ranks by state, not by count: two errors can hide a five-minute block.
-func compareKeys(x, y keyRank) int {
-	if x.state != y.state {
-		return cmp.Compare(x.state, y.state)
-	}
-	if x.resumeAt != y.resumeAt || x.throttled != y.throttled {
-		return cmp.Or(cmp.Compare(y.resumeAt, x.resumeAt), cmp.Compare(y.throttled, x.throttled))
-	}
-	if x.name != y.name {
-		return slices.Compare(x.name[:], y.name[:])
-	}
-	a, b := x.key, y.key
-	if c := strings.Compare(a.Name, b.Name); c != 0 {
-		return c
-	}
-	return cmp.Or(cmp.Compare(a.Host, b.Host), cmp.Compare(a.Pool, b.Pool), cmp.Compare(a.Origin, b.Origin))
-}
-
-func sortRows(rows []snapshot.Row) {
-	slices.SortFunc(rows, func(a, b snapshot.Row) int { return compareRows(&a, &b) })
-}
-
-func compareRows(a, b *snapshot.Row) int {
-	if c := cmp.Or(cmp.Compare(b.Throttled, a.Throttled), cmp.Compare(b.Calls, a.Calls)); c != 0 {
-		return c
-	}
-	return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Origin, b.Origin))
 }

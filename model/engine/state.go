@@ -1,10 +1,10 @@
 package engine
 
 import (
-	"slices"
 	"time"
 
 	"ratetop/model/call"
+	"ratetop/model/limit"
 	"ratetop/model/limiter"
 	"ratetop/model/snapshot"
 )
@@ -18,107 +18,29 @@ const (
 	staleAfter = 10 * time.Minute
 )
 
-// latestFailures is what a key's state rests on, kept as calls arrive.
-type latestFailures struct {
-	refusedAt, resumeAt call.Instant
-	acceptedSince       int64
+func (k *arrivedKey) silentAt(t call.Instant) bool { return k.last != 0 && t.Sub(k.last) > staleAfter }
 
-	// 401s, 403s or 503s in a row.
-	class       call.Class
-	run         int64
-	failedAt    call.Instant
-	failedUntil call.Instant
-
-	unanswered int64 // logged requests in a row that got no response
-	answered   bool  // some other did
-
-	// In time order.
-	cause       string
-	unavailable int64 // 503s in a row
-	unexplained unexplained
-	causes      []snapshot.Cause // refusals by a limit that only the reply names
-}
-
-func (k *Key) causes() []snapshot.Cause {
-	if k.failures == nil {
-		return nil
-	}
-	return k.failures.causes
-}
-
-// LastRefusal returns the time of the key's latest refusal, and the end of the longest wait that still stands.
-func (k *Key) LastRefusal() (at, waitEnds call.Instant) {
-	if k.failures == nil {
-		return 0, 0
-	}
-	return k.failures.refusedAt, k.failures.resumeAt
-}
-
-func (k *Key) noteOutcome(c *call.Call, calls int64) {
-	if k.failures == nil {
-		k.failures = new(latestFailures)
-	}
-	f := k.failures
-	var waitEnds call.Instant
-	if c.Wait >= 0 && c.Time != 0 {
-		waitEnds = c.Time.Add(c.Wait)
-	}
-	f.unanswered++
-	if c.Class != call.NoResponse || k.Origin != call.FromLog {
-		f.unanswered, f.answered = 0, true
-	}
-	switch c.Class {
-	case call.OK:
-		if c.Start() > f.refusedAt {
-			f.acceptedSince += calls
-		}
-		if c.Time >= f.failedAt {
-			f.run = 0
-		}
-	case call.Throttled:
-		if u := c.Unsized; u != nil && u.Reset >= 0 && c.Wait < 0 && c.Time != 0 {
-			waitEnds = c.Time.Add(u.Reset)
-		}
-		if f.acceptedSince >= recoveryRun {
-			f.resumeAt = 0
-		}
-		f.refusedAt = max(f.refusedAt, c.Time, limiter.NoTime)
-		f.resumeAt = max(f.resumeAt, waitEnds)
-		f.acceptedSince = 0
-	case call.Unauthorized, call.Forbidden, call.Unavailable:
-		if (c.Class == call.Unavailable) != (f.class == call.Unavailable) {
-			f.run = 0
-		}
-		f.class = c.Class
-		f.run += calls
-		f.failedAt, f.failedUntil = max(f.failedAt, c.Time), waitEnds
-	case call.OtherClass, call.NoResponse:
-	}
-	k.troubled = f.acceptedSince < recoveryRun || f.run > 0 || f.unanswered > 0
-}
-
-func (k *Key) setState(v *snapshot.Key, now call.Instant, near float64) {
-	f := k.failures
-	if f == nil {
-		f = &latestFailures{}
-	}
+// setState fills in the gauges and the state of a key's view.
+func (p *preview) setState(v *snapshot.Key, now call.Instant) {
+	v.Limits = p.limits.Gauges(now, p.key.ordered.jobName)
+	o := p.outcomes
 	switch {
-	case k.stale:
+	case p.key.stale:
 		v.State = snapshot.Stale
-	case k.blocked(v, f, now):
+	case p.blocked(v, now):
 		v.State = snapshot.Blocked
-	case k.last != 0 && now.Sub(k.last) > staleAfter:
+	case p.key.silentAt(now):
 		v.State = snapshot.Stale
-	case f.run >= failureRun && f.class == call.Unavailable:
+	case o.failed >= failureRun && o.unavailable:
 		v.State = snapshot.Outage
-		if f.failedUntil > now {
-			v.ResumeAt = f.failedUntil.Time()
+		if o.failedUntil > now {
+			v.ResumeAt = o.failedUntil.Time()
 		}
-	case f.run >= failureRun:
+	case o.failed >= failureRun:
 		v.State = snapshot.AuthFailing
-	case slices.ContainsFunc(v.Limits, func(g snapshot.Gauge) bool { return k.limitOf(g.Name, g.Model()).presses(g, near) }):
+	case p.limits.Pressed(v.Limits):
 		v.State = snapshot.NearLimit
-	case f.unanswered >= failureRun, f.unanswered > 0 && !f.answered && !k.Accepted:
+	case o.unanswered >= failureRun, o.unanswered > 0 && !o.answered && !p.coverage.Accepted:
 		v.State = snapshot.Stale // no alarm, since the caller may have cancelled them
 	default:
 		v.State = snapshot.Healthy
@@ -126,29 +48,29 @@ func (k *Key) setState(v *snapshot.Key, now call.Instant, near float64) {
 }
 
 // blocked says whether calls are refused now, and fills in by what and until when.
-func (k *Key) blocked(v *snapshot.Key, f *latestFailures, now call.Instant) bool {
+func (p *preview) blocked(v *snapshot.Key, now call.Instant) bool {
+	o, k := p.outcomes, &p.key.ordered
+	cause, resume, lasts := p.limits.LatestCause(), o.resumeAt, blockedFor
 	switch {
-	case f.refusedAt == 0, f.acceptedSince >= recoveryRun:
+	case o.refusedAt == 0, o.acceptedSince >= recoveryRun:
 		return false
-	case f.refusedAt == limiter.NoTime: // only a log that ends on a refusal says anything
-		v.BlockedBy, v.BlockedModel = SplitLimitID(f.cause)
-		return f.acceptedSince == 0 && k.Origin == call.FromLog
-	}
-	cause, resume, lasts := k.latestCause(), f.resumeAt, blockedFor
-	if f.acceptedSince > 0 && now >= resume && k.at > f.refusedAt && !k.awaitsRetry() {
+	case o.refusedAt == limiter.NoTime: // only a log that ends on a refusal says anything
+		v.BlockedBy, v.BlockedModel = limit.SplitID(cause)
+		return o.acceptedSince == 0 && k.Origin == call.FromLog
+	case o.acceptedSince > 0 && now >= resume && k.at > o.refusedAt && !k.awaitsRetry():
 		return false // every refusal was waited out
 	}
-	if l := k.Limit(cause); l != nil && resume < f.refusedAt && f.acceptedSince == 0 {
-		resume = l.reopens(f.refusedAt)
-		if resume == 0 && l.statedWindow() {
+	if l := p.limits.Limit(cause); l != nil && resume < o.refusedAt && o.acceptedSince == 0 {
+		resume = l.Reopens(o.refusedAt)
+		if resume == 0 && l.HasStatedWindow() {
 			lasts = l.Window
 		}
 	}
-	if now >= resume && (now.Sub(f.refusedAt) > lasts || f.acceptedSince >= failureRun) {
+	if now >= resume && (now.Sub(o.refusedAt) > lasts || o.acceptedSince >= failureRun) {
 		return false
 	}
-	v.BlockedBy, v.BlockedModel = SplitLimitID(cause)
-	if resume >= f.refusedAt {
+	v.BlockedBy, v.BlockedModel = limit.SplitID(cause)
+	if resume >= o.refusedAt {
 		v.ResumeAt = resume.Time()
 	}
 	return true

@@ -9,6 +9,7 @@ import (
 
 	"ratetop/model/call"
 	"ratetop/model/engine"
+	"ratetop/model/limit"
 )
 
 // Caps on a table: its steps, and its cells over all limits.
@@ -58,7 +59,7 @@ type Recorder struct {
 
 // A series is one limit's steps that had calls, in order.
 type series struct {
-	limit *engine.Limit
+	limit *limit.Limit
 	cells []cell
 }
 

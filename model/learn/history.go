@@ -7,6 +7,7 @@ import (
 
 	"ratetop/model/call"
 	"ratetop/model/engine"
+	"ratetop/model/limit"
 	"ratetop/model/limiter"
 )
 
@@ -67,7 +68,7 @@ func replyOf(c *engine.Facts) reply {
 }
 
 func refusesWith(k *engine.Key, status call.Status) bool {
-	return slices.ContainsFunc(k.Limits, func(l *engine.Limit) bool { return l.RefusesWith == status })
+	return slices.ContainsFunc(k.Limits, func(l *limit.Limit) bool { return l.RefusesWith == status })
 }
 
 func (h *history) at(place int64) *entry {
@@ -104,7 +105,7 @@ func (h *history) makeRoom(k *engine.Key) {
 func (e *entry) read(c *engine.Facts) {
 	fullest := -1.0
 	for _, stated := range c.Call.Limits {
-		i := slices.IndexFunc(c.Key.Limits, func(l *engine.Limit) bool { return l.Name == stated.Name })
+		i := slices.IndexFunc(c.Key.Limits, func(l *limit.Limit) bool { return l.Name == stated.Name })
 		if fill := stated.Used / stated.Capacity; i >= 0 && c.Key.Limits[i].Fitted() && fill > fullest {
 			fullest = fill
 			e.limit, e.used, e.reset = int8(i), float32(stated.Used), float32(stated.Reset)*1e-9
@@ -145,7 +146,7 @@ func (h *history) explain(k *engine.Key, refusals int64) {
 
 // evidence returns at most so many of a key's calls, which end soon after its latest reply of the kind in question,
 // and the limit that the replies to those refusals show as the fullest, if any.
-func (h *history) evidence(k *engine.Key, refusal reply, most int) (ev Evidence, sized *engine.Limit) {
+func (h *history) evidence(k *engine.Key, refusal reply, most int) (ev Evidence, sized *limit.Limit) {
 	var entries []*entry
 	found := false
 	ev.FromStart = h.backward(k, func(e *entry) bool {

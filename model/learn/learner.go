@@ -171,19 +171,6 @@ func (l *Learner) makeRoom(now call.Instant) bool {
 	return len(l.keys) < maxKeys
 }
 
-// Prefetch implements engine.Prefetcher.
-func (l *Learner) Prefetch(likely engine.Event, jobs []*engine.Job) (sum int) {
-	if likely != engine.OnCall {
-		return 0
-	}
-	for _, j := range jobs {
-		if j.Key.Number < len(l.history.latest) {
-			sum += int(l.history.latest[j.Key.Number])
-		}
-	}
-	return sum
-}
-
 // Forget implements engine.Observer.
 func (l *Learner) Forget(k *engine.Key) {
 	if s := l.keys[k.KeyID]; s != nil {
@@ -263,7 +250,7 @@ func (l *Learner) turn(s *keyState, had []call.LearnedLimit, misfit bool) []call
 	s.refusals, s.unexplained = s.replies[refusal], s.key.Unexplained()
 	limits, why := l.seek(s.key, refusal, had)
 	for i := range limits {
-		limits[i].Confident = limits[i].Confident && !s.key.Sampled
+		limits[i].Confident = limits[i].Confident && !s.key.Coverage.Sampled
 	}
 	if misfit && alike(limits, had) {
 		return nil

@@ -6,6 +6,7 @@ import (
 
 	"ratetop/model/call"
 	"ratetop/model/engine"
+	"ratetop/model/limit"
 	"ratetop/model/limiter"
 )
 
@@ -102,7 +103,7 @@ func latestThird(ev Evidence) (Evidence, bool) {
 }
 
 // named gives a fit's limits the names that they have on the key. One that completes a header keeps the header's.
-func named(found []call.LearnedLimit, k *engine.Key, sized *engine.Limit, status call.Status) (limits []call.LearnedLimit) {
+func named(found []call.LearnedLimit, k *engine.Key, sized *limit.Limit, status call.Status) (limits []call.LearnedLimit) {
 	for _, f := range found {
 		f.RefusesWith = status
 		if sized != nil && math.Abs(f.Capacity-sized.Size()) <= 1 {

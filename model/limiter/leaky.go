@@ -59,18 +59,6 @@ func (b *leaky) ResetAt(call.Instant) call.Instant { return 0 }
 // Fills wants a rise of two, since readings are rounded.
 func (b *leaky) Fills(t Trend) bool { return t.Rise >= 2 }
 
-// A Bucket is memory for a leaky bucket, to be part of a larger value.
-type Bucket struct{ leaky leaky }
-
-// New is the package's New, in this memory if the limit is a leaky bucket.
-func (b *Bucket) New(l call.Limit) Limiter {
-	if l.Algorithm != call.LeakyBucket {
-		return New(l)
-	}
-	b.leaky = leaky{capacity: l.Capacity, rate: call.Rate(l)}
-	return &b.leaky
-}
-
 func measureBucket(t *Trace, s Shape, n int) {
 	calls, loads := t.Calls[:n], t.Loads[:n]
 	fill(s, calls, loads, 0)

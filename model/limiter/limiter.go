@@ -51,15 +51,6 @@ func New(l call.Limit) Limiter { return algorithms[l.Algorithm].build(l, grainOf
 
 func grainOf(l call.Limit) time.Duration { return max(l.Window/300, 1) }
 
-// Renew is New, in the memory of old where that is of use. old may be nil.
-func Renew(old Limiter, l call.Limit) Limiter {
-	if w, ok := old.(*sliding); ok && l.Algorithm == call.SlidingWindow {
-		*w = sliding{window: l.Window, grain: grainOf(l), capacity: l.Capacity, closed: w.closed[:0]}
-		return w
-	}
-	return New(l)
-}
-
 // NewExact returns an unused limiter that may keep every call of its window.
 func NewExact(l call.Limit) Limiter { return algorithms[l.Algorithm].build(l, 0) }
 
@@ -102,15 +93,3 @@ func (t Trend) fullBefore(reset call.Instant, window time.Duration) bool {
 
 // rounding is the error of summed floats, which must not decide whether a call fits.
 const rounding = 1e-9
-
-// AddEach counts calls in time order, and puts the use after each in the place of its cost.
-func AddEach(l Limiter, at []call.Instant, costs []float64) {
-	if w, ok := l.(*sliding); ok && w.anchor == nil {
-		w.addEach(at, costs)
-		return
-	}
-	for i := range at {
-		l.Add(at[i], costs[i], 0)
-		costs[i] = l.Used(at[i])
-	}
-}

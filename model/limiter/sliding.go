@@ -44,22 +44,6 @@ func (w *sliding) Add(at call.Instant, cost float64, _ time.Duration) {
 	w.open.cost += cost
 }
 
-// addEach is AddEach for a window with no anchor.
-func (w *sliding) addEach(times []call.Instant, costs []float64) {
-	half := w.grain / 2
-	for i, at := range times {
-		if at >= w.open.middle.Add(half) {
-			w.openSlot(at, at.Add(half))
-		}
-		w.sum += costs[i]
-		w.open.cost += costs[i]
-		costs[i] = w.sum
-		if at.Sub(w.oldest) >= w.window || w.sum < 0 {
-			costs[i] = w.counted(at)
-		}
-	}
-}
-
 // openSlot also forgets the slots that have left the window by now.
 func (w *sliding) openSlot(now, middle call.Instant) {
 	if now.Sub(w.open.middle) >= w.window {

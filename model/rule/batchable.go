@@ -15,16 +15,16 @@ type fetches struct {
 	calls, small int64
 
 	// The endpoint that leads among those under pressure, and by how many.
-	endpoint *engine.Endpoint
+	endpoint *call.Endpoint
 	pages    bool // rather than single items
 	lead     int64
 }
 
 func (f *fetches) vote(c *engine.Facts) {
 	if f.lead == 0 {
-		f.endpoint, f.pages = c.Row.Endpoint, c.Call.Traits.Has(call.SmallPage)
+		f.endpoint, f.pages = c.Endpoint, c.Call.Traits.Has(call.SmallPage)
 	}
-	if f.endpoint == c.Row.Endpoint {
+	if f.endpoint == c.Endpoint {
 		f.lead++
 	} else {
 		f.lead--
@@ -55,10 +55,6 @@ type easyKey struct {
 func (easy *easyFetches) forget(k *engine.Key) {
 	easy.keys.forget(k)
 	easy.small.forget(k)
-}
-
-func (easy *easyFetches) prefetch(jobs []*engine.Job) int {
-	return easy.keys.prefetch(jobs) + easy.small.prefetch(jobs)
 }
 
 // takes counts a call, unless it is for an episode. The first under pressure begins that, with the counts so far.

@@ -38,12 +38,12 @@ func (m *roundMinute) add(c *engine.Facts) {
 	}
 }
 
-// wokeOn returns the round minute on which the call's job woke, on a key that has other jobs.
+// wokeOn returns the round minute on which the call's job woke.
 func wokeOn(c *engine.Facts) (minute call.Instant, ok bool) {
 	minute = c.At - c.At%call.Instant(time.Minute)
 	late := c.Start.Sub(minute)
 	return minute, c.Is(engine.OnAfterPause) && c.Idle >= wakeAfterIdle && !c.Is(engine.OnRetry) &&
-		late >= -time.Second && late <= wakeWithin && len(c.Key.Jobs) >= 2
+		late >= -time.Second && late <= wakeWithin
 }
 
 func cronPileup() checker {

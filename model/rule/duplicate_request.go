@@ -23,10 +23,7 @@ func (d duplicates) plus(later duplicates) duplicates {
 }
 
 // writes is a key's successful writes of the last 2 s, oldest first.
-type writes struct {
-	list   []write
-	latest call.Instant
-}
+type writes struct{ list []write }
 
 type write struct {
 	request, idempotency uint64
@@ -41,9 +38,6 @@ func (recent *writes) add(w write, c *engine.Facts) int {
 		within = time.Second
 	}
 	kept := recent.list[:0]
-	if c.Start.Sub(recent.latest) > within { // without waiting for them to come from memory
-		recent.list = kept
-	}
 	for _, old := range recent.list {
 		switch {
 		case c.Start.Sub(old.at) > within:
@@ -56,7 +50,7 @@ func (recent *writes) add(w write, c *engine.Facts) int {
 	if len(kept) < maxWrites {
 		kept = append(kept, w)
 	}
-	recent.list, recent.latest = kept, w.at
+	recent.list = kept
 	return w.repeats
 }
 
@@ -68,7 +62,7 @@ func duplicateRequest() checker {
 		remembers: &recent,
 		see: func(r *rule[duplicates], c *engine.Facts) {
 			w := write{idempotency: c.Call.Idempotency, at: c.At}
-			if c.Row.Endpoint.Item {
+			if c.Endpoint.Item {
 				w.request = c.Request()
 			}
 			if w.request == 0 && w.idempotency == 0 {
@@ -78,7 +72,7 @@ func duplicateRequest() checker {
 			case repeats == 0:
 			case repeats <= maxDuplicateRun:
 				d := r.count(c, 1)
-				d.endpoints = d.endpoints.with(c.Row.Endpoint.Name)
+				d.endpoints = d.endpoints.with(c.Endpoint.Name)
 			case repeats == maxDuplicateRun+1:
 				r.episode(c).partOf(c.Job).excused += 2 * maxDuplicateRun
 			}

@@ -6,6 +6,7 @@ import (
 	"ratetop/model/call"
 	"ratetop/model/engine"
 	"ratetop/model/message"
+	"ratetop/model/retry"
 	"ratetop/model/snapshot"
 )
 
@@ -78,11 +79,11 @@ func earlyRetry() checker {
 // ignoredWait returns the wait that a call went out in. A retry has only its own to serve.
 func ignoredWait(c *engine.Facts) (time.Duration, bool) {
 	if c.Is(engine.OnRetry) {
-		return c.Retry.Of.Wait, c.Retry.Tie >= engine.NextAttempt && !c.Retry.Of.WaitedOut(c.Retry.Gap)
+		return c.Retry.Of.Wait, c.Retry.Tie >= retry.NextAttempt && !c.Retry.Of.WaitedOut(c.Retry.Gap)
 	}
 	if c.Call.Class == call.OK && call.ModelOf(c.Call) != "" { // the wait was for room for a larger prompt
 		return 0, false
 	}
 	// With no path or no job in the log, the call may be to another endpoint, or someone else's.
-	return c.Wait.Length, c.Start.Sub(c.Wait.From) > earlyGrace+2*c.Blur() && c.Call.Request != 0 && !c.JobGuessed
+	return c.Retry.Wait.Length, c.Start.Sub(c.Retry.Wait.From) > earlyGrace+2*c.Blur() && c.Call.Request != 0 && !c.JobGuessed
 }

@@ -3,6 +3,7 @@ package rule
 import (
 	"ratetop/model/engine"
 	"ratetop/model/message"
+	"ratetop/model/retry"
 )
 
 // endlessTries is twice the cap that retry libraries commonly default to.
@@ -20,7 +21,7 @@ func endlessRetry() checker {
 		Rule: Rule{"endless-retry", "One request is tried 10 times or more."},
 		on:   engine.OnRetry,
 		see: func(r *rule[longChains], c *engine.Facts) {
-			if tries := c.Retry.Of.Tries + 1; tries >= endlessTries && c.Retry.Tie >= engine.NextAttempt {
+			if tries := c.Retry.Of.Tries + 1; tries >= endlessTries && c.Retry.Tie >= retry.NextAttempt {
 				// A request counts once, and again if it outlasts an episode.
 				chains := r.count(c, oneIf(tries == endlessTries || r.episode(c).partOf(c.Job).count == 0))
 				chains.mostTries = max(chains.mostTries, tries)

@@ -4,6 +4,7 @@ import (
 	"ratetop/model/call"
 	"ratetop/model/engine"
 	"ratetop/model/message"
+	"ratetop/model/retry"
 )
 
 // One retry can be right: it may carry a refreshed token. Those after it count, and one such can be an accident.
@@ -26,7 +27,7 @@ func futileRetry() checker {
 		see: func(r *rule[futileTries], c *engine.Facts) {
 			f := c.Retry.Of
 			permanent := f.Class == call.Unauthorized || f.Class == call.Forbidden || f.Class == call.OtherClass && f.Status == 400
-			if permanent && f.SameStatus >= 2 && c.Call.Status == f.Status && c.Retry.Tie >= engine.NextAttempt {
+			if permanent && f.SameStatus >= 2 && c.Call.Status == f.Status && c.Retry.Tie >= retry.NextAttempt {
 				futile := r.count(c, 1)
 				*futile = futile.plus(futileTries{names{f.Status.String()}, f.SameStatus + 1})
 			}

@@ -6,6 +6,7 @@ import (
 
 	"ratetop/model/call"
 	"ratetop/model/engine"
+	"ratetop/model/limit"
 	"ratetop/model/message"
 	"ratetop/model/snapshot"
 )
@@ -15,7 +16,7 @@ const minUnseenRises = 4
 
 // unseenCalls is the use of each limit that the logged calls do not explain.
 type unseenCalls struct {
-	byLimit engine.UnseenByLimit
+	byLimit limit.UnseenByLimit
 
 	// The key's successes less its other calls: when the episode began, and since.
 	leadBefore, lead int64
@@ -34,7 +35,7 @@ func hiddenConsumer() checker {
 		Rule: Rule{"hidden-consumer", "Reported use rises beyond what the logged calls explain, 4 times and by 10 calls or more."},
 		on:   engine.OnUnseen,
 		see: func(r *rule[unseenCalls], c *engine.Facts) {
-			if c.Key.Sampled {
+			if c.Key.Coverage.Sampled {
 				return
 			}
 			e := r.episode(c)
@@ -52,7 +53,7 @@ func hiddenConsumer() checker {
 				return verdict[unseenCalls]{}
 			}
 			v := e.whole(snapshot.Warning)
-			v.count, v.notes.byLimit = int64(math.Round(most.Calls)), engine.UnseenByLimit{most}
+			v.count, v.notes.byLimit = int64(math.Round(most.Calls)), limit.UnseenByLimit{most}
 			return v
 		},
 		tell: func(v *verdict[unseenCalls], of subject) (summary, advice message.Text) {

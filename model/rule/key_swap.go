@@ -43,7 +43,7 @@ func keySwap() checker {
 				r.episode(c).partOf(c.Job).notes().refusals += c.Calls
 			}
 			if c.Is(engine.OnSwap) {
-				from := c.Retry.Of.Row.Job
+				from := c.SwappedFrom
 				p := r.episodeOf(from.Key, c).add(c, from, 1)
 				p.notes().toKeys = p.notes().toKeys.with(c.Key.Name)
 				if t := tours[from.Name]; c.At.Sub(t.began) <= longestEpisode {

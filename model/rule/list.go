@@ -89,14 +89,6 @@ func (s *Set) See(c *engine.Facts) {
 	}
 }
 
-// Prefetch implements engine.Prefetcher.
-func (s *Set) Prefetch(likely engine.Event, jobs []*engine.Job) (sum int) {
-	for asking := s.asking[bits.TrailingZeros32(uint32(likely))]; asking != 0; asking &= asking - 1 {
-		sum += s.rules[bits.TrailingZeros32(asking)].prefetch(jobs)
-	}
-	return sum
-}
-
 // Forget implements engine.Observer.
 func (s *Set) Forget(k *engine.Key) {
 	for _, r := range s.rules {
@@ -105,16 +97,16 @@ func (s *Set) Forget(k *engine.Key) {
 }
 
 // Key implements engine.Judge.
-func (s *Set) Key(findings []engine.Finding, k *engine.Key, view func() *snapshot.Key) []engine.Finding {
-	return s.findings(findings, subject{name: message.Name(k.Name), number: k.Number, key: k, makeView: view})
+func (s *Set) Key(k *engine.Key, view func() *snapshot.Key) []engine.Finding {
+	return s.findings(subject{name: message.Name(k.Name), number: k.Number, key: k, makeView: view})
 }
 
 // Provider implements engine.Judge.
 func (s *Set) Provider(p *engine.Provider) []engine.Finding {
-	return s.findings(nil, subject{name: message.Name(p.Name), number: p.Number})
+	return s.findings(subject{name: message.Name(p.Name), number: p.Number})
 }
 
-func (s *Set) findings(findings []engine.Finding, of subject) []engine.Finding {
+func (s *Set) findings(of subject) (findings []engine.Finding) {
 	s.subject = of
 	muted := func(m Mute) bool {
 		return m.Rule == s.finding.Rule && (m.Key == "" || call.Matches(m.Key, string(of.name)) || isNamedByHost(of.key) && call.Matches(m.Key, of.key.Host))

@@ -5,6 +5,7 @@ import (
 
 	"ratetop/model/call"
 	"ratetop/model/engine"
+	"ratetop/model/limit"
 	"ratetop/model/message"
 	"ratetop/model/snapshot"
 )
@@ -19,14 +20,14 @@ type pressure struct {
 
 // nearness is how near one limit was.
 type nearness struct {
-	limit   *engine.Limit
+	limit   *limit.Limit
 	peak    snapshot.Gauge
 	last    call.Instant
 	sure    bool
 	refused bool // it went on to refuse calls
 }
 
-func (p *pressure) of(l *engine.Limit) *nearness {
+func (p *pressure) of(l *limit.Limit) *nearness {
 	i := slices.IndexFunc(p.limits, func(n nearness) bool { return n.limit == l })
 	if i < 0 {
 		i, p.limits = len(p.limits), append(p.limits, nearness{limit: l})

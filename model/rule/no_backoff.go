@@ -6,6 +6,7 @@ import (
 	"ratetop/model/call"
 	"ratetop/model/engine"
 	"ratetop/model/message"
+	"ratetop/model/retry"
 )
 
 // Three gaps show a trend, and three such signs rule out the luck of jitter.
@@ -27,7 +28,7 @@ func noBackoff() checker {
 			visible := f.Traits.Has(call.HeadersLogged) || f.Class == call.NoResponse || gap < 900*time.Millisecond
 			switch {
 			case !transient || !visible || f.Wait >= 0 || f.OwnGaps+1 < minFlatGaps || f.Traits.Has(call.CoarseTime):
-			case c.Retry.Tie < engine.SameRequest:
+			case c.Retry.Tie < retry.SameRequest:
 			case max(f.LongestGap, gap) > f.FirstGap*3/2+50*time.Millisecond, gap >= 30*time.Second: // as far as most backoffs go
 				r.episode(c).partOf(c.Job).excused++
 			default:

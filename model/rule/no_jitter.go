@@ -6,6 +6,7 @@ import (
 	"ratetop/model/call"
 	"ratetop/model/engine"
 	"ratetop/model/message"
+	"ratetop/model/retry"
 )
 
 const (
@@ -34,7 +35,7 @@ func noJitter() checker {
 		event:     true,
 		remembers: &latest,
 		see: func(r *rule[waves], c *engine.Facts) {
-			if c.Retry.Tie == engine.Guessed {
+			if c.Retry.Tie == retry.Guessed {
 				return
 			}
 			w := latest.at(c.Job)

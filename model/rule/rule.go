@@ -23,7 +23,6 @@ type checker interface {
 	check(c *engine.Facts)
 	finding(f *engine.Finding, of *subject) bool
 	forget(k *engine.Key)
-	prefetch(jobs []*engine.Job) int
 }
 
 // A rule keeps notes of type N, for an episode as a whole or for each job's part in it.
@@ -154,28 +153,6 @@ func (r *rule[N]) forget(k *engine.Key) {
 	if r.remembers != nil {
 		r.remembers.forget(k)
 	}
-}
-
-// prefetch reads what the rule remembers or, since it then notes each call that it sees, its episodes.
-func (r *rule[N]) prefetch(jobs []*engine.Job) int {
-	if r.remembers != nil {
-		return r.remembers.prefetch(jobs)
-	}
-	sum := r.episodes.prefetch(jobs)
-	for _, j := range jobs {
-		if e := r.open(j.Key.Number); e != nil {
-			sum += int(e.latest) + len(e.jobs)
-		}
-	}
-	for _, j := range jobs {
-		if e := r.open(j.Key.Number); e != nil && len(e.jobs) > 0 && e.evidence != nil {
-			sum += int(e.jobs[0].count) + int(e.evidence.kept)
-			for _, q := range e.evidence.quotes[:e.evidence.kept] {
-				sum += int(q.Line)
-			}
-		}
-	}
-	return sum
 }
 
 // finding writes the rule's finding into f, and reports whether it has one.

@@ -7,6 +7,7 @@ import (
 
 	"ratetop/model/call"
 	"ratetop/model/engine"
+	"ratetop/model/limit"
 	"ratetop/model/message"
 	"ratetop/model/snapshot"
 )
@@ -55,7 +56,7 @@ func sharedKey() checker {
 		},
 		tell: func(v *verdict[sharing], of subject) (summary, advice message.Text) {
 			// What counts is not how often the jobs took turns, but their shares of the limit that they compete for.
-			limit := of.view.Tightest()
+			tightest := of.view.Tightest()
 			rows := make([]*snapshot.Row, 0, len(v.jobs))
 			for i := range of.view.Jobs {
 				if row := &of.view.Jobs[i]; v.jobIndex(row.Name) >= 0 {
@@ -65,23 +66,25 @@ func sharedKey() checker {
 			if len(rows) < 2 {
 				return summary, advice
 			}
-			if limit != nil && limit.Unit == call.InCalls && limit.Spent == nil {
-				limit = nil
+			if tightest != nil && tightest.Unit == call.InCalls && tightest.Spent == nil {
+				tightest = nil
 			}
-			slices.SortStableFunc(rows, func(a, b *snapshot.Row) int { return cmp.Compare(of.view.Share(b, limit), of.view.Share(a, limit)) })
+			slices.SortStableFunc(rows, func(a, b *snapshot.Row) int {
+				return cmp.Compare(of.view.Share(b, tightest), of.view.Share(a, tightest))
+			})
 			v.jobs, v.count = make([]jobCount, 0, len(rows)), 0
 			shares := make(message.List, 0, len(rows))
 			for i := range rows {
 				v.jobs = append(v.jobs, jobCount{rows[i].Name, int64(len(rows) - i)})
 				v.count += rows[i].Calls
-				shares = append(shares, message.New("%s %s", message.Name(rows[i].Name), message.Percent(of.view.Share(rows[i], limit))))
+				shares = append(shares, message.New("%s %s", message.Name(rows[i].Name), message.Percent(of.view.Share(rows[i], tightest))))
 			}
 			advice = message.New("Give each job its own key, or make them share one limiter.")
 			if of.key.Kind <= call.ByAddress {
 				advice = message.New("They may hold different keys: record the key or its alias to be sure.")
 			}
-			if limit != nil {
-				return message.New("%s is shared by %s jobs: %s of %s.", of.name, message.Int(len(shares)), shares, limitWords(of.key, engine.LimitID(limit.Name, limit.Model()))), advice
+			if tightest != nil {
+				return message.New("%s is shared by %s jobs: %s of %s.", of.name, message.Int(len(shares)), shares, limitWords(of.key, limit.ID(tightest.Name, tightest.Model()))), advice
 			}
 			return message.New("%s is shared by %s jobs: %s.", of.name, message.Int(len(shares)), shares), advice
 		},

@@ -1,8 +1,6 @@
 package rule
 
 import (
-	"unsafe"
-
 	"ratetop/model/engine"
 )
 
@@ -31,7 +29,6 @@ func (t *table[T]) add(number int) *T {
 		t.pages = append(t.pages, make([]*[pageSize]T, missing)...)
 	}
 	page := make([]T, pageSize)
-	clear(page) // fresh memory that is first read, then written, costs two page faults
 	t.pages[number/pageSize] = (*[pageSize]T)(page)
 	return t.find(number)
 }
@@ -42,21 +39,6 @@ func (t *table[T]) size() int { return len(t.pages) * pageSize }
 // A keyTable is one by key or by job. A key that has made way is forgotten, since its numbers are given out again.
 type keyTable interface {
 	forget(k *engine.Key)
-	prefetch(jobs []*engine.Job) int // see engine.Prefetcher
-}
-
-func (t *table[T]) prefetch(jobs []*engine.Job) (sum int) {
-	for _, j := range jobs {
-		sum += t.firstByte(j.Key.Number)
-	}
-	return sum
-}
-
-func (t *table[T]) firstByte(number int) int {
-	if value := t.find(number); value != nil {
-		return int(*(*byte)(unsafe.Pointer(value)))
-	}
-	return 0
 }
 
 func (t *table[T]) forget(k *engine.Key) { t.clear(k.Number) }
@@ -77,11 +59,4 @@ func (t *jobTable[T]) forget(k *engine.Key) {
 	for _, j := range k.Jobs {
 		t.jobs.clear(int(j.Index))
 	}
-}
-
-func (t *jobTable[T]) prefetch(jobs []*engine.Job) (sum int) {
-	for _, j := range jobs {
-		sum += t.jobs.firstByte(int(j.Index))
-	}
-	return sum
 }

@@ -6,6 +6,7 @@ import (
 
 	"ratetop/model/call"
 	"ratetop/model/engine"
+	"ratetop/model/limit"
 	"ratetop/model/message"
 	"ratetop/model/snapshot"
 )
@@ -44,7 +45,7 @@ func addFiller(fillers []filler, next filler) []filler {
 func (t throttling) plus(later throttling) throttling {
 	causes := slices.Clone(t.causes)
 	for _, c := range later.causes {
-		causes = engine.AddCause(causes, c.Limit, c.Count)
+		causes = limit.AddCause(causes, c.Limit, c.Count)
 	}
 	fillers := slices.Clone(t.fillers)
 	for _, f := range later.fillers {
@@ -94,18 +95,18 @@ func throttled() *rule[throttling] {
 			}
 			e := r.episode(c)
 			if c.Is(engine.OnExplained) {
-				e.notes.causes = engine.AddCause(e.notes.causes, c.Explained.Limit.ID(), c.Explained.Refusals)
+				e.notes.causes = limit.AddCause(e.notes.causes, c.Explained.Limit.ID(), c.Explained.Refusals)
 				return
 			}
 			e.add(c, c.Job, c.Calls)
 			e.notes.refusals.add(c)
 			if c.Blamed != nil {
-				if job := c.Blamed.Filler(c.Key); job != nil {
-					e.notes.fillers = addFiller(e.notes.fillers, filler{job.Name, c.Cause, c.Calls})
+				if job := c.Blamed.Filler(); job >= 0 {
+					e.notes.fillers = addFiller(e.notes.fillers, filler{c.Key.Jobs[job].Name, c.Cause, c.Calls})
 				}
 			}
 			if c.Cause != "" {
-				e.notes.causes = engine.AddCause(e.notes.causes, c.Cause, c.Calls)
+				e.notes.causes = limit.AddCause(e.notes.causes, c.Cause, c.Calls)
 			}
 		},
 		judge: func(e *episode[throttling]) verdict[throttling] {
@@ -116,7 +117,7 @@ func throttled() *rule[throttling] {
 				return verdict[throttling]{}
 			}
 			v := e.whole(n.refusals.severity())
-			v.notes = throttling{causes: engine.RankCauses(slices.Clone(n.causes), e.count), fillers: slices.Clone(n.fillers), lone: lone}
+			v.notes = throttling{causes: limit.RankCauses(slices.Clone(n.causes), e.count), fillers: slices.Clone(n.fillers), lone: lone}
 			if lone {
 				v.severity, v.latestSeverity = snapshot.Warning, snapshot.Warning
 			}
@@ -129,10 +130,10 @@ func throttled() *rule[throttling] {
 			}
 			// Refusals that still wait for their turn belong to the latest episode.
 			v.count += of.view.Throttled - of.key.Refusals
-			causes := engine.RankCauses(slices.Clone(v.notes.causes), 0)
+			causes := limit.RankCauses(slices.Clone(v.notes.causes), 0)
 			v.cause, v.lost = causes[0].Limit, max(of.view.Lost, 0)
 			by := causeWords(of.key, causes[0].Limit)
-			if len(causes) > 1 && causes[0].Limit != engine.UnknownCause {
+			if len(causes) > 1 && causes[0].Limit != limit.UnknownCause {
 				by = message.New("mostly %s", by)
 			}
 			if v.notes.latestCause != causes[0].Limit {
@@ -146,7 +147,7 @@ func throttled() *rule[throttling] {
 				summary = message.New("%s; calls could resume %s after the last refusal", summary, message.Duration(waitEnds.Sub(at)))
 			}
 			advice = adviceFor(of, v.notes.latestCause)
-			if v.notes.latestCause == engine.UnknownCause {
+			if v.notes.latestCause == limit.UnknownCause {
 				advice = adviceWithoutLimit(of, v.evidence)
 			}
 			if p := of.key.Profile; p != nil && p.Advice != "" {
@@ -157,7 +158,7 @@ func throttled() *rule[throttling] {
 				mostly := func(f filler) bool { return f.limit == cause.Limit && 2*f.refusals > cause.Count }
 				i := slices.IndexFunc(v.notes.fillers, mostly)
 				switch {
-				case i < 0:
+				case i < 0, len(of.view.Jobs) < 2:
 				case cause == causes[0]:
 					summary = message.New("%s %s", summary, fillerWords(of, v.notes.fillers[i].job, cause.Limit))
 				case 5*cause.Count >= v.count:
@@ -197,7 +198,7 @@ func adviceWithoutLimit(of subject, refused []*engine.Quote) message.Text {
 }
 
 func causeWords(k *engine.Key, cause string) message.Text {
-	if cause == engine.UnknownCause {
+	if cause == limit.UnknownCause {
 		return message.New("by a limit that the input does not show")
 	}
 	return message.New("by %s", limitWords(k, cause))

@@ -7,6 +7,7 @@ import (
 	"ratetop/model/call"
 	"ratetop/model/engine"
 	"ratetop/model/message"
+	"ratetop/model/retry"
 	"ratetop/model/snapshot"
 )
 
@@ -26,7 +27,7 @@ var modelPaths = []string{"/completions", "/embeddings", "/v1/responses", ":gene
 // asksModel says whether a POST goes to an LLM, where a second try changes nothing.
 func asksModel(c *engine.Facts) bool {
 	return call.ModelOf(c.Call) != "" || c.Key.Host == "api.anthropic.com" ||
-		slices.ContainsFunc(modelPaths, func(end string) bool { return strings.HasSuffix(c.Row.Endpoint.Name, end) })
+		slices.ContainsFunc(modelPaths, func(end string) bool { return strings.HasSuffix(c.Endpoint.Name, end) })
 }
 
 func unsafeWriteRetry() checker {
@@ -34,9 +35,9 @@ func unsafeWriteRetry() checker {
 		Rule: Rule{"unsafe-write-retry", "A POST or PATCH is retried with a new idempotency key, or with none logged after a timeout or a 5xx, twice or more."},
 		on:   engine.OnRetry,
 		see: func(r *rule[writeRetries], c *engine.Facts) {
-			f, method := c.Retry.Of, c.Row.Endpoint.Method
+			f, method := c.Retry.Of, c.Endpoint.Method
 			switch {
-			case method != "POST" && method != "PATCH", c.Retry.Tie == engine.Guessed, asksModel(c), f.Class == call.Unauthorized, f.Class == call.Forbidden:
+			case method != "POST" && method != "PATCH", c.Retry.Tie == retry.Guessed, asksModel(c), f.Class == call.Unauthorized, f.Class == call.Forbidden:
 			case f.Idempotency != 0 && f.Idempotency == c.Call.Idempotency:
 				r.episode(c).partOf(c.Job).excused++
 			case f.Idempotency != 0:

@@ -7,6 +7,7 @@ import (
 
 	"ratetop/model/call"
 	"ratetop/model/engine"
+	"ratetop/model/limit"
 	"ratetop/model/message"
 	"ratetop/model/snapshot"
 )
@@ -14,7 +15,7 @@ import (
 // limitWords names a limit with its size: "the bucket (40, draining 2 a second)".
 func limitWords(k *engine.Key, id string) message.Text {
 	l := k.Limit(id)
-	name, model := engine.SplitLimitID(id)
+	name, model := limit.SplitID(id)
 	if l == nil {
 		return message.New("the %s limit", message.Known(name))
 	}
@@ -47,7 +48,7 @@ func limitWords(k *engine.Key, id string) message.Text {
 }
 
 // about marks a learned limit's figure as an estimate.
-func about(l *engine.Limit) message.Name {
+func about(l *limit.Limit) message.Name {
 	if l.Learned != nil {
 		return "~"
 	}
@@ -104,7 +105,7 @@ func slowEndpointAdvice(v *snapshot.Key) message.Text {
 
 // fillerWords names the job that filled a limit, with its share where the limit counts more than calls.
 func fillerWords(of subject, job, id string) message.Text {
-	name, model := engine.SplitLimitID(id)
+	name, model := limit.SplitID(id)
 	i := slices.IndexFunc(of.view.Limits, func(g snapshot.Gauge) bool { return g.Name == name && g.Model() == model })
 	j := slices.IndexFunc(of.view.Jobs, func(row snapshot.Row) bool { return row.Name == job })
 	if i >= 0 && j >= 0 && of.view.Limits[i].Unit != call.InCalls {

@@ -7,6 +7,7 @@ import (
 
 	"ratetop/model/call"
 	"ratetop/model/engine"
+	"ratetop/model/limit"
 	"ratetop/model/limiter"
 )
 
@@ -34,7 +35,7 @@ type reading struct {
 // readingOf returns what a call states of a limit, if that goes up by one for each call. Servers differ on which replies
 // they count, so it takes only successes, and the refusals of a full bucket.
 func readingOf(c *engine.Facts, stated *call.Reading) (r reading, ok bool) {
-	l := cmp.Or(c.Key.Limit(engine.LimitID(stated.Name, c.Model)), c.Key.Limit(stated.Name))
+	l := cmp.Or(c.Key.Limit(limit.ID(stated.Name, c.Model)), c.Key.Limit(stated.Name))
 	accepted, refused := c.Call.Class == call.OK && c.Call.Status != notModified, c.Call.Class == call.Throttled
 	if l == nil || stated.Unit != call.InCalls || !accepted && !refused {
 		return r, false

@@ -5,6 +5,7 @@ import (
 
 	"ratetop/model/call"
 	"ratetop/model/engine"
+	"ratetop/model/limit"
 )
 
 // work is what a call asks of the server.
@@ -17,7 +18,7 @@ type work struct {
 // costs is a call's model, and its tokens or points.
 type costs struct {
 	model string
-	of    map[*engine.Limit]float64 // where it is known
+	of    map[*limit.Limit]float64 // where it is known
 }
 
 func costsOf(c *engine.Facts) *costs {
@@ -40,7 +41,7 @@ func costsOf(c *engine.Facts) *costs {
 			own = new(costs)
 		}
 		if own.of == nil {
-			own.of = map[*engine.Limit]float64{}
+			own.of = map[*limit.Limit]float64{}
 		}
 		own.of[l] = cost
 	}
@@ -48,7 +49,7 @@ func costsOf(c *engine.Facts) *costs {
 }
 
 // neededByWait is what a refused call must have cost for its wait to last until it fits, or Unknown.
-func neededByWait(c *call.Call, l *engine.Limit) float64 {
+func neededByWait(c *call.Call, l *limit.Limit) float64 {
 	for _, r := range c.Limits {
 		if r.Name == l.Name && l.Track() == call.BucketTrack {
 			return min(r.Capacity-r.Used+c.Wait.Seconds()*call.Rate(l.Limit), r.Capacity)
@@ -91,6 +92,6 @@ func (w work) need(l *serverLimit) float64 {
 }
 
 // waitsVary says whether a limit's waits depend on when it is hit and by what, as those of a plain bucket hardly do.
-func waitsVary(l *engine.Limit) bool {
+func waitsVary(l *limit.Limit) bool {
 	return l.Track() != call.BucketTrack || l.Costed() || l.Model() != ""
 }

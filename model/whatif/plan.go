@@ -6,6 +6,7 @@ import (
 
 	"ratetop/model/call"
 	"ratetop/model/engine"
+	"ratetop/model/limit"
 )
 
 // scaled repeats or leaves out requests evenly, so that each run has so many times as many. A scale of 0 is none.
@@ -35,14 +36,14 @@ func matchesKey(o call.Override, k *engine.Key) bool {
 	return o.Match == "" || call.Matches(o.Match, k.Name) || call.Matches(o.Match, k.Host)
 }
 
-func matchesModel(o call.Override, l *engine.Limit) bool {
+func matchesModel(o call.Override, l *limit.Limit) bool {
 	return l.Model() != "" && call.Matches(o.Match, l.Model())
 }
 
 // touches says whether a change bears on a key.
 func (c Change) touches(k *engine.Key) bool {
 	if o, ok := c.tried(); ok {
-		return matchesKey(o, k) || slices.ContainsFunc(k.Limits, func(l *engine.Limit) bool { return matchesModel(o, l) })
+		return matchesKey(o, k) || slices.ContainsFunc(k.Limits, func(l *limit.Limit) bool { return matchesModel(o, l) })
 	}
 	return k.Job(c.Job) != nil
 }
@@ -64,7 +65,7 @@ func (s *server) trying(k *engine.Key, changes []Change) *server {
 			}
 		}
 		if def := o.Apply(call.Limit{}); !replaced && call.Defined(def) {
-			s.limits = append(s.limits, serverLimit{Limit: def, source: engine.Unused(def), binding: true})
+			s.limits = append(s.limits, serverLimit{Limit: def, source: limit.Unused(def), binding: true})
 		}
 	}
 	return s

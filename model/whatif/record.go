@@ -7,6 +7,8 @@ import (
 
 	"ratetop/model/call"
 	"ratetop/model/engine"
+	"ratetop/model/limit"
+	"ratetop/model/retry"
 )
 
 // maxRecorded caps the calls that a Recorder keeps.
@@ -22,10 +24,10 @@ type Recorder struct {
 type recording struct {
 	origin     call.Instant // the attempts' times count from here
 	attempts   []attempt
-	endpoints  map[*engine.Endpoint]int32
+	endpoints  map[*call.Endpoint]int32
 	longWaits  map[jobRequest]int32 // attempts not yet retried
-	opening    map[*engine.Limit]opening
-	unseen     engine.UnseenByLimit
+	opening    map[*limit.Limit]opening
+	unseen     limit.UnseenByLimit
 	byQuota    bool // of the latest refusal that a limit explained
 	coarseTime bool
 	cut        bool // maxRecorded was reached
@@ -50,7 +52,7 @@ func (r *Recorder) See(c *engine.Facts) {
 	}
 	rec := r.keys[c.Key]
 	if rec == nil {
-		rec = &recording{origin: c.Start, endpoints: map[*engine.Endpoint]int32{}, opening: map[*engine.Limit]opening{}, longWaits: map[jobRequest]int32{}}
+		rec = &recording{origin: c.Start, endpoints: map[*call.Endpoint]int32{}, opening: map[*limit.Limit]opening{}, longWaits: map[jobRequest]int32{}}
 		if r.keys == nil {
 			r.keys = map[*engine.Key]*recording{}
 		}
@@ -73,22 +75,22 @@ func (r *Recorder) Forget(k *engine.Key) {
 }
 
 func (rec *recording) addAttempt(c *engine.Facts) {
-	if _, ok := rec.endpoints[c.Row.Endpoint]; !ok {
-		rec.endpoints[c.Row.Endpoint] = int32(len(rec.endpoints))
+	if _, ok := rec.endpoints[c.Endpoint]; !ok {
+		rec.endpoints[c.Endpoint] = int32(len(rec.endpoints))
 	}
 	if c.Blamed != nil {
 		rec.byQuota = waitsVary(c.Blamed)
 	}
 	a := attempt{
 		number: c.Number, start: c.Start.Sub(rec.origin), end: c.At.Sub(rec.origin), wait: c.Call.Wait, job: int32(c.Job.Number),
-		endpoint: rec.endpoints[c.Row.Endpoint], retryOf: -1, costs: costsOf(c),
+		endpoint: rec.endpoints[c.Endpoint], retryOf: -1, costs: costsOf(c),
 		refused: c.Is(engine.OnRefusal), byQuota: rec.byQuota, smallFetch: c.SmallFetch(), warmUp: !c.Counted,
 	}
 	// After a wait of minutes, a job's jitter can take its retry past what counts as one. It is the same request still.
 	id := jobRequest{c.Job, c.Call.Request}
 	if c.Is(engine.OnRetry) {
 		if of := c.Retry.Of; of.Class == call.Throttled {
-			a.guessed = c.Retry.Tie == engine.Guessed
+			a.guessed = c.Retry.Tie == retry.Guessed
 			a.retryOf = int32(sort.Search(len(rec.attempts), func(i int) bool { return rec.attempts[i].number >= of.Number }))
 		}
 	} else if i, ok := rec.longWaits[id]; ok && a.start-rec.attempts[i].end < 3*rec.attempts[i].wait {
@@ -124,7 +126,7 @@ func (rec *recording) addReadings(c *engine.Facts) {
 }
 
 // logged is the most of a limit that the calls so far can have used.
-func (rec *recording) logged(l *engine.Limit) (used float64) {
+func (rec *recording) logged(l *limit.Limit) (used float64) {
 	for _, a := range rec.attempts {
 		used += max(a.work().cost(&serverLimit{Limit: l.Limit, source: l}), 0)
 	}
@@ -137,11 +139,11 @@ func (rec *recording) server(k *engine.Key) *server {
 	for _, l := range k.Limits {
 		o, def := rec.opening[l], call.Resized(l.Limit, l.Size())
 		// Headers that give only a size are most likely of the limit that is known to have that size.
-		known := func(other *engine.Limit) bool { return call.Defined(other.Limit) && other.Capacity == def.Capacity }
+		known := func(other *limit.Limit) bool { return call.Defined(other.Limit) && other.Capacity == def.Capacity }
 		if !call.Defined(def) && !slices.ContainsFunc(k.Limits, known) {
 			def.Window = o.longestReset.Round(time.Second)
 		}
-		if call.Defined(def) && (def.Unit == call.InCalls || def.Unit == call.InSeconds && k.Timed || l.Costed() && l.UsualCost() >= 0) {
+		if call.Defined(def) && (def.Unit == call.InCalls || def.Unit == call.InSeconds && k.Coverage.Timed || l.Costed() && l.UsualCost() >= 0) {
 			s.limits = append(s.limits, serverLimit{def, o, l, l.Learned, l.Short() || l.Refusals > 0})
 		}
 	}

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"ratetop/model/call"
-	"ratetop/model/engine"
+	"ratetop/model/limit"
 	"ratetop/model/limiter"
 )
 
@@ -21,7 +21,7 @@ type server struct {
 type serverLimit struct {
 	call.Limit
 	opening
-	source  *engine.Limit
+	source  *limit.Limit
 	learned *call.Learned // nil for one that was stated
 	binding bool          // a burst can fill it, or it refused calls
 }

@@ -155,7 +155,7 @@ func tooThin(k *engine.Key, rec *recording, changes []Change) message.Text {
 		return message.New("metrics do not show single calls")
 	case rec == nil || len(rec.attempts) == 0:
 		return message.New("its calls have no time")
-	case !k.Accepted:
+	case !k.Coverage.Accepted:
 		return message.New("the log has only its errors, so its demand is unknown")
 	}
 	limits := rec.server(k).limits
