@@ -204,7 +204,8 @@ func finished(t *testing.T, cfg Config) *snapshot.Snapshot {
 func TestSinceLosesNothingOfLogsJoinedEndToEnd(t *testing.T) {
 	log, since := busyLog(2000), must(ParseMoment("3m", time.UTC))
 	one := finished(t, Config{Sources: []string{logFile(t, "a.log", log)}, Since: since}).Total.Calls
-	three := finished(t, Config{Sources: []string{logFile(t, "a.log", bytes.Repeat(log, 3))}, Since: since}).Total.Calls
+	replicas := slices.Concat(log, bytes.ReplaceAll(log, []byte("job"), []byte("Job")), bytes.ReplaceAll(log, []byte("job"), []byte("JOB")))
+	three := finished(t, Config{Sources: []string{logFile(t, "a.log", replicas)}, Since: since}).Total.Calls
 	if one == 0 || three != 3*one {
 		t.Errorf("%d calls of one log, and %d of three", one, three)
 	}

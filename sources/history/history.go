@@ -40,6 +40,13 @@ func (h *History) KeepSnapshot(s *snapshot.Snapshot) {
 	h.latest = s
 }
 
+// Forget drops the calls and the indexes.
+func (h *History) Forget() {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.ring, h.oldest, h.forgotten, h.indexes = nil, 0, 0, nil
+}
+
 // KeepCalls copies calls into the ring.
 func (h *History) KeepCalls(calls []call.Call) {
 	if !h.Keep {

@@ -31,6 +31,7 @@ func (d *duplicates) filter(calls []call.Call, severalSources bool, dropped func
 	if !severalSources && !d.nginx { // a container writes both of nginx's logs to one stream
 		return calls
 	}
+	d.ids.watchCounters(calls)
 	d.ids.prefetch(calls)
 	d.out = d.out[:0]
 	passed := 0 // the first calls, if they all go on as they are, need no copy

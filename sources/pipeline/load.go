@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 	"time"
 
@@ -64,7 +65,14 @@ func (p *Pipeline) load() {
 			p.start(s)
 		}
 	}
-	p.merge(p.pool, p.past, 0, p.takePast)
+	err := p.mergePast(p.firstOrdering())
+	if errors.Is(err, errDisorder) {
+		p.startOver(waiting, from)
+		err = p.mergePast(sortFirst)
+	}
+	if err != nil {
+		p.pool.stop(err)
+	}
 	p.loading = false
 	if p.pool.ctx.Err() != nil {
 		return
@@ -83,6 +91,45 @@ func (p *Pipeline) load() {
 	p.settlePast()
 	for _, s := range waiting {
 		p.start(s)
+	}
+}
+
+func (p *Pipeline) mergePast(o ordering) error {
+	m := merge{pipeline: p, pool: p.pool, ordering: o, emit: p.takePast}
+	return m.run(p.past)
+}
+
+// maxSortedForFilter is the most bytes that are sorted before OnCalls gets a call. A filter must start to print soon.
+const maxSortedForFilter = 64 << 20
+
+func (p *Pipeline) pastSize() (size int64) {
+	for _, l := range p.past {
+		size += l.Size
+	}
+	return size
+}
+
+// firstOrdering takes the stored logs to be in order, as nearly all are, unless a wrong start could not be taken back.
+func (p *Pipeline) firstOrdering() ordering {
+	piped := slices.ContainsFunc(p.past, func(l *Log) bool { return l.Piped })
+	switch {
+	case p.OnCalls != nil && (piped || p.pastSize() > maxSortedForFilter):
+		return asWritten
+	case piped, p.OnCalls != nil, p.Replay > 0, p.running > 0:
+		return sortFirst
+	}
+	return stopAtDisorder
+}
+
+// startOver drops all that the stored logs have given, and opens them again.
+func (p *Pipeline) startOver(stored []Stored, from time.Time) {
+	for _, l := range p.past {
+		l.row.forget()
+	}
+	p.engine, p.duplicates, p.past = p.newEngine(), duplicates{}, nil
+	p.Recorder.Forget()
+	for _, s := range stored {
+		p.past = append(p.past, s.Past(p.pool.ctx, from)...)
 	}
 }
 
@@ -121,10 +168,9 @@ func (p *Pipeline) settlePast() {
 
 // progress is the share of the stored logs that has been read.
 func (p *Pipeline) progress() float64 {
-	var done, size int64
+	done, size := int64(0), p.pastSize()
 	for _, l := range p.past {
 		done += l.position
-		size += l.Size
 	}
 	if !p.loading || size == 0 || done > size { // compressed text outgrows its file
 		return call.Unknown

@@ -19,12 +19,15 @@ type Log struct {
 
 	// For a log of Stored.Past.
 	Size    int64       // in bytes; zero if unknown
+	Piped   bool        // Past cannot give it a second time
 	Grows   bool        // its source goes on to follow it
 	MidLine func() bool // if it grows: whether a last line with no newline is still being written
 
 	row      *Row
-	position int64 // of the end of the latest block that was assembled
-	err      error // what ended its reading to the present end
+	copies   *copySet // nil unless it overlaps another log, or itself
+	job      string   // replaces the job that its name gives, once it is known to copy another log
+	position int64    // of the end of the latest block that was assembled
+	err      error    // what ended its reading to the present end
 }
 
 // An Index learns where in a log each time is. It is shown each parsed block, and then the calls that came of it.
@@ -78,10 +81,11 @@ func (l *Log) deliver(b *parse.Block, justWritten bool) {
 	if justWritten {
 		b.Arrived = p.Now()
 	}
-	queued := p.pool.parse(b)
+	queued := p.pool.parse(b, false)
 	p.post(func() {
 		if p.pool.wait(queued) {
 			calls := l.assemble(b)
+			l.rename(calls)
 			p.checkZone(l.row, calls)
 			p.take(calls)
 		}

@@ -4,12 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io"
 	"slices"
+	"sync"
 	"time"
 
 	"ratetop/model/call"
-	"ratetop/parse"
 )
 
 const (
@@ -23,80 +22,137 @@ const (
 	Disorder = time.Minute
 )
 
-// A cursor is the merge's place in one log.
-type cursor struct {
-	*Log
-	order  int              // among the logs
-	blocks chan queuedBlock // read ahead
-	calls  []call.Call      // assembled, and not yet passed on
-	ended  bool
+// An ordering is how a merge deals with a log whose time steps back.
+type ordering uint8
+
+const (
+	asWritten      ordering = iota // pass its calls on as they come
+	stopAtDisorder                 // end with errDisorder, which costs an orderly log nothing
+	sortFirst                      // read every log to its end, and put it in order, before any call is passed on
+)
+
+var errDisorder = errors.New("a log is not in time order")
+
+// A merge reads logs in parallel, and passes on their calls in time order, leaving out what one copies from another.
+type merge struct {
+	pipeline *Pipeline
+	pool     *pool
+	ordering ordering
+	until    call.Instant // where to stop; zero for the logs' present ends
+	// emit is also called with no calls between blocks, so that progress shows through text that has none.
+	emit func([]call.Call)
+
+	ctx      context.Context
+	stop     context.CancelCauseFunc
+	readers  sync.WaitGroup
+	gathered []call.Call // short runs of several logs, since each batch has a cost of its own
 }
 
 // Reread passes on the calls that q selects from logs, in time order and once each. It leaves the engine alone, so
 // any goroutine may call it, with logs of rows that are not shown.
 func (p *Pipeline) Reread(ctx context.Context, logs []*Log, q *call.Query, take func([]call.Call)) error {
-	var until call.Instant
+	var d duplicates
+	m := &merge{pipeline: p, pool: p.newPool(ctx), emit: func(calls []call.Call) {
+		take(selected(d.filter(calls, len(logs) > 1, func(string) {}), q))
+	}}
+	defer m.pool.close()
 	if !q.To.IsZero() {
-		until = call.InstantOf(q.To.Add(Disorder))
+		m.until = call.InstantOf(q.To.Add(Disorder))
 	}
-	pl := p.newPool(ctx)
-	defer pl.close()
-	pl.guard(func() {
-		var d duplicates
-		p.merge(pl, logs, until, func(calls []call.Call) { take(selected(d.filter(calls, len(logs) > 1, func(string) {}), q)) })
+	if p.disordered.Load() {
+		m.ordering = sortFirst
+	}
+	m.pool.guard(func() {
+		if err := m.run(logs); err != nil {
+			m.pool.stop(err)
+		}
 		take(selected(d.flush(), q))
 	})
-	return context.Cause(pl.ctx)
+	return context.Cause(m.pool.ctx)
 }
 
-// merge reads logs in parallel, each to its present end or past until if that is not zero, and passes on their calls
-// by time and then by log. Between blocks it passes on none, so that progress shows through text that has no calls.
-func (p *Pipeline) merge(pl *pool, logs []*Log, until call.Instant, emit func([]call.Call)) {
-	// The logs share the blocks that are read ahead. Few large ones cost less than many small ones, which each wake a reader.
-	count := max(len(logs), 1)
-	depth := max(12*p.Workers/count, min(3, 64/count), 1)
-	size := cmp.Or(p.BlockSize, min(max(readAhead/(depth+2)/count, minBlockSize), BlockSize))
-	var queue []*cursor
-	for i, l := range logs {
-		c := &cursor{Log: l, order: i, blocks: make(chan queuedBlock, depth)}
+// run returns once nothing reads the logs any more.
+func (m *merge) run(logs []*Log) error {
+	m.ctx, m.stop = context.WithCancelCause(m.pool.ctx)
+	defer m.readers.Wait()
+	defer m.stop(nil)
+	var store spool
+	defer store.close()
+
+	var cursors []*cursor
+	for _, l := range logs {
 		l.position = l.Splitter.Offset()
-		pl.spawn(func() { c.read(pl, size) })
-		queue = append(queue, c)
-	}
-	var gathered []call.Call // short runs of several logs, since each batch has a cost of its own
-	emitGathered := func() {
-		if len(gathered) > 0 {
-			emit(gathered)
-			gathered = gathered[:0]
-		}
-	}
-	exhausted := func(c *cursor) bool {
-		for len(c.calls) == 0 && !c.ended {
-			emitGathered()
-			emit(nil)
-			c.pull(pl)
-		}
-		return len(c.calls) == 0 || until != 0 && c.calls[0].Time > until
-	}
-	queue = slices.DeleteFunc(queue, exhausted)
-	slices.SortFunc(queue, compareCursors)
-	for len(queue) > 0 && pl.ctx.Err() == nil {
-		c := queue[0]
-		n := len(c.calls)
-		if len(queue) > 1 {
-			n = c.callsBefore(queue[1])
-		}
-		if n >= minRun {
-			emitGathered()
-			emit(c.calls[:n])
+		if m.ordering == sortFirst {
+			cursors = append(cursors, m.sort(l, &store, len(logs))...)
 		} else {
-			gathered = append(gathered, c.calls[:n]...)
+			cursors = append(cursors, &cursor{log: l, next: m.read(l, len(logs))})
 		}
-		if len(gathered) >= maxGathered {
-			emitGathered()
+	}
+	m.interleave(m.queue(cursors))
+	for _, l := range logs {
+		l.copies = nil
+	}
+	return context.Cause(m.ctx)
+}
+
+// read starts on a log, as one of several that are read at once, and returns the function that gives its calls.
+func (m *merge) read(l *Log, atOnce int) func() ([]call.Call, bool) {
+	// The logs share the blocks that are read ahead. Few large ones cost less than many small ones, which each wake a reader.
+	depth := max(12*m.pipeline.Workers/atOnce, min(3, 64/atOnce), 1)
+	size := cmp.Or(m.pipeline.BlockSize, min(max(readAhead/(depth+2)/atOnce, minBlockSize), BlockSize))
+	r := &logReader{Log: l, ctx: m.ctx, pool: m.pool, blocks: make(chan queuedBlock, depth)}
+	m.readers.Go(func() {
+		m.pool.guard(func() { r.readAhead(size, atOnce > 1 || m.ordering == sortFirst) })
+	})
+	var order orderCheck
+	return func() ([]call.Call, bool) {
+		m.pause()
+		calls, more := r.next()
+		if m.ordering == stopAtDisorder && order.inOrder(calls) < len(calls) {
+			m.stop(errDisorder)
+			return nil, false
 		}
-		c.calls = c.calls[n:]
-		if exhausted(c) {
+		return calls, more
+	}
+}
+
+// queue returns the cursors that have calls, in their turns. Calls of one time go by which log began first and then by
+// its name, so that the order in which logs were given changes nothing.
+func (m *merge) queue(cursors []*cursor) []*cursor {
+	cursors = slices.DeleteFunc(cursors, m.exhausted)
+	for _, c := range cursors {
+		// A log that starts inside a line can give a call with no time, which must not decide where the log begins.
+		if first := c.ahead(2); len(cursors) > 1 && first[0].Time == 0 && lastTime(first) != 0 {
+			slices.Reverse(first)
+		}
+	}
+	slices.SortStableFunc(cursors, func(a, b *cursor) int {
+		return cmp.Or(cmp.Compare(a.calls[0].Time, b.calls[0].Time), compareOriginals(a.log, b.log))
+	})
+	for i, c := range cursors {
+		c.order = i
+	}
+	slices.SortFunc(cursors, compareCursors)
+	return cursors
+}
+
+func (m *merge) exhausted(c *cursor) bool {
+	first := c.peek(0)
+	return first == nil || m.until != 0 && first.Time > m.until
+}
+
+func (m *merge) interleave(queue []*cursor) {
+	for len(queue) > 0 && m.ctx.Err() == nil {
+		c := queue[0]
+		switch {
+		case len(queue) == 1:
+			m.pass(c, len(c.calls))
+		case !c.checked:
+			c.findOriginal(queue[1:])
+		default:
+			m.pass(c, c.callsBefore(queue[1]))
+		}
+		if m.exhausted(c) {
 			queue = queue[1:]
 			continue
 		}
@@ -104,50 +160,37 @@ func (p *Pipeline) merge(pl *pool, logs []*Log, until call.Instant, emit func([]
 		copy(queue, queue[1:at+1])
 		queue[at] = c
 	}
-	emitGathered()
+	m.emitGathered()
 }
 
-func compareCursors(a, b *cursor) int {
-	if x, y := a.calls[0].Time, b.calls[0].Time; x != y {
-		return cmp.Compare(x, y)
+// pass emits a cursor's next n calls, but for those that a copy has given.
+func (m *merge) pass(c *cursor, n int) {
+	calls := c.calls[:n]
+	c.calls = c.calls[n:]
+	if c.log.copies != nil {
+		calls = c.log.copies.filter(c, calls)
+		c.log.rename(calls)
 	}
-	return a.order - b.order
-}
-
-// callsBefore counts the calls that come before the next cursor's first, which is at least one.
-func (c *cursor) callsBefore(next *cursor) int {
-	n, t := 1, next.calls[0].Time
-	for n < len(c.calls) && (c.calls[n].Time < t || c.calls[n].Time == t && c.order < next.order) {
-		n++
+	if len(calls) >= minRun {
+		m.emitGathered()
+		m.emit(calls)
+	} else {
+		m.gathered = append(m.gathered, calls...)
 	}
-	return n
-}
-
-func (c *cursor) read(pl *pool, size int) {
-	defer close(c.blocks)
-	queue := func(b *parse.Block, err error) {
-		if b != nil {
-			send(pl.ctx, c.blocks, pl.parse(b))
-		}
-		c.err = err
-	}
-	for c.err == nil && pl.ctx.Err() == nil {
-		queue(c.Splitter.Next(c.Text, size))
-	}
-	if errors.Is(c.err, io.EOF) && (!c.Grows || !c.MidLine()) {
-		queue(c.Splitter.Rest(), nil)
+	if len(m.gathered) >= maxGathered {
+		m.emitGathered()
 	}
 }
 
-// pull assembles the next block, or at the log's end what was held back.
-func (c *cursor) pull(pl *pool) {
-	b, ok := receive(pl.ctx, c.blocks)
-	c.ended = !ok || !pl.wait(b)
-	switch {
-	case !c.ended:
-		c.calls = c.assemble(b.Block)
-	case pl.ctx.Err() == nil:
-		c.calls = c.indexed(c.row.assembler.FlushPart(c.row.pipeline.Now()))
-		c.ended = len(c.calls) == 0
+// pause is for before a wait for input.
+func (m *merge) pause() {
+	m.emitGathered()
+	m.emit(nil)
+}
+
+func (m *merge) emitGathered() {
+	if len(m.gathered) > 0 {
+		m.emit(m.gathered)
+		m.gathered = m.gathered[:0]
 	}
 }

@@ -36,6 +36,8 @@ type Recorder interface {
 	KeepCalls([]call.Call)
 	KeepMetrics(*call.Metrics)
 	KeepSnapshot(*snapshot.Snapshot)
+	// Forget says that the stored logs are about to be read again from their start.
+	Forget()
 }
 
 // A Pipeline reads sources into one engine.
@@ -44,6 +46,7 @@ type Pipeline struct {
 	sources    []Source
 	clockShift atomic.Int64
 	delay      atomic.Int64 // see ExpectDelay
+	disordered atomic.Bool  // some stored log had to be sorted
 	pool       *pool        // nil until Run
 	posts      chan func()  // how other goroutines reach what follows
 	snapshots  chan *snapshot.Snapshot
@@ -69,7 +72,7 @@ func New(o Options) *Pipeline {
 	return &Pipeline{Options: o, loading: true, posts: make(chan func(), 16), snapshots: make(chan *snapshot.Snapshot, 1)}
 }
 
-// Add takes a source, before Run. Of stored calls with one time, those of the earlier source come first.
+// Add takes a source, before Run.
 func (p *Pipeline) Add(s Source) { p.sources = append(p.sources, s) }
 
 // Close closes the sources. Run does so by itself.
@@ -111,9 +114,7 @@ func (p *Pipeline) Run(ctx context.Context) (*snapshot.Snapshot, error) {
 			p.pool.stop(err)
 			return
 		}
-		opts := p.Model
-		opts.Since, opts.Until = p.span.Since, p.span.Until
-		p.engine = model.NewEngine(opts)
+		p.engine = p.newEngine()
 		p.load()
 		p.serve()
 		p.flush()
@@ -123,6 +124,12 @@ func (p *Pipeline) Run(ctx context.Context) (*snapshot.Snapshot, error) {
 		return nil, err
 	}
 	return last, nil
+}
+
+func (p *Pipeline) newEngine() *model.Engine {
+	opts := p.Model
+	opts.Since, opts.Until = p.span.Since, p.span.Until
+	return model.NewEngine(opts)
 }
 
 func (p *Pipeline) start(s Source) {

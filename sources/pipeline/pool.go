@@ -22,11 +22,15 @@ type pool struct {
 // A queuedBlock has been given to the workers.
 type queuedBlock struct {
 	*parse.Block
-	parsed chan struct{}
+	hashLines bool
+	parsed    chan struct{}
 }
 
 func (b queuedBlock) parseWith(w *parse.Worker) {
 	w.Parse(b.Block)
+	if b.hashLines {
+		b.HashLines()
+	}
 	close(b.parsed)
 }
 
@@ -64,8 +68,8 @@ func (pl *pool) close() {
 }
 
 // parse hands a block to the workers.
-func (pl *pool) parse(b *parse.Block) queuedBlock {
-	queued := queuedBlock{b, make(chan struct{})}
+func (pl *pool) parse(b *parse.Block, hashLines bool) queuedBlock {
+	queued := queuedBlock{b, hashLines, make(chan struct{})}
 	send(pl.ctx, pl.queue, queued)
 	return queued
 }

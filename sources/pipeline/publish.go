@@ -158,6 +158,7 @@ func (p *Pipeline) snapshot() *snapshot.Snapshot {
 	if p.folded.Name != "" {
 		s.Sources = append(s.Sources, p.folded)
 	}
+	s.Notices = append(s.Notices, p.copyNotices()...)
 	if p.zoneNotice != "" {
 		s.Notices = append(s.Notices, p.zoneNotice)
 	}

@@ -21,6 +21,10 @@ const (
 	indexRows = 4 * maxRequestIDs / maxCallsPerID
 	// maxIDSkew is how far apart two logs can put one call, beyond its duration: their clocks differ.
 	maxIDSkew = time.Minute
+	// maxCounterSkew is the same for ids from a counter, which replicas reach at about the same time.
+	maxCounterSkew = time.Second
+	// counterSample is how many calls of each batch are looked at for a counter, and maxCounters in how many sources.
+	counterSample, maxCounters = 32, 8192
 )
 
 // requestIDs remembers which source logged each request id. An id alone proves little: a trace has one for all its
@@ -29,7 +33,8 @@ type requestIDs struct {
 	ring       [maxRequestIDs / pageSize]*[pageSize]sighting // the latest, in order
 	count      uint32                                        // the next one's number
 	index      []indexRow
-	prefetched uint32 // means nothing
+	counters   map[string]*counter // by source
+	prefetched uint32              // keeps the compiler from dropping the reads of prefetch
 }
 
 // An indexRow stands for some ids and statuses, the latest first. Each entry is some further bits of them, and a
@@ -43,12 +48,35 @@ type sighting struct {
 	endpoint    unique.Handle[string]
 	caller      unique.Handle[call.Caller]
 	first, last call.Instant // widened by the duration, since a log may give a call's start or its end
-	served      bool         // a server or a proxy logged it; a caller that is an address shows that too
+	served      bool         // a server or a proxy logged it
+	request     uint64
+	style       style
+}
+
+// A style is what a log records of a call. Replicas of one program have the same.
+type style struct {
+	traits                   call.Traits
+	timed, limited, namesJob bool
+}
+
+// A counter watches whether a source numbers its own requests.
+type counter struct {
+	latest uint64
+	counts bool
+}
+
+// idOf mixes a call's request id and status, so that all bits of the result are as good as random.
+func idOf(c *call.Call) uint64 {
+	const golden = 0x9e3779b97f4a7c15
+	id := (c.ID*golden + uint64(c.Status)) * golden
+	return id ^ id>>32
 }
 
 func (s *sighting) set(c *call.Call) {
-	s.id, s.source, s.endpoint, s.caller = c.ID+uint64(c.Status), c.Source, c.Endpoint, c.Caller
+	s.id, s.source, s.endpoint, s.caller = idOf(c), c.Source, c.Endpoint, c.Caller
 	s.first, s.last, s.served = 0, 0, c.Traits.Has(call.AccessLog|call.ProxyRefusal)
+	s.request = c.Request
+	s.style = style{c.Traits &^ call.CoarseWait, c.Duration >= 0, len(c.Limits) > 0, !c.Caller.Value().JobGuessed}
 	if took := max(c.Duration, 0); c.Time != 0 {
 		s.first, s.last = c.Time.Add(-took), c.Time.Add(took)
 	}
@@ -58,9 +86,34 @@ func (s *sighting) set(c *call.Call) {
 func (r *requestIDs) prefetch(calls []call.Call) {
 	var sum uint32
 	for i := 0; i < len(calls) && r.index != nil; i++ {
-		sum += r.index[(calls[i].ID+uint64(calls[i].Status))%indexRows][0].check
+		sum += r.index[idOf(&calls[i])%indexRows][0].check
 	}
 	r.prefetched += sum
+}
+
+// watchCounters notes the sources whose ids follow one another. It looks at a whole batch before any call of it is judged.
+func (r *requestIDs) watchCounters(calls []call.Call) {
+	for i := range calls[:min(len(calls), counterSample)] {
+		c := &calls[i]
+		if c.ID == 0 {
+			continue
+		}
+		n := r.counters[c.Source]
+		if n == nil {
+			if r.counters == nil || len(r.counters) == maxCounters {
+				r.counters = map[string]*counter{}
+			}
+			n = new(counter)
+			r.counters[c.Source] = n
+		}
+		n.counts = n.counts || call.SequentialIDs(n.latest, c.ID)
+		n.latest = c.ID
+	}
+}
+
+func (r *requestIDs) counts(source string) bool {
+	n := r.counters[source]
+	return n != nil && n.counts
 }
 
 // loggedElsewhere reports whether another source has logged the call, and remembers it if not.
@@ -68,9 +121,9 @@ func (r *requestIDs) loggedElsewhere(c *call.Call) bool {
 	if r.index == nil {
 		r.index, r.count = make([]indexRow, indexRows), maxRequestIDs+1 // so that a free entry is too old
 	}
-	id := c.ID + uint64(c.Status)
+	id := idOf(c)
 	row, check := &r.index[id%indexRows], uint32(id>>32)|1
-	place := row.skip(check, r.count) // of the entry that makes way
+	place := row.skip(check, r.count) // of the entry that is evicted
 	first, last := call.Instant(math.MaxInt64), call.Instant(0)
 	for ; place < len(row) && r.count-row[place].number <= maxRequestIDs; place++ {
 		if row[place].check != check {
@@ -83,6 +136,9 @@ func (r *requestIDs) loggedElsewhere(c *call.Call) bool {
 			continue
 		}
 		if old.source != c.Source {
+			if (r.counts(old.source) || r.counts(c.Source)) && old.fromReplica(&next) {
+				continue
+			}
 			return true
 		}
 		if old.caller == c.Caller {
@@ -130,11 +186,27 @@ func (s *sighting) canBe(other *sighting) bool {
 	return (s.endpoint == other.endpoint || sameEndpoint(s.endpoint.Value(), other.endpoint.Value())) && s.sameCaller(other)
 }
 
+// fromReplica says whether two sightings with one number from a counter are of two programs that each count for themselves.
+// The two sides of a proxy are not. On one side, one call has one URL and one time, to the digit if the logs are of one style.
+func (s *sighting) fromReplica(other *sighting) bool {
+	switch {
+	case s.serverSide() != other.serverSide(), s.caller.Value().Host != other.caller.Value().Host:
+		return false
+	case s.request != other.request && s.request != 0 && other.request != 0:
+		return true
+	case s.style == other.style:
+		return s.first != other.first || s.last != other.last || s.style.traits.Has(call.CoarseTime)
+	}
+	return other.first.Sub(s.last) > maxCounterSkew || s.first.Sub(other.last) > maxCounterSkew
+}
+
+func (s *sighting) serverSide() bool { return s.served || s.caller.Value().Kind == call.ByAddress }
+
 // sameCaller compares keys and hosts, unless a proxy stands between the two logs: it has its own names for both.
 func (s *sighting) sameCaller(other *sighting) bool {
 	a, b := s.caller.Value(), other.caller.Value()
-	served := s.served || a.Kind == call.ByAddress
-	if s.caller == other.caller || served != (other.served || b.Kind == call.ByAddress) {
+	served := s.serverSide()
+	if s.caller == other.caller || served != other.serverSide() {
 		return true
 	}
 	hostA, hostB := withoutPort(a.Host), withoutPort(b.Host)

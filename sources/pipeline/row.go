@@ -30,6 +30,9 @@ type Row struct {
 	updated         time.Time
 	page            snapshot.Source // of the latest Health that was a success
 	duplicates      int64           // calls that another source had too
+	copied          int64           // calls that were left out as a copy of the source copyOf
+	copyOf          string
+	sorted          bool // its lines were not in time order
 	readErrors      []error
 	notes, warnings []string
 }
@@ -151,6 +154,12 @@ func (r *Row) FoldInto(name string) {
 	})
 }
 
+// forget drops what has been read, so that the row's log can be read again.
+func (r *Row) forget() {
+	r.assembler = r.pipeline.Parser.NewAssembler()
+	r.duplicates, r.copied, r.copyOf = 0, 0, ""
+}
+
 func (r *Row) flush() { r.flushTo(r.pipeline.take) }
 
 func (r *Row) flushTo(take func([]call.Call)) {
@@ -180,6 +189,14 @@ func (r *Row) describe() snapshot.Source {
 		d.Calls -= r.duplicates
 		d.Ignored += r.duplicates
 		d.Notes = append(d.Notes, human.Count(r.duplicates, "call")+" logged twice, and counted once")
+	}
+	if r.copied > 0 {
+		d.Calls -= r.copied
+		d.Ignored += r.copied
+		d.Notes = append(d.Notes, r.copyNote())
+	}
+	if r.sorted {
+		d.Notes = append(d.Notes, "not in time order, so it was sorted")
 	}
 	if r.err != nil {
 		d.State, d.Error = snapshot.SourceFailing, human.Clean(r.err.Error())

@@ -23,6 +23,7 @@ type Stored interface {
 	// Extent returns the times of the earliest and latest call, or zeros.
 	Extent(ctx context.Context) (first, last call.Instant, err error)
 	// Past returns the logs, which are read to their present end before Run. Lines before from may be left out.
+	// Unless a log is Piped, it may be called a second time, to start again.
 	Past(ctx context.Context, from time.Time) []*Log
 	// Close is the last call, whether or not there were others.
 	Close()

@@ -112,7 +112,7 @@ func decompressed(r io.Reader, head []byte) io.Reader {
 		return r
 	}
 	if err != nil {
-		return readerFunc(func([]byte) (int, error) { return 0, err })
+		return failingReader(err)
 	}
 	return out
 }
@@ -120,6 +120,10 @@ func decompressed(r io.Reader, head []byte) io.Reader {
 type readerFunc func([]byte) (int, error)
 
 func (f readerFunc) Read(p []byte) (int, error) { return f(p) }
+
+func failingReader(err error) io.Reader {
+	return readerFunc(func([]byte) (int, error) { return 0, err })
+}
 
 // decoder is transform.Reader for a file that grows: it can be read again after io.EOF.
 type decoder struct {

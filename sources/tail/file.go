@@ -39,6 +39,7 @@ type file struct {
 	info      os.FileInfo
 	content   content
 	sniffed   int64 // how many bytes content was told from
+	offered   bool  // past has returned its log
 	duplicate bool  // another file has its lines
 
 	raw   *switchable // the log's text before decoding
@@ -190,6 +191,13 @@ func (f *file) skip(offset, line int64) error {
 
 // past returns the log, moved on to shortly before from if that is not zero.
 func (f *file) past(ctx context.Context, from time.Time) *pipeline.Log {
+	if f.offered {
+		if err := f.begin(); err != nil {
+			f.log.Text = failingReader(err)
+			return f.log
+		}
+	}
+	f.offered = true
 	if !from.IsZero() {
 		f.skipTo(ctx, from)
 	}

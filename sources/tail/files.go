@@ -61,8 +61,7 @@ func (fs *Files) Add(spec Spec) error {
 	return nil
 }
 
-// SkipArchives leaves out app.log.1.gz where app.log.1 is there too, as it is during compression or after gzip -k.
-// It is for after the last Add.
+// SkipArchives leaves out an app.log.1.gz that is still being made of app.log.1. It is for after the last Add.
 func (fs *Files) SkipArchives() {
 	byPath := map[string]*file{}
 	for _, f := range fs.files {
@@ -70,7 +69,8 @@ func (fs *Files) SkipArchives() {
 	}
 	for _, f := range fs.files {
 		plain := byPath[strings.TrimSuffix(f.path, filepath.Ext(f.path))]
-		if f.content.compressed && !f.content.scrape && plain != nil && plain != f && len(f.head) > 0 && bytes.HasPrefix(plain.head, f.head) {
+		recent := fs.pipeline.Now().Sub(f.info.ModTime()).Abs() < lateWriter
+		if fs.pipeline.Follow && recent && f.content.compressed && !f.content.scrape && plain != nil && plain != f && len(f.head) > 0 && bytes.HasPrefix(plain.head, f.head) {
 			f.duplicate = true
 			f.row.Note("not read: it is a copy of " + plain.row.Name)
 			f.row.End(nil)

@@ -73,6 +73,7 @@ func (p *pipe) Past(ctx context.Context, from time.Time) []*pipeline.Log {
 		p.log, p.content = p.copied.past(ctx, from), p.copied.content
 	default:
 		p.sniff(ctx)
+		p.log.Piped = true
 	}
 	if p.content.scrape {
 		return nil
