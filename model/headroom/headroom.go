@@ -1,4 +1,4 @@
-// Package headroom keeps each limit's peak by key and by step of the clock.
+// Package headroom records the highest use of each key's limits in each step of time, such as each hour.
 package headroom
 
 import (
@@ -14,6 +14,9 @@ import (
 
 // Caps on a table: its steps, and its cells over all limits.
 const maxSteps, maxCells = 10_000, 5_000_000
+
+// maxQuietest is as many quiet steps as one sentence can name.
+const maxQuietest = 3
 
 // ErrTooManyCells says that the step is too short for the input.
 var ErrTooManyCells = errors.New("that makes too many cells (the most is 10,000 steps, or 5 million over all limits): take a longer step, or a shorter span")
@@ -93,7 +96,9 @@ func (r *Recorder) See(c *engine.Facts) {
 	}
 	if c.At < r.from || c.At >= r.until {
 		r.from = r.stepOf(c.At)
-		r.current, r.until = int64(r.from), r.from.Add(min(r.step, c.At.Sub(r.from)+time.Minute))
+		r.current = int64(r.from)
+		// The step is looked up again after a minute, since a change of the clocks can end it early.
+		r.until = r.from.Add(min(r.step, c.At.Sub(r.from)+time.Minute))
 		r.covered[r.current] = true
 	}
 	if missing := c.Key.Number + 1 - len(r.keys); missing > 0 {
@@ -106,7 +111,8 @@ func (r *Recorder) See(c *engine.Facts) {
 		}
 		i := slices.IndexFunc(*own, func(s *series) bool { return s.limit == l })
 		if i < 0 {
-			i, *own = len(*own), append(*own, &series{limit: l})
+			i = len(*own)
+			*own = append(*own, &series{limit: l})
 		}
 		fill := l.Fill
 		if l == c.Blamed && !l.Costed() {
@@ -138,7 +144,8 @@ func (r *Recorder) note(s *series, fill float32, at call.Instant) {
 		i++
 	}
 	c := &s.cells[i-1]
-	c.peak, c.last, c.lastAt = max(c.peak, fill), fill, at
+	c.peak = max(c.peak, fill)
+	c.last, c.lastAt = fill, at
 }
 
 // Table returns the peaks of an engine's keys.
@@ -210,7 +217,8 @@ func (r *Recorder) peaks(cells []cell, steps []call.Instant, window time.Duratio
 			peaks[i] = before.carried(step, window)
 		}
 		for ; len(cells) > 0 && cells[0].step <= int64(step); cells = cells[1:] {
-			before, peaks[i] = cells[0], float64(cells[0].peak)
+			before = cells[0]
+			peaks[i] = float64(before.peak)
 		}
 	}
 	return peaks
@@ -242,7 +250,8 @@ func quietest(keys []Key, steps int) (best []int) {
 	most, sum := slices.Repeat([]float64{call.Unknown}, steps), make([]float64, steps)
 	for _, k := range keys {
 		for i, p := range k.Peaks {
-			most[i], sum[i] = max(most[i], p), sum[i]+p
+			most[i] = max(most[i], p)
+			sum[i] += p
 		}
 	}
 	for i := range steps {
@@ -251,5 +260,5 @@ func quietest(keys []Key, steps int) (best []int) {
 		}
 	}
 	slices.SortStableFunc(best, func(a, b int) int { return cmp.Or(cmp.Compare(most[a], most[b]), cmp.Compare(sum[a], sum[b])) })
-	return best[:min((len(best)+1)/3, 3)]
+	return best[:min((len(best)+1)/3, maxQuietest)]
 }

@@ -7,8 +7,14 @@ import (
 	"ratetop/model/snapshot"
 )
 
-// minBatchable is enough calls for batching to free half a bucket.
-const minBatchable = 20
+const (
+	// minBatchable is enough calls for batching to free half a bucket.
+	minBatchable = 20
+	// minPressedFetches rules out a single fetch that happened to meet a full limit.
+	minPressedFetches = 2
+	// Batching must be able to take a good part off the key: at least one of so many calls is a small fetch.
+	maxCallsPerFetch = 3
+)
 
 // fetches is how much of a key's work goes into small fetches.
 type fetches struct {
@@ -70,7 +76,9 @@ func (easy *easyFetches) takes(r *rule[fetches], c *engine.Facts) bool {
 	small := c.SmallFetch()
 	if small && c.Is(engine.OnPressure|engine.OnRefusal) {
 		e := r.episode(c)
-		e.stretch, e.notes.calls, k.pressed = k.stretch, k.calls, true
+		e.stretch = k.stretch
+		e.notes.calls = k.calls
+		k.pressed = true
 		for _, j := range c.Key.Jobs {
 			if n := *easy.small.at(j); n > 0 {
 				e.partOf(j).notes().small = n
@@ -107,9 +115,8 @@ func batchable() checker {
 			}
 		},
 		judge: func(e *episode[fetches]) verdict[fetches] {
-			// Batching must be able to take a good part off the key.
 			v := e.against(snapshot.Info, func(p *part[fetches]) bool {
-				return p.count >= 2 && p.notes().small >= minBatchable && 3*p.notes().small >= e.notes.calls
+				return p.count >= minPressedFetches && p.notes().small >= minBatchable && maxCallsPerFetch*p.notes().small >= e.notes.calls
 			})
 			v.count = v.notes.small
 			return v

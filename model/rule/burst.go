@@ -10,7 +10,15 @@ import (
 	"ratetop/model/message"
 )
 
-const burstCalls = 10
+const (
+	// burstCalls is the most calls in a second that are still a steady pace.
+	burstCalls = 10
+	// A burst starts from a fill below maxFillBefore, and its accepted calls take at least minBurstShare of the limit.
+	// Refusals alone fill nothing: the limit was full before, or the log has only errors.
+	maxFillBefore, minBurstShare = 0.5, 0.4
+	// usualGap is advised where no limit gives a rate.
+	usualGap = 500 * time.Millisecond
+)
 
 // bursts is the most calls that a job started in one second of its bursts.
 type bursts struct {
@@ -64,8 +72,7 @@ func burst() checker {
 			}
 			run := runs.at(c.Job)
 			run.add(c)
-			// Refusals alone fill nothing: the limit was full before, or the log has only errors.
-			filled := run.filled && run.busiest > burstCalls && run.fillBefore < 0.5 && float64(run.accepted) >= 0.4*shortCapacity(c.Key)
+			filled := run.filled && run.busiest > burstCalls && run.fillBefore < maxFillBefore && float64(run.accepted) >= minBurstShare*shortCapacity(c.Key)
 			if !filled && (!c.Is(engine.OnRefusal) || !abnormal(c, run)) {
 				return
 			}
@@ -80,7 +87,7 @@ func burst() checker {
 			if len(v.jobs) == 1 && v.evidence[0].JobGuessed {
 				who = message.New("%s (a log that names no job)", v.jobNames())
 			}
-			advice = message.New("Put the calls in a queue with concurrency 1, %s apart.", message.Duration(cmp.Or(v.notes.gap, 500*time.Millisecond)))
+			advice = message.New("Put the calls in a queue with concurrency 1, %s apart.", message.Duration(cmp.Or(v.notes.gap, usualGap)))
 			if v.notes.withRoom {
 				return message.New("%s sent %s up to %s calls a second and was refused while its limits had room: %s may judge %s a second or more abnormal.",
 					who, of.name, message.Int(v.notes.busiest), message.Name(of.key.Profile.Name), message.Number(of.key.Profile.Abnormal)), advice

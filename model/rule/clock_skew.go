@@ -13,6 +13,10 @@ const (
 	maxSkew = 5 * time.Second
 	// minSkewRun rules out a stalled reply or a slow log write.
 	minSkewRun = 5
+	// maxSkewDrift tells a wrong clock from a cached reply, whose Date is old too but whose age keeps changing.
+	maxSkewDrift = 3 * time.Second
+	// zoneStep is the step in which nearly all time zones differ.
+	zoneStep = 30 * time.Minute
 )
 
 // skew is a run of calls whose time is far, and about equally far, ahead of their Date.
@@ -36,9 +40,9 @@ func clockSkew() checker {
 			switch by := min(max(date, c.Start), c.At).Sub(date); {
 			case by.Abs() <= maxSkew:
 				run.calls = 0
-			case run.calls > 0 && (by-run.by).Abs() < 3*time.Second:
+			case run.calls > 0 && (by-run.by).Abs() < maxSkewDrift:
 				run.calls++
-			default: // a cached reply has an old Date, but its age keeps changing
+			default:
 				*run = skew{by, 1}
 			}
 			if run.calls >= minSkewRun {
@@ -53,7 +57,7 @@ func clockSkew() checker {
 		tell: func(v *verdict[skew], of subject) (summary, advice message.Text) {
 			by, source := v.notes.by.Abs(), message.Name(v.evidence[0].Source)
 			advice = message.New("Fix this host's clock: a Retry-After given as a date is off by as much.")
-			if by > 15*time.Minute && (by-by.Round(30*time.Minute)).Abs() < 2*maxSkew {
+			if by > zoneStep/2 && (by-by.Round(zoneStep)).Abs() < 2*maxSkew {
 				advice = message.New("That looks like a time zone: give the log's zone with --tz.")
 			}
 			if v.notes.by < 0 {

@@ -11,9 +11,9 @@ import (
 )
 
 const (
-	wakeAfterIdle = 15 * time.Second
-	wakeWithin    = 5 * time.Second // of the minute: an interpreter takes a moment to start
-	pileupWithin  = 2 * time.Minute // of the minute, a full limit is still put down to it
+	wakeAfterIdle = 15 * time.Second // a shorter pause may be part of a run
+	wakeWithin    = 5 * time.Second  // of the minute: an interpreter takes a moment to start
+	pileupWithin  = 2 * time.Minute  // a limit that is full so soon after the minute is put down to the jobs that woke
 )
 
 // pileups says whether jobs were seen to be idle before they woke. Every job seems to wake where a log starts.

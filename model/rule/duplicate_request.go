@@ -9,10 +9,14 @@ import (
 )
 
 const (
+	// minDuplicates spares a repeat or two, which a person may have meant.
 	minDuplicates = 3
+	// duplicateWithin covers a double click and a webhook that is delivered twice.
+	duplicateWithin = 2 * time.Second
 	// A longer run of writes to one item is a stream of updates, not a double click.
 	maxDuplicateRun = 4
-	maxWrites       = 64
+	// maxWrites caps the recent writes that are kept for one key.
+	maxWrites = 64
 )
 
 // duplicates is the endpoints to which a job repeated writes.
@@ -33,9 +37,9 @@ type write struct {
 
 // add returns how often in a row the write has now been repeated.
 func (recent *writes) add(w write, c *engine.Facts) int {
-	within := 2 * time.Second
+	within := duplicateWithin
 	if c.Call.Traits.Has(call.CoarseTime) {
-		within = time.Second
+		within -= time.Second
 	}
 	kept := recent.list[:0]
 	for _, old := range recent.list {

@@ -15,6 +15,8 @@ const (
 	minEarlyCalls = 3
 	// A call that starts this soon after a refusal could not have known of it.
 	earlyGrace = 100 * time.Millisecond
+	// minGrowingWait leaves out a bucket's short waits, which vary by themselves.
+	minGrowingWait = 10 * time.Second
 )
 
 // earlyCalls is how a job treated its waits.
@@ -54,7 +56,7 @@ func earlyRetry() checker {
 			}
 			early := r.count(c, 1)
 			early.longestWait = max(early.longestWait, wait)
-			early.lengthened += oneIf(c.Is(engine.OnRetry) && c.Call.Wait > wait+time.Second && wait >= 10*time.Second)
+			early.lengthened += oneIf(c.Is(engine.OnRetry) && c.Call.Wait > wait+time.Second && wait >= minGrowingWait)
 			if !c.Is(engine.OnRetry) {
 				early.firstTries++
 				early.refusedTries += oneIf(c.Is(engine.OnRefusal))

@@ -14,7 +14,7 @@ import (
 type episode[N notes[N]] struct {
 	stretch
 	carriesOn bool // the episode before it fired, and was only ended for its length
-	fires     bool // it was found to, when the stale made way
+	fires     bool // a sweep found that it fires, so it is never evicted
 
 	count       int64
 	first, last call.Instant // of what was counted
@@ -134,7 +134,7 @@ type verdict[N notes[N]] struct {
 	evidence       []*engine.Quote
 	notes          N
 
-	// Set while it is told, for its group.
+	// The rule's tell sets these. They are used to group the findings of several keys.
 	cause string
 	lost  int64
 }

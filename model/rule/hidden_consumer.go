@@ -14,6 +14,10 @@ import (
 // A restart or a lost line gives one rise; a consumer gives rise after rise.
 const minUnseenRises = 4
 
+// The host's other keys explain the unseen calls when they made between these multiples of them. The upper one is
+// wide, since the unseen calls are only a lower bound.
+const minHostCalls, maxHostCalls = 0.6, 3
+
 // unseenCalls is the use of each limit that the logged calls do not explain.
 type unseenCalls struct {
 	byLimit limit.UnseenByLimit
@@ -63,7 +67,7 @@ func hiddenConsumer() checker {
 			}
 			u, _ := v.notes.byLimit.Most()
 			advice = message.New("Find who else holds this key (another host, an old cron, a laptop), and add its log.")
-			if others := float64(u.HostCalls); others > 0.6*u.Calls && others < 3*u.Calls && of.key.Host != "" {
+			if others := float64(u.HostCalls); others > minHostCalls*u.Calls && others < maxHostCalls*u.Calls && of.key.Host != "" {
 				advice = message.New("Other keys of %s explain the gap, so its limit seems to be per host: run with --key-by host.", message.Name(of.key.Host))
 			}
 			return message.New("%s has a consumer that is not in these logs: ~%s calls a second, ~%s in all, against %s.",

@@ -7,7 +7,12 @@ import (
 	"ratetop/model/snapshot"
 )
 
-const minSwaps = 2
+const (
+	// minSwaps rules out a single repeat that met another key by chance.
+	minSwaps = 2
+	// Chance matches are rare among a job's refusals, so swaps must be more than one in so many of them.
+	refusalsPerSwap = 4
+)
 
 // swaps is a job's refusals on a key, and the keys that it took some of them to.
 type swaps struct {
@@ -53,9 +58,8 @@ func keySwap() checker {
 			}
 		},
 		judge: func(e *episode[swaps]) verdict[swaps] {
-			// Chance matches are rare among a job's refusals.
 			return e.against(snapshot.Warning, func(p *part[swaps]) bool {
-				return p.count >= minSwaps && p.count > max(p.excused, p.notes().refusals/4)
+				return p.count >= minSwaps && p.count > max(p.excused, p.notes().refusals/refusalsPerSwap)
 			})
 		},
 		tell: func(v *verdict[swaps], of subject) (summary, advice message.Text) {

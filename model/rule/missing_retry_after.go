@@ -7,6 +7,9 @@ import (
 	"ratetop/model/snapshot"
 )
 
+// minMissingWaits spares a single odd reply, such as a proxy's.
+const minMissingWaits = 2
+
 func missingRetryAfter() checker {
 	return &rule[noNotes]{
 		Rule: Rule{"missing-retry-after", "Two or more throttled replies whose headers are logged give no wait."},
@@ -17,7 +20,7 @@ func missingRetryAfter() checker {
 			}
 		},
 		judge: func(e *episode[noNotes]) verdict[noNotes] {
-			if e.count < 2 && !e.carriesOn {
+			if e.count < minMissingWaits && !e.carriesOn {
 				return verdict[noNotes]{}
 			}
 			return e.whole(snapshot.Info)

@@ -30,13 +30,17 @@ type nearness struct {
 func (p *pressure) of(l *limit.Limit) *nearness {
 	i := slices.IndexFunc(p.limits, func(n nearness) bool { return n.limit == l })
 	if i < 0 {
-		i, p.limits = len(p.limits), append(p.limits, nearness{limit: l})
+		i = len(p.limits)
+		p.limits = append(p.limits, nearness{limit: l})
 	}
 	return &p.limits[i]
 }
 
+// visiblyFuller is the least difference in fill that shows in a whole percentage.
+const visiblyFuller = 0.01
+
 func (p pressure) plus(later pressure) pressure {
-	if fullest := p.limits[0]; fullest.peak.Fill() > later.limits[0].peak.Fill()+0.01 {
+	if fullest := p.limits[0]; fullest.peak.Fill() > later.limits[0].peak.Fill()+visiblyFuller {
 		later.limits = []nearness{fullest, later.limits[0]}
 	}
 	return later

@@ -11,8 +11,11 @@ import (
 
 const (
 	// minWave is more retries in one instant than a few workers make by chance.
-	minWave    = 8
+	minWave = 8
+	// waveSpread is how far apart timers that were set to one instant go off.
 	waveSpread = 100 * time.Millisecond
+	// minWavePause leaves out retries with no pause, which has no room for jitter.
+	minWavePause = 2 * waveSpread
 )
 
 // A wave is a group of a job's retries that started in the same instant.
@@ -43,7 +46,7 @@ func noJitter() checker {
 				*w = wave{start: c.Start, waiting: c.Retry.Waiting}
 			}
 			w.size++
-			if w.size < minWave || 2*w.size < w.waiting || c.Retry.Gap < 2*waveSpread || c.Call.Traits.Has(call.CoarseTime) {
+			if w.size < minWave || 2*w.size < w.waiting || c.Retry.Gap < minWavePause || c.Call.Traits.Has(call.CoarseTime) {
 				return
 			}
 			all := r.count(c, int64(w.size-w.counted))

@@ -38,13 +38,13 @@ type rule[N notes[N]] struct {
 
 	see   func(r *rule[N], c *engine.Facts)
 	judge func(e *episode[N]) verdict[N]                                 // the zero verdict if the episode does not fire
-	tell  func(v *verdict[N], of subject) (summary, advice message.Text) // it may settle v; no summary to stay silent
+	tell  func(v *verdict[N], of subject) (summary, advice message.Text) // it may amend v; with no summary there is no finding
 
 	remembers keyTable           // what see keeps between calls, if anything
 	episodes  table[*episode[N]] // the open one of each key or provider
-	begun     int                // first ones, since the last look for stale ones
-	lookedAt  call.Instant
-	told      verdict[N] // the latest
+	begun     int                // how many keys have begun their first episode since the last sweep
+	sweptAt   call.Instant
+	told      verdict[N] // the latest that was worded, kept here to save an allocation
 }
 
 // notes is a rule's own state. plus sums it over jobs and episodes, the later second, and changes neither.
@@ -80,7 +80,7 @@ func (r *rule[N]) episodeOf(k *engine.Key, c *engine.Facts) *episode[N] {
 	slot := r.episodes.at(number)
 	e := *slot
 	if e == nil || e.endsBefore(c.At) {
-		r.makeRoom(c.At)
+		r.evictIdle(c.At)
 		e = r.next(e, c.At)
 		*slot = e
 	}
@@ -103,17 +103,18 @@ func (r *rule[N]) next(before *episode[N], at call.Instant) *episode[N] {
 	return e
 }
 
-// Notes are kept on so many keys without a look for stale ones, and from then on for so many new ones between two looks.
-const manyKeys, keysPerLook = 10_000, 4096
+// A sweep visits every key, so it runs only above manyKeys keys, and only once keysPerSweep new episodes have begun and
+// sweepEvery has passed since the one before.
+const manyKeys, keysPerSweep, sweepEvery = 10_000, 4096, 10 * time.Second
 
-// makeRoom drops the episodes that do not fire and have had no call since its last look, 10 s or more ago.
-func (r *rule[N]) makeRoom(now call.Instant) {
-	if r.episodes.size() <= manyKeys || r.begun < keysPerLook || now.Sub(r.lookedAt) < 10*time.Second {
+// evictIdle sweeps out the episodes that do not fire and have had no call since the last sweep.
+func (r *rule[N]) evictIdle(now call.Instant) {
+	if r.episodes.size() <= manyKeys || r.begun < keysPerSweep || now.Sub(r.sweptAt) < sweepEvery {
 		return
 	}
 	for i := range r.episodes.size() {
 		e := r.open(i)
-		if e == nil || e.past != nil || e.fires || e.latest >= r.lookedAt {
+		if e == nil || e.past != nil || e.fires || e.latest >= r.sweptAt {
 			continue
 		}
 		e.fires = r.judge(e).count > 0
@@ -121,7 +122,8 @@ func (r *rule[N]) makeRoom(now call.Instant) {
 			r.episodes.clear(i)
 		}
 	}
-	r.begun, r.lookedAt = 0, now
+	r.begun = 0
+	r.sweptAt = now
 }
 
 // open returns the open episode of a key or a provider, or nil.
@@ -135,7 +137,7 @@ func (r *rule[N]) open(number int) *episode[N] {
 // episode returns the open episode that a call belongs to.
 func (r *rule[N]) episode(c *engine.Facts) *episode[N] { return r.episodeOf(c.Key, c) }
 
-// latest returns the key's open episode, however long ago it began, for what a call settles about earlier ones.
+// latest returns the key's open episode, however long ago it began, for what a call shows about earlier ones.
 func (r *rule[N]) latest(c *engine.Facts) *episode[N] {
 	if e := r.open(c.Key.Number); e != nil {
 		return e

@@ -36,7 +36,7 @@ func (t *table[T]) add(number int) *T {
 // size is one more than the highest number that has room.
 func (t *table[T]) size() int { return len(t.pages) * pageSize }
 
-// A keyTable is one by key or by job. A key that has made way is forgotten, since its numbers are given out again.
+// A keyTable is one by key or by job. An evicted key is forgotten, since its numbers are given out again.
 type keyTable interface {
 	forget(k *engine.Key)
 }

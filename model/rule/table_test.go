@@ -27,8 +27,8 @@ func TestATableKeepsEachNumberApart(t *testing.T) {
 }
 
 func TestOnlyIdleEpisodesThatDoNotFireAreEvicted(t *testing.T) {
-	const lookedAt = call.Instant(time.Hour)
-	idle := stretch{began: 1, latest: lookedAt - 1}
+	const sweptAt = call.Instant(time.Hour)
+	idle := stretch{began: 1, latest: sweptAt - 1}
 	for name, c := range map[string]struct {
 		episode     episode[noNotes]
 		number, new int
@@ -39,14 +39,14 @@ func TestOnlyIdleEpisodesThatDoNotFireAreEvicted(t *testing.T) {
 		"among few keys":            {episode[noNotes]{stretch: idle}, 9_900, 4096, 10 * time.Second, false},
 		"after few new ones":        {episode[noNotes]{stretch: idle}, 10_000, 4095, 10 * time.Second, false},
 		"soon after the last sweep": {episode[noNotes]{stretch: idle}, 10_000, 4096, 10*time.Second - 1, false},
-		"with a call since":         {episode[noNotes]{stretch: stretch{1, lookedAt}}, 10_000, 4096, 10 * time.Second, false},
+		"with a call since":         {episode[noNotes]{stretch: stretch{1, sweptAt}}, 10_000, 4096, 10 * time.Second, false},
 		"one that fires":            {episode[noNotes]{stretch: idle, count: 2}, 10_000, 4096, 10 * time.Second, false},
 		"after one that fired":      {episode[noNotes]{stretch: idle, past: new(verdict[noNotes])}, 10_000, 4096, 10 * time.Second, false},
 	} {
 		r := missingRetryAfter().(*rule[noNotes])
 		*r.episodes.at(c.number) = &c.episode
-		r.begun, r.lookedAt = c.new, lookedAt
-		r.makeRoom(lookedAt.Add(c.after))
+		r.begun, r.sweptAt = c.new, sweptAt
+		r.evictIdle(sweptAt.Add(c.after))
 		if evicted := r.open(c.number) == nil; evicted != c.evicted {
 			t.Errorf("%s: evicted: %v", name, evicted)
 		}

@@ -30,8 +30,16 @@ type filler struct {
 	refusals   int64
 }
 
-// maxFillers caps the pairs of job and limit that are noted.
-const maxFillers = 16
+const (
+	// Throttling is minRefusals refusals, or one whose wait is long enough to stall a job.
+	minRefusals, minLongWait = 2, 30 * time.Second
+	// overloadMargin covers the refusals at an overload's start and end, when too few keys are refused to show it.
+	overloadMargin = time.Minute
+	// A second cause is told of when it has at least one in so many of the refusals.
+	refusalsPerSecondCause = 5
+	// maxFillers caps the pairs of job and limit that are noted.
+	maxFillers = 16
+)
 
 func addFiller(fillers []filler, next filler) []filler {
 	if i := slices.IndexFunc(fillers, func(f filler) bool { return f.job == next.job && f.limit == next.limit }); i >= 0 {
@@ -67,7 +75,7 @@ func (r *refusals) add(c *engine.Facts) {
 		wait = c.Blamed.Reading().ResetAt.Sub(c.At)
 	}
 	r.count += c.Calls
-	r.longWait = r.longWait || wait >= 30*time.Second
+	r.longWait = r.longWait || wait >= minLongWait
 }
 
 // severity spares refusals that cost nothing but a wait.
@@ -78,7 +86,7 @@ func (r *refusals) severity() snapshot.Severity {
 	return snapshot.Critical
 }
 
-func (r *refusals) throttle() bool { return r.count >= 2 || r.longWait }
+func (r *refusals) throttle() bool { return r.count >= minRefusals || r.longWait }
 
 func throttled() *rule[throttling] {
 	return &rule[throttling]{
@@ -111,7 +119,7 @@ func throttled() *rule[throttling] {
 		},
 		judge: func(e *episode[throttling]) verdict[throttling] {
 			n := &e.notes
-			overloaded := n.overload != nil && len(n.causes) == 0 && e.first > n.overloadFrom.Add(-time.Minute) && e.last < n.overload.last.Add(time.Minute)
+			overloaded := n.overload != nil && len(n.causes) == 0 && e.first > n.overloadFrom.Add(-overloadMargin) && e.last < n.overload.last.Add(overloadMargin)
 			lone := !n.refusals.throttle() && !e.carriesOn
 			if e.count == 0 || lone && n.refusals.waitedOut > 0 || overloaded {
 				return verdict[throttling]{}
@@ -131,7 +139,8 @@ func throttled() *rule[throttling] {
 			// Refusals that still wait for their turn belong to the latest episode.
 			v.count += of.view.Throttled - of.key.Refusals
 			causes := limit.RankCauses(slices.Clone(v.notes.causes), 0)
-			v.cause, v.lost = causes[0].Limit, max(of.view.Lost, 0)
+			v.cause = causes[0].Limit
+			v.lost = max(of.view.Lost, 0)
 			by := causeWords(of.key, causes[0].Limit)
 			if len(causes) > 1 && causes[0].Limit != limit.UnknownCause {
 				by = message.New("mostly %s", by)
@@ -161,7 +170,7 @@ func throttled() *rule[throttling] {
 				case i < 0, len(of.view.Jobs) < 2:
 				case cause == causes[0]:
 					summary = message.New("%s %s", summary, fillerWords(of, v.notes.fillers[i].job, cause.Limit))
-				case 5*cause.Count >= v.count:
+				case refusalsPerSecondCause*cause.Count >= v.count:
 					summary = message.New("%s %s were refused by %s: %s", summary, message.Int(cause.Count), limitWords(of.key, cause.Limit), fillerWords(of, v.notes.fillers[i].job, cause.Limit))
 				}
 			}

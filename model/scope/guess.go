@@ -8,11 +8,11 @@ import (
 // Evidence is counted in bits: n of them are a coincidence of about 1 in 2ⁿ.
 const (
 	enoughBits = 8
-	// chanceWeight is the bits that are added to that whenever the chances for a coincidence double.
+	// chanceWeight is the further bits that a guess needs whenever the chances for a coincidence double.
 	chanceWeight = 3
 	// maxLuckBits keeps one odd reading of a true pair from putting proof out of reach.
 	maxLuckBits = 32
-	// A guess with this little is given up.
+	// hopelessBits is the evidence at which a guess is dropped.
 	hopelessBits = -3
 )
 
@@ -35,7 +35,10 @@ type guess struct {
 }
 
 // telling says whether a rise needs more than its own call to explain it.
-func telling(rise float64) bool { return rise > 1.5 }
+func telling(rise float64) bool { return rise > ownRise }
+
+// ownRise is the rise that one call explains, with half a call for rounding.
+const ownRise = 1.5
 
 // surprise is the evidence in a rise that ends within some slack of another credential's reading.
 func surprise(rise, slack float64) float64 { return math.Log2(rise / (1 + slack)) }

@@ -37,7 +37,8 @@ func (s *series) begin(first *reading) *guess {
 		slack = inFlight
 	}
 	t := &takeover{first: *first, bits: surprise(first.used, slack)}
-	g.takeover, g.bits = t, t.bits/2 // half is left if the leader calls again
+	g.takeover = t
+	g.bits = t.bits / 2 // half is left if the leader calls again
 	if g.leader.job == s.job && g.leader.readings >= takenOverAfter {
 		t.bits += refreshBits
 	}

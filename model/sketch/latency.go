@@ -30,7 +30,12 @@ type binned struct {
 	zeros   uint32 // kept apart, or one 0 would stretch bins down to a nanosecond
 }
 
-const maxPending = 240
+const (
+	// maxPending keeps the count of any one bin, with those listed, within a byte.
+	maxPending = 240
+	// maxSortedFew is the longest list that sortFew, whose work grows with the square, is used for.
+	maxSortedFew = 24
+)
 
 // BinOf returns the bin of a duration.
 func BinOf(d time.Duration) uint16 {
@@ -189,7 +194,7 @@ func quantilesOf(list []uint16) (q [3]time.Duration) {
 	if len(list) == 0 {
 		return q
 	}
-	if len(list) <= 24 {
+	if len(list) <= maxSortedFew {
 		sortFew(list)
 		return quantilesOfSorted(list)
 	}

@@ -14,6 +14,13 @@ type Waits struct {
 	values   []value // ascending
 }
 
+const (
+	// threeDigits is the first number with more digits than are kept.
+	threeDigits = 1000
+	// maxScanned is the most values that are searched one by one, which for so few is quicker than by halves.
+	maxScanned = 8
+)
+
 type value struct {
 	wait  time.Duration
 	count int64
@@ -24,13 +31,10 @@ func (w *Waits) Add(d time.Duration, n int64) {
 	if n <= 0 {
 		return
 	}
-	if w.Count == 0 {
-		w.Min = d
-	}
-	w.Count, w.Min, w.Max = w.Count+n, min(w.Min, d), max(w.Max, d)
-	if d%time.Second != 0 || d >= 1000*time.Second {
+	w.extend(n, d, d)
+	if d%time.Second != 0 || d >= threeDigits*time.Second {
 		step := time.Duration(1)
-		for d/step >= 1000 {
+		for d/step >= threeDigits {
 			step *= 10
 		}
 		d = d.Round(step)
@@ -38,9 +42,18 @@ func (w *Waits) Add(d time.Duration, n int64) {
 	w.insert(value{d, n})
 }
 
+// extend counts n more waits, which lie between shortest and longest.
+func (w *Waits) extend(n int64, shortest, longest time.Duration) {
+	if w.Count == 0 || shortest < w.Min {
+		w.Min = shortest
+	}
+	w.Max = max(w.Max, longest)
+	w.Count += n
+}
+
 func (w *Waits) insert(v value) {
 	i := 0
-	if len(w.values) > 8 { // most have a few, which are sooner gone through
+	if len(w.values) > maxScanned {
 		i, _ = slices.BinarySearchFunc(w.values, v, func(a, b value) int { return cmp.Compare(a.wait, b.wait) })
 	}
 	for i < len(w.values) && w.values[i].wait < v.wait {
@@ -61,10 +74,7 @@ func (w *Waits) Merge(other *Waits) {
 	if other.Count == 0 {
 		return
 	}
-	if w.Count == 0 {
-		w.Min = other.Min
-	}
-	w.Count, w.Min, w.Max = w.Count+other.Count, min(w.Min, other.Min), max(w.Max, other.Max)
+	w.extend(other.Count, other.Min, other.Max)
 	for _, v := range other.values {
 		w.insert(v)
 	}

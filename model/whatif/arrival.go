@@ -2,6 +2,9 @@ package whatif
 
 import "time"
 
+// lotSlack is how much further apart than a worker's rest the requests of one lot may start, since timers are uneven.
+const lotSlack = 50 * time.Millisecond
+
 // A lot is requests that a job came to have at one time: a whole run's, or a single one.
 type lot struct {
 	from, to int           // its requests
@@ -19,7 +22,7 @@ func readyTimes(chains []*chain, waitedFor []bool, together time.Duration) []tim
 	var lots []lot
 	for i, c := range chains {
 		start := c.first.start
-		if i == 0 || waitedFor[i] && start-chains[i-1].first.start > together+50*time.Millisecond {
+		if i == 0 || waitedFor[i] && start-chains[i-1].first.start > together+lotSlack {
 			if i > 0 {
 				last := &lots[len(lots)-1]
 				last.period = start - ready[last.from]
@@ -31,7 +34,8 @@ func readyTimes(chains []*chain, waitedFor []bool, together time.Duration) []tim
 			ready[i] = ready[i-1]
 		}
 		last := &lots[len(lots)-1]
-		last.to, last.took = i+1, start-ready[last.from]
+		last.to = i + 1
+		last.took = start - ready[last.from]
 	}
 
 	size, period := rhythm(lots)
@@ -52,7 +56,7 @@ func readyTimes(chains []*chain, waitedFor []bool, together time.Duration) []tim
 func rhythm(lots []lot) (size float64, period time.Duration) {
 	n := 0
 	for _, l := range lots {
-		if 3*l.took < 2*l.period {
+		if keptUp := 3*l.took < 2*l.period; keptUp { // it was idle for over a third of the period
 			size += float64(l.size())
 			period += l.period
 			n++

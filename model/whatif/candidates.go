@@ -11,8 +11,18 @@ import (
 )
 
 const (
+	// maxCandidateJobs bounds the search, which replays the log dozens of times for each job.
 	maxCandidateJobs = 5
-	maxCandidates    = 8
+	// maxCandidates is as many as a reader will compare.
+	maxCandidates = 8
+	// A candidate must leave less than this share of the refusals, since a smaller gain can be chance.
+	maxShareLeft = 0.8
+	// A job's own pace is also tried together with others' when it prevents more than one in so many refusals.
+	refusalsPerPrevented = 200
+	// largeEffort is what new code, a new key or a fragile change counts for, beyond the 1 of any setting.
+	largeEffort = 5
+	// usualBatch is a batch that most APIs allow.
+	usualBatch = 20
 )
 
 // shifts are the values that a search tries, as people would set them.
@@ -28,7 +38,7 @@ func candidates(ctx context.Context, replays []*replay) (ranked []Outcome) {
 		return predict(ctx, replays, changes)
 	}
 	offer := func(o Outcome) {
-		if float64(o.Throttled) < 0.8*float64(before) { // less than that can be chance
+		if float64(o.Throttled) < maxShareLeft*float64(before) {
 			ranked = append(ranked, o)
 		}
 	}
@@ -36,7 +46,7 @@ func candidates(ctx context.Context, replays []*replay) (ranked []Outcome) {
 	mildest := func(n int, step func(i int) []Change) Outcome {
 		best := try(step(n - 1)).Throttled
 		if best > 0 {
-			best += best/10 + 1
+			best += best/10 + 1 // so many more can be chance
 		}
 		o := try(step(sort.Search(n-1, func(i int) bool { return try(step(i)).Throttled <= best })))
 		offer(o)
@@ -46,7 +56,7 @@ func candidates(ctx context.Context, replays []*replay) (ranked []Outcome) {
 	jobs := busiestJobs(replays)
 	var paces []Change // of the jobs whose own pace helps
 	for _, j := range jobs {
-		if o := mildest(paceSteps(replays, []*candidateJob{j})); before-o.Throttled > before/200 {
+		if o := mildest(paceSteps(replays, []*candidateJob{j})); before-o.Throttled > before/refusalsPerPrevented {
 			paces = append(paces, o.Changes...)
 		}
 		if j.shares {
@@ -101,7 +111,7 @@ func (o Outcome) effort(byRate bool) (effort float64) {
 	for _, c := range o.Changes {
 		effort++
 		if c.Kind >= BatchChange || c.Kind == ConcurrencyChange && byRate || c.Kind == PaceChange && !byRate {
-			effort += 5
+			effort += largeEffort
 		}
 	}
 	return effort + max(o.AddedDelay.Minutes(), 0)
@@ -145,8 +155,9 @@ func busiestJobs(replays []*replay) (jobs []*candidateJob) {
 			p.workers = max(p.workers, s.demand.jobs[i].workers())
 			p.shares = p.shares || len(s.key.Jobs) > 1
 			for c, fits := range map[Change]bool{
-				{Kind: ObeyChange}:             s.demand.jobs[i].impatient,
-				{Kind: BatchChange, Count: 20}: 2*batchable > calls, {Kind: OwnKeyChange}: len(s.key.Jobs) > 1 || s.server.unseen > 0,
+				{Kind: ObeyChange}:                     s.demand.jobs[i].impatient,
+				{Kind: BatchChange, Count: usualBatch}: 2*batchable > calls,
+				{Kind: OwnKeyChange}:                   len(s.key.Jobs) > 1 || s.server.unseen > 0,
 			} {
 				c.Job = p.name
 				if fits && !slices.Contains(p.others, c) {

@@ -96,7 +96,8 @@ func chainsOf(attempts []attempt, tries []int) ([][]*chain, [][]reaction) {
 		case a.retryOf >= 0 && goesOn(chainOf[a.retryOf], a):
 			c := chainOf[a.retryOf]
 			reactions[a.job] = append(reactions[a.job], reactionTo(c.last, c.tries, a.start-c.last.end))
-			c.last, chainOf[i] = a, c
+			chainOf[i] = c
+			c.last = a
 			c.tries++
 			c.guessed = c.guessed || a.guessed
 		default:
@@ -167,7 +168,8 @@ func newJob(chains []*chain, reactions []reaction, tries int, blur time.Duration
 	for i, ready := range readyTimes(chains, waitedFor, think+blur) {
 		j.requests[i].ready = ready
 	}
-	j.runs, j.habits = len(runs), newHabits(reactions, tries, blur)
+	j.runs = len(runs)
+	j.habits = newHabits(reactions, tries, blur)
 	return j
 }
 
@@ -179,7 +181,8 @@ func splitRuns(chains []*chain) (runs [][]*chain) {
 	var busyUntil time.Duration
 	for i, c := range chains {
 		if i > from && c.first.start-busyUntil > newRunAfter {
-			runs, from = append(runs, chains[from:i]), i
+			runs = append(runs, chains[from:i])
+			from = i
 		}
 		if end := c.last.end + max(c.last.wait, 0); end > busyUntil || i == from {
 			busyUntil = end
@@ -210,6 +213,9 @@ func assignWorkers(run []*chain) (workers int) {
 	return workers
 }
 
+// minHeldUp is the fewest rests whose median is more than chance.
+const minHeldUp = 5
+
 // usualThink is a worker's rest between requests. It shows best after one that refusals held up, when more work is
 // likely to be waiting.
 func usualThink(chains []*chain) time.Duration {
@@ -223,7 +229,7 @@ func usualThink(chains []*chain) time.Duration {
 			heldUp = append(heldUp, c.idle())
 		}
 	}
-	if len(heldUp) < 5 {
+	if len(heldUp) < minHeldUp {
 		return median(all)
 	}
 	return min(median(all), median(heldUp))

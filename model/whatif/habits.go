@@ -24,6 +24,23 @@ func reactionTo(refused *attempt, try int, pause time.Duration) reaction {
 // maxTry is the try from which on pauses are no longer told apart.
 const maxTry = 12
 
+const (
+	// earlySlack is how much shorter than its wait a timer may make a pause.
+	earlySlack = 100 * time.Millisecond
+	// lateSlack is how much longer than its wait a pause may be, beyond the 75% of it that jitter can add.
+	lateSlack = 500 * time.Millisecond
+	// A job's pauses follow their waits while at most one in so many is early or late.
+	pausesPerStray = 10
+
+	// minTellingRoom leaves out windows that reopen so soon that any backoff would meet them.
+	minTellingRoom = 2 * time.Second
+	// A retry is on time from reopenEarly before its window reopens, until reopenLate and a quarter of the wait after.
+	reopenEarly, reopenLate = 500 * time.Millisecond, 1500 * time.Millisecond
+
+	// A job that never gave up is given so many times the most tries that it made.
+	unseenTriesFactor = 4
+)
+
 // A backoff is a job's reactions to each try of a request, in the log's order.
 type backoff [maxTry][]reaction
 
@@ -45,9 +62,9 @@ func newHabits(reactions []reaction, tries int, blur time.Duration) habits {
 			continue
 		}
 		told++
-		if r.pause < r.wait-100*time.Millisecond-blur {
+		if r.pause < r.wait-earlySlack-blur {
 			early++
-		} else if r.pause > r.wait*7/4+500*time.Millisecond+blur {
+		} else if r.pause > r.wait*7/4+lateSlack+blur {
 			late++
 		}
 		if r.room > 0 {
@@ -57,8 +74,9 @@ func newHabits(reactions []reaction, tries int, blur time.Duration) habits {
 			}
 		}
 	}
-	h.impatient, h.waitIsRoom = 2*early > told, 2*tracking >= comparable
-	if 10*(early+late) <= told {
+	h.impatient = 2*early > told
+	h.waitIsRoom = 2*tracking >= comparable
+	if pausesPerStray*(early+late) <= told {
 		// A pause that follows its wait does not depend on the try, and one long list stands for chance better than many.
 		for i := range reactions {
 			if reactions[i].wait >= 0 {
@@ -88,19 +106,19 @@ func backoffOf(reactions []reaction, byQuota bool) *backoff {
 func inferWaits(reactions []reaction, blur time.Duration) {
 	var long, onTime int
 	for _, r := range reactions {
-		if r.wait < 0 && r.room > 2*time.Second {
+		if r.wait < 0 && r.room > minTellingRoom {
 			long++
-			if late := r.pause - r.room; late > -500*time.Millisecond-blur && late < 1500*time.Millisecond+r.room/4+blur {
+			if late := r.pause - r.room; late > -reopenEarly-blur && late < reopenLate+r.room/4+blur {
 				onTime++
 			}
 		}
 	}
-	if long < 2 || 5*onTime < 4*long {
+	if long < 2 || 5*onTime < 4*long { // it takes two such retries, and four in five on time
 		return
 	}
 	for i := range reactions {
 		if r := &reactions[i]; r.wait < 0 && r.byQuota {
-			r.wait = max((r.pause + 100*time.Millisecond).Truncate(time.Second), time.Second)
+			r.wait = max((r.pause + earlySlack).Truncate(time.Second), time.Second)
 			r.pause = max(r.pause, r.wait)
 		}
 	}
@@ -128,7 +146,7 @@ func triesOf(chains []*chain, logEnd time.Duration) int {
 	if tries := median(gaveUp); tries == 1 && len(gaveUp) > retried || tries > 1 && (tries == most || guessed) {
 		return tries
 	}
-	return max(4*most, maxTry)
+	return max(unseenTriesFactor*most, maxTry)
 }
 
 // A reactor deals out a job's reactions in one play.
@@ -164,7 +182,8 @@ func (who *reactor) react(refusal answer, try int) reaction {
 // toldToWait changes the wait to one that lasts until there is room. A job that heeds waits pauses in proportion.
 func (r reaction) toldToWait(room time.Duration) reaction {
 	if r.wait%time.Second != 0 && r.pause >= r.wait/2 { // the server is exact, and the job adds its own jitter
-		r.wait, r.pause = room, max(room+r.pause-r.wait, 0)
+		r.pause = max(room+r.pause-r.wait, 0)
+		r.wait = room
 		return r
 	}
 	if (r.wait - room - time.Second/2).Abs() <= time.Second/2+rounding {

@@ -16,11 +16,20 @@ type rateOf func(l serverLimit) float64
 
 func exactly(l serverLimit) float64 { return call.Rate(l.Limit) }
 
-// safely leaves a margin for uneven timers, which a tiny limit cannot absorb, and takes a learned limit at its slowest.
+const (
+	// paceMargin is how much slower than a limit's rate a suggested pace is, since timers are uneven.
+	paceMargin = 1.05
+	// A limit of under tinyLimit calls has no burst to absorb that, and gets tinyLimitMargin.
+	tinyLimit, tinyLimitMargin = 3, 1.12
+	// fullShare is all of a limit's rate, with room for rounding.
+	fullShare = 1.001
+)
+
+// safely leaves a margin, and takes a learned limit at its slowest.
 func safely(l serverLimit) float64 {
-	rate := exactly(l) / 1.05
-	if l.Capacity < 3 {
-		rate = exactly(l) / 1.12
+	rate := exactly(l) / paceMargin
+	if l.Capacity < tinyLimit {
+		rate = exactly(l) / tinyLimitMargin
 	}
 	if l.learned != nil && l.learned.RateRange[0] > 0 {
 		rate = min(rate, l.learned.RateRange[0])
@@ -99,7 +108,7 @@ func paceCaveat(replays []*replay, changes []Change) message.Text {
 				share += float64(gap) / float64(c.Pace)
 			}
 		}
-		if share > 1.001 {
+		if share > fullShare {
 			return message.New("%s sustains one call per %s in all, so a faster pace holds only for runs no longer than these.",
 				message.Name(s.key.Name), message.Duration(gap))
 		}

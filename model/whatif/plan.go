@@ -61,7 +61,9 @@ func (s *server) trying(k *engine.Key, changes []Change) *server {
 		replaced := false
 		for i := range s.limits {
 			if l := &s.limits[i]; l.Name == o.Name && (matchesKey(o, k) || matchesModel(o, l.source)) {
-				l.Limit, l.learned, replaced = o.Apply(l.Limit), nil, true
+				l.Limit = o.Apply(l.Limit)
+				l.learned = nil
+				replaced = true
 			}
 		}
 		if def := o.Apply(call.Limit{}); !replaced && call.Defined(def) {

@@ -148,7 +148,8 @@ func (p *play) happen(e *event) {
 		return
 	case who.Pace > 0 && !e.slotted:
 		slot := max(now, who.nextSlot)
-		e.slotted, who.nextSlot = true, slot+who.Pace
+		who.nextSlot = slot + who.Pace
+		e.slotted = true
 		p.plan(e, slot)
 		return
 	}

@@ -14,6 +14,10 @@ import (
 // maxRecorded caps the calls that a Recorder keeps.
 const maxRecorded = 1_000_000
 
+// After a wait of over longWait, a job's jitter can take its retry past what the engine counts as one. A repeat within
+// longWaitFactor times the wait is the same request still.
+const longWait, longWaitFactor = time.Minute, 3
+
 // A Recorder is an observer that keeps the calls which a what-if replays. The zero value is ready to use.
 type Recorder struct {
 	keys     map[*engine.Key]*recording
@@ -86,18 +90,17 @@ func (rec *recording) addAttempt(c *engine.Facts) {
 		endpoint: rec.endpoints[c.Endpoint], retryOf: -1, costs: costsOf(c),
 		refused: c.Is(engine.OnRefusal), byQuota: rec.byQuota, smallFetch: c.SmallFetch(), warmUp: !c.Counted,
 	}
-	// After a wait of minutes, a job's jitter can take its retry past what counts as one. It is the same request still.
 	id := jobRequest{c.Job, c.Call.Request}
 	if c.Is(engine.OnRetry) {
 		if of := c.Retry.Of; of.Class == call.Throttled {
 			a.guessed = c.Retry.Tie == retry.Guessed
 			a.retryOf = int32(sort.Search(len(rec.attempts), func(i int) bool { return rec.attempts[i].number >= of.Number }))
 		}
-	} else if i, ok := rec.longWaits[id]; ok && a.start-rec.attempts[i].end < 3*rec.attempts[i].wait {
+	} else if i, ok := rec.longWaits[id]; ok && a.start-rec.attempts[i].end < longWaitFactor*rec.attempts[i].wait {
 		a.retryOf = i
 	}
 	delete(rec.longWaits, id)
-	if a.refused && a.wait > time.Minute && id.request != 0 {
+	if a.refused && a.wait > longWait && id.request != 0 {
 		rec.longWaits[id] = int32(len(rec.attempts))
 	}
 	rec.attempts = append(rec.attempts, a)

@@ -11,6 +11,16 @@ import (
 	"ratetop/model/message"
 )
 
+// How far a replay with no change may be from the refusals that were observed.
+const (
+	// Within one in closeFit, no other server is tried. Within one in fairFit, whole seconds are not drawn closer.
+	closeFit, fairFit = 20, 10
+	// Beyond both of these, the miss is more than runs of one job differ by, and nothing is suggested.
+	doubtfulPercent, doubtfulCalls = 30, 5
+	// Beyond misfitFactor times the refusals and misfitCalls more, a limit must be wrong.
+	misfitFactor, misfitCalls = 3, 20
+)
+
 // A replay is one key, ready to be replayed.
 type replay struct {
 	key       *engine.Key
@@ -35,7 +45,7 @@ type forecast struct {
 func newReplay(ctx context.Context, k *engine.Key, rec *recording, turns int) *replay {
 	best := fitReplay(ctx, k, rec, turns, time.Second)
 	for _, span := range []time.Duration{time.Second / 2, time.Second / 4} {
-		if !rec.coarseTime || 10*best.miss(best.replayed()) <= best.observed {
+		if !rec.coarseTime || fairFit*best.miss(best.replayed()) <= best.observed {
 			break
 		}
 		if s := fitReplay(ctx, k, rec, turns, span); s.miss(s.replayed()) < best.miss(best.replayed()) {
@@ -72,13 +82,14 @@ func fitReplay(ctx context.Context, k *engine.Key, rec *recording, turns int, sp
 			server.bucketPerAPI, server.unseen = perAPI, rate
 			played := s.forecast(ctx, server, make([]jobChange, len(k.Jobs)))
 			if miss := math.Abs(played.refused - float64(s.observed)); miss < best {
-				s.server, s.baseline, best = server, played, miss
+				s.server, s.baseline = server, played
+				best = miss
 			}
-			if 20*best <= float64(s.observed) {
+			if closeFit*best <= float64(s.observed) {
 				return s
 			}
 		}
-		if 20*s.miss(s.replayed()) <= s.observed {
+		if closeFit*s.miss(s.replayed()) <= s.observed {
 			break
 		}
 	}
@@ -116,7 +127,9 @@ func (s *replay) miss(refused int64) int64 { return max(refused-s.observed, s.ob
 func wholeCalls(mean float64) int64 { return int64(max(math.Round(mean), min(math.Ceil(mean), 1))) }
 
 // doubtful says that the replay with no change is too far from the log to recommend anything by.
-func (s *replay) doubtful() bool { return s.miss(s.replayed()) > max(3*s.observed/10, 5) }
+func (s *replay) doubtful() bool {
+	return s.miss(s.replayed()) > max(doubtfulPercent*s.observed/100, doubtfulCalls)
+}
 
 // misfit says why the replay is nothing like the log, so that no figure of it means anything.
 func (s *replay) misfit() message.Text {
@@ -127,7 +140,7 @@ func (s *replay) misfit() message.Text {
 	switch {
 	case 2*explained < s.key.Refusals && 2*s.replayed() < s.observed:
 		return message.New("most of its refusals came while its known limits had room")
-	case s.replayed() > 3*s.observed+20:
+	case s.replayed() > misfitFactor*s.observed+misfitCalls:
 		return message.New("its limits would have refused far more than the %s calls in the log, so a limit is wrong or calls are miscounted", message.Int(s.observed))
 	}
 	return message.Text{}

@@ -17,6 +17,8 @@ const (
 	maxReplayed = 100_000
 	// maxCaveats keeps a log with many thin keys from burying the answer.
 	maxCaveats = 5
+	// A prediction takes as many plays as make callsPerPrediction calls, which evens out chance, and at most maxTurns.
+	callsPerPrediction, maxTurns = 20_000, 15
 )
 
 // Replay replays the calls of the named key, or of all that were throttled, under some changes. With none, it ranks
@@ -131,7 +133,7 @@ func (r *Recorder) turnsFor(keys []*engine.Key) int {
 			calls += len(rec.attempts)
 		}
 	}
-	return min(max(20_000/calls, 1), 15)
+	return min(max(callsPerPrediction/calls, 1), maxTurns)
 }
 
 // leaveOutDoubtful keeps keys that replay badly from standing in the way of advice on the others.
