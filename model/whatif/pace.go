@@ -46,7 +46,7 @@ func (s *replay) lastingGap(rateOf rateOf, of *engine.Job) (gap time.Duration) {
 		}
 		var cost, requests float64
 		for i, j := range s.demand.jobs {
-			if of != nil && i != int(of.Number) {
+			if of != nil && i != of.Number {
 				continue
 			}
 			for _, r := range j.requests {
