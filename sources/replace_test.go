@@ -211,3 +211,42 @@ func TestASavedPageThatIsCutShortIsLeftOut(t *testing.T) {
 		t.Errorf("%d calls: %+v", s.Total.Calls, s.Sources)
 	}
 }
+
+func TestAFileThatDropsItsEarlyLinesCountsOnlyWhatIsNew(t *testing.T) {
+	ways := map[string]func(m *mirror, content []byte){
+		"rewritten": func(m *mirror, content []byte) {
+			for _, size := range []int{0, 30, len(content) / 3, len(content)} {
+				m.put("a.log", content[:size])
+				m.look()
+			}
+		},
+		"renamed over": func(m *mirror, content []byte) {
+			m.put("next", content)
+			check(m.t, os.Rename(filepath.Join(m.dir, "next"), filepath.Join(m.dir, "a.log")))
+		},
+	}
+	for way, replace := range ways {
+		t.Run(way, func(t *testing.T) {
+			m := newMirror(t, "a.log", map[string][]byte{"a.log": numbered(0, 200)})
+			for _, end := range []int{230, 230, 428, 628} {
+				replace(m, numbered(end-200, end))
+				m.expect(end)
+			}
+		})
+	}
+}
+
+func TestACopyThatIsMadeWhileFollowingCountsOnce(t *testing.T) {
+	m := newMirror(t, "", map[string][]byte{"a.log": numbered(0, 100), "a.log.bak": numbered(0, 50)})
+	m.put("a (1).log", numbered(0, 100))
+	m.put("notes.txt", numbered(0, 30))
+	m.expect(100)
+	m.put("a.log", numbered(0, 200))
+	m.put("a.log.bak", numbered(0, 200))
+	m.put("notes.txt", numbered(0, 210))
+	m.expect(210)
+	m.put("b.log", numbered(0, 40))
+	m.expect(210)
+	m.put("b.log", append(numbered(0, 40), numbered(300, 310)...)) // a replica after all
+	m.expect(260)
+}

@@ -197,3 +197,14 @@ func TestCallsOfOneTimeComeInOneOrderHoweverTheFilesAreGiven(t *testing.T) {
 		t.Errorf("%v, then %v", first, second)
 	}
 }
+
+func TestSinceFindsAShortRunOfLaterLinesAnywhere(t *testing.T) {
+	lines := logLines(40_000, 200*time.Millisecond, millis, "")
+	last := len(lines) - 100
+	path := logFile(t, "a.log", joined(lines[:10_700], lines[last:], lines[10_700:last-400]))
+	for since, want := range map[Moment]int64{{at: start.Add(time.Duration(last) * 200 * time.Millisecond)}: 100, {back: 9900 * time.Millisecond}: 50} {
+		if got := finished(t, Config{Sources: []string{path}, Since: since}).Total.Calls; got != want {
+			t.Errorf("%+v: %d calls, want %d", since, got, want)
+		}
+	}
+}

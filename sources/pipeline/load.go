@@ -88,7 +88,7 @@ func (p *Pipeline) load() {
 	p.replayed = time.Time{}
 	p.changed = true
 	p.add(p.duplicates.flush())
-	p.settlePast()
+	p.releasePast()
 	for _, s := range waiting {
 		p.start(s)
 	}
@@ -159,8 +159,8 @@ func (p *Pipeline) catchingUp() bool {
 	return p.loading || slices.ContainsFunc(p.rows, func(r *Row) bool { return r.state == snapshot.SourceLoading })
 }
 
-// settlePast ends the past's wait for earlier calls, once all of it has come.
-func (p *Pipeline) settlePast() {
+// releasePast moves the watermark up to the present, once every source has delivered its past.
+func (p *Pipeline) releasePast() {
 	if p.Follow && !p.catchingUp() {
 		p.engine.Settle(call.InstantOf(p.Now().Add(-p.reorderFor())))
 	}

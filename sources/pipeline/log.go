@@ -87,6 +87,9 @@ func (l *Log) deliver(b *parse.Block, justWritten bool) {
 			calls := l.assemble(b)
 			l.rename(calls)
 			p.checkZone(l.row, calls)
+			if justWritten {
+				p.noteLag(calls)
+			}
 			p.take(calls)
 		}
 	})

@@ -29,7 +29,7 @@ func (c *cursor) findOriginal(others []*cursor) {
 	c.checked = true
 	for _, o := range others[:min(len(others), maxOriginals)] {
 		linked := c.log.copies != nil && c.log.copies == o.log.copies
-		if !linked && mayCopy(c.log.row, o.log.row) && c.startsIn(o) && c.agreesWith(o) {
+		if !linked && MayCopy(c.log.row, o.log.row) && c.startsIn(o) && c.agreesWith(o) {
 			link(c.log, o.log)
 			return
 		}
@@ -116,8 +116,8 @@ func keysOf(calls []call.Call) map[lineKey]bool {
 	return keys
 }
 
-// mayCopy is false for logs that the user has given different jobs.
-func mayCopy(a, b *Row) bool { return a.Job == b.Job || a.Job == "" || b.Job == "" }
+// MayCopy is false for logs that the user has given different jobs.
+func MayCopy(a, b *Row) bool { return a.Job == b.Job || a.Job == "" || b.Job == "" }
 
 var archiveSuffix = regexp.MustCompile(`\.(gz|zst|zstd)$`)
 

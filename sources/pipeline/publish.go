@@ -15,19 +15,23 @@ const (
 	frame = 40 * time.Millisecond
 	// minReorder is how long a live call waits for earlier ones from other sources.
 	minReorder = 2 * time.Second
+	// It waits as long as a file's or a pipe's lines have lagged within lagMemory, with a margin, up to maxReorder.
+	maxReorder, lagMemory = 30 * time.Second, 10 * time.Minute
 	// Input with a call this recent is live.
 	liveWithin = 10 * time.Minute
 )
 
 // publishing is the part of a Pipeline that decides when to take a snapshot, and on which clock.
 type publishing struct {
-	changed    bool      // since the latest snapshot
-	tickSoon   bool      // the next tick is at most a frame away
-	due        time.Time // the earliest time for the next snapshot
-	overdue    time.Time // until then, lines that wait come first
-	aging      time.Time // when time alone will call for one
-	live       bool      // snapshots are on the wall clock
-	arrivals   []arrival // whose calls still wait for earlier ones
+	changed    bool          // since the latest snapshot
+	tickSoon   bool          // the next tick is at most a frame away
+	due        time.Time     // the earliest time for the next snapshot
+	overdue    time.Time     // until then, lines that wait come first
+	aging      time.Time     // when time alone will call for one
+	live       bool          // snapshots are on the wall clock
+	arrivals   []arrival     // whose calls still wait for earlier ones
+	lag        time.Duration // the longest that a line has come after a later one
+	lagSeen    time.Time
 	zoneNotice string
 }
 
@@ -49,6 +53,7 @@ func (p *Pipeline) tick() time.Duration {
 		if row.assembler.Holding() && row.state != snapshot.SourceLoading {
 			calls := row.assembler.Idle(now)
 			p.checkZone(row, calls)
+			p.noteLag(calls)
 			p.take(calls)
 			holding = true
 		}
@@ -80,7 +85,26 @@ func (p *Pipeline) tick() time.Duration {
 // ExpectDelay makes live calls wait this long for earlier ones. It is for a source that delivers in batches.
 func (p *Pipeline) ExpectDelay(d time.Duration) { p.delay.Store(int64(d)) }
 
-func (p *Pipeline) reorderFor() time.Duration { return max(minReorder, time.Duration(p.delay.Load())) }
+// reorderFor is how far the watermark stays behind the calls that have come.
+func (p *Pipeline) reorderFor() time.Duration {
+	wait := max(minReorder, time.Duration(p.delay.Load()))
+	if p.Now().Sub(p.lagSeen) < lagMemory {
+		wait = max(wait, min(p.lag+p.lag/2, maxReorder))
+	}
+	return wait
+}
+
+// noteLag measures how far lines that were just written are behind other sources', as they are when their writer buffers.
+// A lag past maxReorder is left out, since waiting would not help.
+func (p *Pipeline) noteLag(calls []call.Call) {
+	if !p.live || len(calls) == 0 || calls[0].Time == 0 {
+		return
+	}
+	lag, now := p.engine.Latest().Sub(calls[0].Time), p.Now()
+	if lag <= maxReorder && (lag > p.lag || now.Sub(p.lagSeen) > lagMemory/2 && lag > minReorder/2) {
+		p.lag, p.lagSeen = lag, now
+	}
+}
 
 // watched says whether anyone reads Snapshots.
 func (p *Pipeline) watched() bool { return p.Follow && p.OnCalls == nil }

@@ -32,7 +32,6 @@ type Row struct {
 	duplicates      int64           // calls that another source had too
 	copied          int64           // calls that were left out as a copy of the source copyOf
 	copyOf          string
-	sorted          bool // its lines were not in time order
 	readErrors      []error
 	notes, warnings []string
 }
@@ -94,7 +93,7 @@ func (r *Row) setState(state snapshot.SourceState) {
 	r.state = state
 	if wasLoading {
 		r.flush()
-		r.pipeline.settlePast()
+		r.pipeline.releasePast()
 	}
 }
 
@@ -194,9 +193,6 @@ func (r *Row) describe() snapshot.Source {
 		d.Calls -= r.copied
 		d.Ignored += r.copied
 		d.Notes = append(d.Notes, r.copyNote())
-	}
-	if r.sorted {
-		d.Notes = append(d.Notes, "not in time order, so it was sorted")
 	}
 	if r.err != nil {
 		d.State, d.Error = snapshot.SourceFailing, human.Clean(r.err.Error())

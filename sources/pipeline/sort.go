@@ -59,7 +59,6 @@ func (m *merge) sort(l *Log, store *spool, logs int) (cursors []*cursor) {
 	s.endPiece()
 	if len(s.pieces) > 1 {
 		m.pipeline.disordered.Store(true)
-		l.row.sorted = true
 	}
 	for _, packs := range s.pieces {
 		var calls []call.Call

@@ -92,6 +92,9 @@ func encodingNamed(name string) (encoding.Encoding, error) {
 	return e, nil
 }
 
+// magicSize is how many bytes it takes to tell an archive from text.
+const magicSize = 4
+
 var gzipMagic, zstdMagic = []byte{0x1f, 0x8b}, []byte{0x28, 0xb5, 0x2f, 0xfd}
 
 func isCompressed(head []byte) bool {

@@ -40,23 +40,31 @@ type file struct {
 	content   content
 	sniffed   int64 // how many bytes content was told from
 	offered   bool  // past has returned its log
-	duplicate bool  // another file has its lines
+	duplicate bool  // it is an archive that is still being made of another file
 
 	raw   *switchable // the log's text before decoding
 	log   *pipeline.Log
 	index *history.Index
 	progress
 
-	// For following.
-	named   bool   // some path led to it in the latest scan
-	real    string // its path through links
-	grew    time.Time
-	polled  os.FileInfo // its state when it was last read to its end
-	earlier *file       // what it may turn out to be a longer copy of; itself, once truncated
-	readErr error       // of the latest poll
-	gap     string      // what its truncation may have lost
-	sum     textSum     // if it cannot grow
-	stalled bool        // and its reading was given up on
+	sum          textSum // of the text of a file that cannot grow
+	readTimedOut bool    // the latest read of such a file did
+	following
+}
+
+// following is what the follower knows of a file.
+type following struct {
+	state        state
+	earlier      *file  // while it is replaced
+	original     *file  // while it is mirroring
+	gap          string // while it is truncated: what that may have lost
+	comparedSize int64  // while it is replaced or truncated: its size when it was last searched for an overlap
+
+	named    bool        // some path led to it in the latest scan
+	realPath string      // its path with links resolved
+	grew     time.Time   // when it last gave a line, or lost its name
+	caughtUp os.FileInfo // its size and time when there was last nothing more to do; nil while there is
+	readErr  error       // of the latest poll
 }
 
 func (f *file) isLog() bool { return !f.content.scrape && !f.duplicate }
@@ -143,7 +151,7 @@ type switchable struct{ io.Reader }
 
 // read is a Read that fails when what was read before is no longer there, even if the file has grown back.
 func (f *file) read(p []byte) (int, error) {
-	if f.pipeline.Follow && f.earlier == nil && f.sniffed < int64(len(zstdMagic)) {
+	if f.pipeline.Follow && f.state == unread && f.sniffed < magicSize {
 		// What has come since may show it to be an archive, so it is left until the file is looked at anew.
 		if f.offset >= f.sniffed {
 			return 0, io.EOF
@@ -221,7 +229,7 @@ func (f *file) close() {
 		return
 	}
 	f.handle.close()
-	f.handle = nil
+	f.handle, f.state = nil, closed
 	if !f.content.grows() {
 		f.raw, f.log.Text = nil, nil
 	}

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io"
 	"os"
 	"slices"
 	"time"
@@ -34,7 +33,7 @@ type follower struct {
 	heads     [][]byte                 // of files that were closed or truncated, to know their copies by
 	rows      map[string]*pipeline.Row // by path, so that a name which comes back keeps its row
 	last      map[string]*file         // the latest that was read at each path that has a row
-	unwatched map[string]os.FileInfo   // paths that a pattern matches and that made way, with their state then
+	unwatched map[string]os.FileInfo   // paths that a pattern matches and that were evicted, with their state then
 	left      []string                 // the paths in rows, oldest first
 }
 
@@ -46,7 +45,7 @@ type watchedPath struct {
 	skipped   os.FileInfo // the file here was a copy or a scrape, as of this state
 	explicit  bool        // named by itself, not by a pattern
 	failing   bool
-	readAs    os.FileInfo // the state that it was read to, before it made way
+	readAs    os.FileInfo // the state that it was read to, before it was evicted
 }
 
 func (fs *Files) newFollower(ctx context.Context) *follower {
@@ -61,12 +60,13 @@ func (fs *Files) newFollower(ctx context.Context) *follower {
 			continue
 		}
 		wp.file, fw.last[f.path] = f, f
-		f.grew = fw.pipeline.Now()
+		f.state, f.grew = f.resumed(), fw.pipeline.Now()
 		fw.open = append(fw.open, f)
 		if !f.content.grows() {
 			f.close()
 		}
 	}
+	fw.findMirrors()
 	return fw
 }
 
@@ -85,7 +85,7 @@ func (fw *follower) discover() {
 		for _, found := range fw.list(spec) {
 			wp, was := fw.byPath[found.path], cmp.Or(fw.unwatched[found.path], unwatched[found.path])
 			changed := was == nil || found.info != nil && !unchanged(was, found.info)
-			if wp == nil && changed && fw.makeRoomForPath() {
+			if wp == nil && changed && fw.evictPath() {
 				wp = fw.watch(found.path, spec.Job, fw.rows[found.path])
 				wp.readAs = was
 			}
@@ -144,7 +144,7 @@ func (fw *follower) scan() (more bool) {
 func (fw *follower) recognise(wp *watchedPath, info os.FileInfo) bool {
 	// The number of a closed file can be given to a new one.
 	is := func(f *file) bool {
-		return os.SameFile(f.info, info) && (f.handle != nil || unchanged(f.info, info) && !f.stalled)
+		return os.SameFile(f.info, info) && (f.handle != nil || unchanged(f.info, info) && !f.readTimedOut)
 	}
 	if wp.file == nil || !is(wp.file) {
 		if wp.file != nil {
@@ -172,68 +172,39 @@ func unchanged(a, b os.FileInfo) bool {
 	return os.SameFile(a, b) && a.Size() == b.Size() && a.ModTime().Equal(b.ModTime())
 }
 
-// poll reads a file's new lines, and reports whether it has more.
+// poll steps a file on until it must wait or has had its turn, and reports whether it has more.
 func (fw *follower) poll(f *file) (more bool) {
-	if f.handle == nil || f.named && f.polled != nil && unchanged(f.polled, f.info) {
+	if f.state == closed || f.named && f.caughtUp != nil && unchanged(f.caughtUp, f.info) {
 		return false
 	}
-	f.polled = nil
-	more, f.readErr = fw.read(f)
-	if wp := fw.byPath[f.path]; wp != nil && f.readErr != nil {
-		fw.report(wp, f.readErr)
+	var err error
+	for turn := 0; turn < blocksPerTurn && err == nil; turn++ {
+		f.state, err = fw.step(f)
 	}
-	return more
-}
-
-func (fw *follower) read(f *file) (more bool, err error) {
-	if min(f.offset, f.sniffed) < int64(len(zstdMagic)) && f.earlier != f || f.earlier != nil && !f.content.grows() {
-		if err := f.begin(); err != nil { // too little was there to show what it holds
-			return false, err
-		}
-	}
-	for range blocksPerTurn {
-		if f.earlier != nil && !fw.settle(f) {
-			if !fw.beingWritten(f) && !fw.disk.isBlocked(f.path) {
-				f.polled = f.info
-			}
-			return false, nil
-		}
-		before := f.offset
-		err := f.log.DeliverNext()
-		if f.offset != before {
-			f.grew = fw.pipeline.Now()
-		}
-		switch {
-		case errors.Is(err, pipeline.ErrTruncated) && f.content.grows():
-			fw.recover(f)
-		case err != nil && !f.content.grows():
-			if errors.Is(err, io.EOF) {
-				f.log.DeliverRest()
-			}
-			f.close()
-			f.row.End(err)
-			return false, nil
-		case errors.Is(err, io.EOF):
-			f.polled = f.info
-			return false, nil
-		case err != nil:
-			return false, err
+	f.caughtUp, f.readErr = nil, nil
+	switch {
+	case errors.Is(err, errWait):
+		f.caughtUp = f.info
+	case err != nil && !errors.Is(err, errRetry):
+		f.readErr = err
+		if wp := fw.byPath[f.path]; wp != nil {
+			fw.report(wp, err)
 		}
 	}
-	return true, nil
+	return err == nil
 }
 
 // finish takes a file's last line and closes it.
 func (f *file) finish() {
-	if f.handle != nil {
+	if f.state != closed && f.state != mirroring {
 		f.log.DeliverRest()
-		f.close()
 	}
+	f.close()
 }
 
 // admit starts on the new file at a name, unless it holds lines that have been read under another.
 func (fw *follower) admit(wp *watchedPath) bool {
-	if !fw.makeRoomForFile() {
+	if !fw.evictFile() {
 		fw.report(wp, errors.New("too many files: narrow the pattern"))
 		return false
 	}
@@ -252,13 +223,10 @@ func (fw *follower) admit(wp *watchedPath) bool {
 	if earlier != nil && earlier.earlier != nil { // it was replaced before it could be told what it was
 		earlier = earlier.earlier
 	}
-	extends := earlier != nil && len(earlier.head) > 0 && bytes.HasPrefix(f.head, earlier.head)
-	grown := wp.readAs != nil && os.SameFile(wp.readAs, f.info) && f.content.grows() && f.info.Size() >= wp.readAs.Size()
-	unfinished := fw.beingWritten(f)
-	known := slices.ContainsFunc(fw.open, func(other *file) bool { return other.handle != nil && os.SameFile(other.info, f.info) })
-	if unfinished || known || f.content.scrape || (!wp.explicit || wp.skipped != nil) && !extends && !grown && fw.isCopy(f) {
+	later := fw.beingWritten(f) || fw.isOpen(f)
+	if later || fw.skips(wp, f, earlier) {
 		f.close()
-		if !unfinished && !known {
+		if !later {
 			wp.skipped = f.info
 		}
 		fw.report(wp, nil)
@@ -268,15 +236,38 @@ func (fw *follower) admit(wp *watchedPath) bool {
 	fw.report(wp, nil)
 	switch {
 	case earlier != nil && earlier.offset > 0:
-		f.earlier = earlier
-	case grown:
+		f.state, f.earlier = replaced, earlier
+	case wp.grewSinceEviction(f):
 		f.passOver(wp.readAs.Size())
+		f.state = f.resumed()
 	}
 	wp.file, wp.readAs, fw.last[wp.path] = f, nil, f
 	f.named = true
 	f.grew = fw.pipeline.Now()
 	fw.open = append(fw.open, f)
 	return fw.poll(f)
+}
+
+// isOpen says whether the same file is open under another name.
+func (fw *follower) isOpen(f *file) bool {
+	return slices.ContainsFunc(fw.open, func(other *file) bool { return other.state != closed && os.SameFile(other.info, f.info) })
+}
+
+// skips says whether to leave a new file alone until it changes: a metrics page, or a rotated copy that a pattern found.
+func (fw *follower) skips(wp *watchedPath, f, earlier *file) bool {
+	extends := earlier != nil && len(earlier.head) > 0 && bytes.HasPrefix(f.head, earlier.head)
+	switch {
+	case f.content.scrape:
+		return true
+	case extends, wp.grewSinceEviction(f), wp.explicit && wp.skipped == nil:
+		return false
+	}
+	return fw.isCopy(f)
+}
+
+// grewSinceEviction says whether a file is the one that was read at the path before the path was evicted.
+func (wp *watchedPath) grewSinceEviction(f *file) bool {
+	return wp.readAs != nil && os.SameFile(wp.readAs, f.info) && f.content.grows() && f.info.Size() >= wp.readAs.Size()
 }
 
 // follow marks the path's row as followed, and shows it if it is new.

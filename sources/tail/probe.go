@@ -38,6 +38,9 @@ func (f *file) extent(ctx context.Context) (first, last call.Instant) {
 		if !forwards || tail.last.Sub(head.last) > mostOfAYear || !f.risesUpTo(ctx, size-length, tail.last) {
 			break // its latest call may be anywhere
 		}
+		if offset, _ := f.skim(ctx, size-length, tail.last.Add(pipeline.Disorder)); offset < size-length-probeSize {
+			break
+		}
 		return min(head.first, tail.first), tail.last
 	}
 	all := f.probe(ctx, 0, -1)
@@ -70,8 +73,8 @@ func (f *file) probe(ctx context.Context, offset, length int64) (s probed) {
 	return s
 }
 
-// skipTo bisects a plain file that runs forwards for a place shortly before from, and moves on to it. The lines before
-// it are only counted, so that line numbers stay true.
+// skipTo bisects a plain file that runs forwards for a place shortly before from, and moves on to it, or to any
+// later line that comes before it.
 func (f *file) skipTo(ctx context.Context, from time.Time) {
 	t := call.InstantOf(from)
 	low, high := int64(0), f.info.Size()
@@ -92,22 +95,27 @@ func (f *file) skipTo(ctx context.Context, from time.Time) {
 	if low == 0 || !f.risesUpTo(ctx, low, t) {
 		return
 	}
-	var offset, line int64 = 0, 1
-	buffer := make([]byte, 1<<20)
-	for at := int64(0); at < low; {
-		n, err := f.handle.ReadAt(buffer[:min(int64(len(buffer)), low-at)], at)
-		if err != nil {
-			return
-		}
-		if i := bytes.LastIndexByte(buffer[:n], '\n'); i >= 0 {
-			offset = at + int64(i) + 1
-			line += int64(bytes.Count(buffer[:n], []byte{'\n'}))
-		}
-		at += int64(n)
-	}
-	if f.skip(offset, line) != nil {
+	if f.skip(f.skim(ctx, low, t)) != nil {
 		f.rewind(nil)
 	}
+}
+
+// skimSize is how much of a file is skimmed at a time.
+const skimSize = 256 << 10
+
+// skim returns the place and number of a line near an offset, or else before the first line that may be from t or later.
+func (f *file) skim(ctx context.Context, end int64, t call.Instant) (offset, line int64) {
+	skimmer, buffer := f.pipeline.Parser.NewSkimmer(f.info.ModTime()), make([]byte, skimSize)
+	for line = 1; ctx.Err() == nil; {
+		n, _ := f.handle.ReadAt(buffer[:min(skimSize, end-offset)], offset) // an error comes again when the log is read
+		lines := buffer[:bytes.LastIndexByte(buffer[:n], '\n')+1]
+		if len(lines) == 0 || skimmer.Latest(lines) >= t {
+			break
+		}
+		offset += int64(len(lines))
+		line += int64(bytes.Count(lines, []byte{'\n'}))
+	}
+	return offset, line
 }
 
 // risesUpTo samples a file before an offset, and says whether its times rise and stay before t. They do not in several

@@ -14,7 +14,8 @@ const (
 	// headSize is how much of a file's start tells it from others.
 	headSize = 1024
 	// anchorSize is how much of the text before the read position shows that the file has not been rewritten.
-	anchorSize = 256
+	// It is several lines long, so that it holds a time.
+	anchorSize = 2048
 	sampleSize = 64
 )
 
@@ -53,6 +54,8 @@ const (
 	different likeness = iota
 	shorter            // it is the same as far as it goes
 	continues          // it holds all that was read
+	overlaps           // it starts with the last lines that were read
+	undecided          // it may yet come to hold those
 )
 
 func (p *progress) compare(file io.ReaderAt) likeness {
@@ -88,7 +91,7 @@ func (f *file) summed(text io.Reader) io.Reader {
 		f.sum = textSum{f.sum.length + int64(n), crc32.Update(f.sum.crc, crc32.IEEETable, p[:n])}
 		switch last := f.log.Splitter.Pending(); {
 		case !errors.Is(err, io.EOF):
-			f.stalled = errors.Is(err, errBlocked)
+			f.readTimedOut = errors.Is(err, errBlocked)
 		case n > 0:
 			err = nil
 		case f.content.document && len(last) > 0 && !json.Valid(last):

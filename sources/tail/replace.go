@@ -6,22 +6,50 @@ import (
 	"time"
 )
 
-// settle compares a file with what was read at its path before, and goes on from there if it is a longer copy. It
-// reports false while the file is too short to tell.
-func (fw *follower) settle(f *file) bool {
-	earlier := f.earlier
-	switch fw.likeness(f, earlier) {
-	case shorter:
-		return false
+// compareWithRead compares a file with what was read at its path before, and goes on after the lines that the two share.
+// A truncated file is its own earlier one.
+func (fw *follower) compareWithRead(f, earlier *file) (state, error) {
+	if f.state == replaced && (f.sniffed < magicSize || !f.content.grows()) {
+		if err := f.begin(); err != nil {
+			return f.state, err
+		}
+	}
+	l, shared := fw.likeness(f, earlier), int64(0)
+	if l == different && f.content.grows() && earlier.content.grows() {
+		l, shared = fw.findOverlap(f, earlier)
+		if l != different && fw.wasRotated(earlier) { // a new log can start with a line just like the old one's last
+			l = different
+		}
+	}
+	switch l {
+	case shorter, undecided:
+		if l == undecided || fw.beingWritten(f) || fw.disk.isBlocked(f.path) {
+			return f.state, errRetry
+		}
+		return f.state, errWait
 	case continues:
+		wasMirror := earlier.state == mirroring
 		f.takeOver(earlier)
+		if wasMirror {
+			f.earlier, f.original = nil, earlier.original
+			return mirroring, nil
+		}
+	case overlaps:
+		earlier.index.Lose()
+		if earlier != f {
+			earlier.close()
+		}
+		if err := f.begin(); err != nil {
+			return f.state, err
+		}
+		f.passOver(shared)
 	case different:
 		if earlier == f {
 			fw.startAfresh(f)
 		}
 	}
-	f.earlier = nil
-	return true
+	f.earlier, f.comparedSize = nil, 0
+	return f.resumed(), nil
 }
 
 func (fw *follower) likeness(f, earlier *file) likeness {
@@ -29,7 +57,7 @@ func (fw *follower) likeness(f, earlier *file) likeness {
 	case f.info.Size() == 0:
 		return shorter
 	case f.content.grows() != earlier.content.grows():
-		if bytes.HasPrefix(earlier.head, f.head) || f.info.Size() < int64(len(zstdMagic)) {
+		if bytes.HasPrefix(earlier.head, f.head) || f.info.Size() < magicSize {
 			return shorter
 		}
 		return different
@@ -70,8 +98,10 @@ func (fw *follower) likenessOfText(f, earlier *file) likeness {
 }
 
 // beingWritten says whether to leave an archive or a document for now, since each reading of it begins at its start.
-func (fw *follower) beingWritten(f *file) bool {
-	return !f.content.grows() && fw.pipeline.Now().Sub(f.info.ModTime()).Abs() < time.Second
+func (fw *follower) beingWritten(f *file) bool { return !f.content.grows() && fw.justWritten(f) }
+
+func (fw *follower) justWritten(f *file) bool {
+	return fw.pipeline.Now().Sub(f.info.ModTime()).Abs() < time.Second
 }
 
 // takeOver goes on where the reading of an earlier file stopped, with its half line and its header row.

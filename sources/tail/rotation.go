@@ -35,10 +35,10 @@ func (fw *follower) isCopy(f *file) bool {
 	return (temporary || rotatedName.MatchString(name)) && (slices.ContainsFunc(fw.heads, starts) || slices.ContainsFunc(fw.open, copies))
 }
 
-// recover deals with a file that was truncated: it takes the unread lines from the copy, if there is one. Lines
+// readRestFromCopy deals with a file that was truncated: it takes the unread lines from the copy, if there is one. Lines
 // written between the copy and the truncation are in neither. The file may yet be filled with the same lines again.
-func (fw *follower) recover(f *file) {
-	f.earlier, f.gap = f, "no copy of the unread lines was found"
+func (fw *follower) readRestFromCopy(f *file) {
+	f.gap = "no copy of the unread lines was found"
 	if rest, copied := fw.findCopy(f); rest != nil {
 		f.raw.Reader = readerFunc(func(p []byte) (int, error) {
 			n, err := rest.Read(p)
@@ -92,7 +92,7 @@ func (fw *follower) findCopy(f *file) (io.Reader, *handle) {
 
 // restIn returns what follows the read position in a copy, or nil if it is no copy, or not compressed as asked.
 func (f *file) restIn(h *handle, compressed bool) io.Reader {
-	magic := make([]byte, len(zstdMagic))
+	magic := make([]byte, magicSize)
 	_, _ = h.ReadAt(magic, 0) // an error comes again below
 	if isCompressed(magic) != compressed {
 		return nil

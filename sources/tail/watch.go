@@ -98,10 +98,10 @@ func (w *watcher) watch(fw *follower) {
 	for _, wp := range fw.paths {
 		paths := []string{filepath.Clean(wp.path)}
 		if f := wp.file; f != nil {
-			if f.real == "" { // a link's directory shows no writes to its target
-				f.real, _ = ask(fw.disk, wp.path, func() (string, error) { return filepath.EvalSymlinks(wp.path) })
+			if f.realPath == "" { // a link's directory shows no writes to its target
+				f.realPath, _ = ask(fw.disk, wp.path, func() (string, error) { return filepath.EvalSymlinks(wp.path) })
 			}
-			paths = append(paths, f.real)
+			paths = append(paths, f.realPath)
 		}
 		for _, path := range paths {
 			w.paths[path] = true

@@ -15,11 +15,11 @@ const maxFiles = 4096
 func (fs *Files) maxFiles() int { return cmp.Or(fs.MaxFiles, maxFiles) }
 
 // idle says whether all that a file holds has been read.
-func (f *file) idle() bool { return f.handle == nil || f.polled != nil }
+func (f *file) idle() bool { return f.handle == nil || f.caughtUp != nil }
 
-// makeRoomForFile closes the file that has been quiet for longest, if no more can be open. Should it grow after all,
-// it is opened again and read on, as a longer copy is.
-func (fw *follower) makeRoomForFile() bool {
+// evictFile closes the file that has been quiet for longest, if no more can be open, and reports whether one more can.
+// Should an evicted file grow after all, it is opened again and read on, as a longer copy is.
+func (fw *follower) evictFile() bool {
 	var quietest *file
 	open := 0
 	for _, f := range fw.open {
@@ -38,8 +38,9 @@ func (fw *follower) makeRoomForFile() bool {
 	return open < fw.maxFiles()
 }
 
-// makeRoomForPath stops watching the path that has been quiet for longest, if no more can be watched.
-func (fw *follower) makeRoomForPath() bool {
+// evictPath stops watching the path that has been quiet for longest, if no more can be watched, and reports
+// whether one more can.
+func (fw *follower) evictPath() bool {
 	if len(fw.paths) < 2*fw.maxFiles() {
 		return true
 	}
@@ -66,7 +67,7 @@ func (fw *follower) makeRoomForPath() bool {
 	return true
 }
 
-// passOver moves past the bytes that were read before the file's path stopped being watched.
+// passOver moves past the next bytes, whose lines have been counted already.
 func (f *file) passOver(size int64) {
 	f.raw.Reader = io.LimitReader(readerFunc(f.read), size)
 	for err := error(nil); err == nil; {
