@@ -53,8 +53,9 @@ type Engine struct {
 	learner *learn.Learner     // nil with NoLearn
 	scope   *scope.Detector
 
-	journal  *journal // nil once it is full
-	sinceFit int
+	journal     *journal // nil once it is full
+	sinceFit    int
+	learnedLate bool // something was learned after the journal was dropped, and earlier calls need it
 }
 
 // NewEngine returns an engine that has seen nothing.

@@ -5,6 +5,7 @@ import (
 
 	"ratetop/model/call"
 	"ratetop/model/learn"
+	"ratetop/model/scope"
 )
 
 const (
@@ -47,27 +48,64 @@ func (e *Engine) addLearning(calls []call.Call) {
 	}
 }
 
-// learn lets the learner have its turn, and applies the news: from the first call while the journal allows.
+// learn lets the scope detector and the learner have their turn, and applies the news.
 func (e *Engine) learn(last bool) {
 	e.learnScope()
 	updates := e.learner.Learn(last, e.journal != nil)
-	if slices.ContainsFunc(updates, func(u learn.Update) bool { return u.Changed }) {
-		e.journal = nil
-	}
-	if e.journal != nil && len(updates) > 0 {
-		e.rebuild()
+	if len(updates) == 0 {
 		return
 	}
-	for _, u := range updates {
-		e.core.Learn(u.Key, u.Limits, e.learner.Recent(u.Key))
-		if u.First && !u.Limits[0].Borrowed {
-			e.learner.Amend(func(k *call.Knowledge) { k.Late = true })
+	if slices.ContainsFunc(updates, func(u learn.Update) bool { return u.Changed }) {
+		e.journal = nil // the new limit does not hold for the earlier calls
+	}
+	first := slices.ContainsFunc(updates, func(u learn.Update) bool { return u.First && !u.Limits[0].Borrowed })
+	e.apply(first, func() {
+		for _, u := range updates {
+			e.core.Learn(u.Key, u.Limits, e.learner.Recent(u.Key))
+		}
+	})
+}
+
+// maxScopeRounds caps the replays of one turn. Joined keys can show that a further credential is theirs.
+const maxScopeRounds = 3
+
+// learnScope joins the credentials that were found to be one key.
+func (e *Engine) learnScope() {
+	for range maxScopeRounds {
+		same, news := scope.Join(e.knowledge().SameKey, e.scope.Found())
+		if !news {
+			return
+		}
+		e.learner.Amend(func(k *call.Knowledge) { k.SameKey = same })
+		e.apply(true, func() { e.core.Rescope(e.knowledge()) })
+		if e.journal == nil {
+			return
 		}
 	}
 }
 
-// rebuild gives the journal to a new core that has the knowledge from the start.
-func (e *Engine) rebuild() {
+// apply makes new knowledge take effect. It alone chooses among the three ways:
+//
+//   - While the journal has every call, they are replayed, so the knowledge holds from the first.
+//   - After that, patch changes the engine in place, for the calls that follow.
+//   - If the earlier calls need it too, SecondReading asks for the input again.
+func (e *Engine) apply(earlierCallsNeedIt bool, patch func()) {
+	if e.journal != nil {
+		e.replay()
+		return
+	}
+	patch()
+	e.learnedLate = e.learnedLate || earlierCallsNeedIt
+}
+
+// SecondReading says whether something was learned too late for the earlier calls. If the input can be read again, an
+// engine with the Options.Knowledge that it returns applies it from the first call.
+func (e *Engine) SecondReading() (known *call.Knowledge, needed bool) {
+	return e.knowledge(), e.learnedLate
+}
+
+// replay gives the journal to a new core that has the knowledge from the start.
+func (e *Engine) replay() {
 	e.learner.Restart()
 	e.newCore()
 	for _, s := range e.journal.steps {

@@ -109,11 +109,15 @@ func (s *Session) addSources(cfg *Config) error {
 func (s *Session) Run(ctx context.Context) (*snapshot.Snapshot, error) {
 	first, err := s.pipeline.Run(ctx)
 	live := func(src snapshot.Source) bool { return src.Kind != snapshot.FileSource }
-	if err != nil || s.cfg.Follow || !first.Knowledge.Late || slices.ContainsFunc(first.Sources, live) {
+	if err != nil || s.cfg.Follow || slices.ContainsFunc(first.Sources, live) {
 		return first, err
 	}
+	known, needed := s.pipeline.Engine().SecondReading()
+	if !needed {
+		return first, nil
+	}
 	cfg := s.cfg
-	cfg.Model.Knowledge = first.Knowledge
+	cfg.Model.Knowledge = known
 	again, err := Open(cfg)
 	if err != nil {
 		return first, nil //nolint:nilerr // a file has gone meanwhile, and what was read of it stands

@@ -3,6 +3,7 @@ package call
 // Learned says how well a limit that was fitted to accepted and refused calls is known.
 type Learned struct {
 	Confident bool
+	SureRate  bool // it is Confident, or falls short of that only in its size
 	Borrowed  bool // from another key of the host, since this one has too few refusals
 	AtLeast   bool // the size is a lower bound, since the calls never show the bucket empty
 
@@ -23,7 +24,6 @@ type LearnedLimit struct {
 type Knowledge struct {
 	Limits  map[KeyID][]LearnedLimit
 	SameKey map[KeyID]KeyID // from a credential to the first of those that share its allowance
-	Late    bool            // some of it came too late to be applied to the earlier calls
 }
 
 // Unlearned says why a key's refusals gave no limit.

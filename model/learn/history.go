@@ -7,6 +7,7 @@ import (
 
 	"ratetop/model/call"
 	"ratetop/model/engine"
+	"ratetop/model/fit"
 	"ratetop/model/limit"
 	"ratetop/model/limiter"
 )
@@ -28,20 +29,21 @@ const chunkSize = 1 << 11
 type entry struct {
 	end            call.Instant
 	duration, wait float32 // in seconds; negative when unknown
-	used, reset    float32 // of limit
+	used, reset    float32 // what its reply stated of that limit
 	back           uint32  // how far back the key's previous call is, or 0
 	reply          reply
 	limit          int8 // the place among the key's limits of the fullest that a fit may set and the reply states, or -1
 	coarse         bool
+	job            uint8
 }
 
 // A reply is what a call got, as far as fits care.
 type reply uint8
 
 const (
-	passed        reply = iota
-	refusedOpenly       // throttled, and by no limit that is stated in full
-	refusedAsKnown
+	passed         reply = iota
+	refusedOpenly        // throttled, and by no limit that is stated in full
+	refusedAsKnown       // throttled by a limit or a cause that is known
 	status503
 	status403
 	replies
@@ -59,9 +61,9 @@ func replyOf(c *engine.Facts) reply {
 		return refusedAsKnown
 	case c.Is(engine.OnRefusal) && !refusesWith(c.Key, status):
 		return refusedOpenly
-	case status == 503:
+	case status == statusOf[status503]:
 		return status503
-	case status == 403:
+	case status == statusOf[status403]:
 		return status403
 	}
 	return passed
@@ -77,13 +79,14 @@ func (h *history) at(place int64) *entry {
 
 func (h *history) add(c *engine.Facts, r reply) {
 	if uint64(h.added)%chunkSize == 0 || c.Key.Number >= len(h.latest) {
-		h.makeRoom(c.Key)
+		h.grow(c.Key)
 	}
 	e, latest := h.at(h.added), &h.latest[c.Key.Number]
 	h.added++
 	*e = entry{}
-	e.end, e.duration, e.wait = c.At, float32(c.Call.Duration)*1e-9, float32(c.Call.Wait)*1e-9
+	e.end, e.duration, e.wait = c.At, seconds(c.Call.Duration), seconds(c.Call.Wait)
 	e.reply, e.limit, e.coarse = r, -1, c.Call.Traits.Has(call.CoarseTime)
+	e.job = uint8(c.Job.Number)
 	if *latest > 0 {
 		e.back = uint32(min(h.added-*latest, maxHistory))
 	}
@@ -93,7 +96,7 @@ func (h *history) add(c *engine.Facts, r reply) {
 	}
 }
 
-func (h *history) makeRoom(k *engine.Key) {
+func (h *history) grow(k *engine.Key) {
 	if chunk := &h.chunks[h.added%maxHistory/chunkSize]; *chunk == nil {
 		*chunk = new([chunkSize]entry)
 	}
@@ -108,7 +111,7 @@ func (e *entry) read(c *engine.Facts) {
 		i := slices.IndexFunc(c.Key.Limits, func(l *limit.Limit) bool { return l.Name == stated.Name })
 		if fill := stated.Used / stated.Capacity; i >= 0 && c.Key.Limits[i].Fitted() && fill > fullest {
 			fullest = fill
-			e.limit, e.used, e.reset = int8(i), float32(stated.Used), float32(stated.Reset)*1e-9
+			e.limit, e.used, e.reset = int8(i), float32(stated.Used), seconds(stated.Reset)
 		}
 	}
 }
@@ -144,21 +147,24 @@ func (h *history) explain(k *engine.Key, refusals int64) {
 	})
 }
 
+// maxTailRatio keeps the calls after the last refusal to an eighth of the evidence. They only show what still fits.
+const maxTailRatio = 8
+
 // evidence returns at most so many of a key's calls, which end soon after its latest reply of the kind in question,
 // and the limit that the replies to those refusals show as the fullest, if any.
-func (h *history) evidence(k *engine.Key, refusal reply, most int) (ev Evidence, sized *limit.Limit) {
+func (h *history) evidence(k *engine.Key, refusal reply, most int) (ev fit.Evidence, sized *limit.Limit) {
 	var entries []*entry
 	found := false
 	ev.FromStart = h.backward(k, func(e *entry) bool {
 		if !found && e.reply == refusal {
 			found = true
-			entries = entries[max(len(entries)-most/8, 0):]
+			entries = entries[max(len(entries)-most/maxTailRatio, 0):]
 		}
 		entries = append(entries, e)
 		return !found || len(entries) < most
 	})
 	if !found {
-		return Evidence{}, nil
+		return fit.Evidence{}, nil
 	}
 	slices.Reverse(entries)
 
@@ -167,10 +173,9 @@ func (h *history) evidence(k *engine.Key, refusal reply, most int) (ev Evidence,
 		sized = k.Limits[limit]
 		ev.Size, ev.Window = sized.Size(), sized.StatedWindow()
 	}
-	ev.Samples = make([]Sample, len(entries))
-	coarse := 0
+	ev.Samples = make([]fit.Sample, len(entries))
 	for i, e := range entries {
-		s := Sample{End: e.end, Duration: duration(e.duration), Wait: duration(e.wait), Used: call.Unknown, Reset: call.Unknown}
+		s := fit.Sample{End: e.end, Duration: duration(e.duration), Wait: duration(e.wait), Used: call.Unknown, Reset: call.Unknown}
 		if sized != nil && e.limit == limit {
 			s.Used = e.used
 			if e.reset >= 0 {
@@ -184,12 +189,9 @@ func (h *history) evidence(k *engine.Key, refusal reply, most int) (ev Evidence,
 			s.Outcome = limiter.RefusedOtherwise
 		default:
 		}
-		if e.coarse {
-			coarse++
-		}
+		s.Coarse, s.Job = e.coarse, e.job
 		ev.Samples[i] = s
 	}
-	ev.CoarseTime = 2*coarse > len(entries)
 	return ev, sized
 }
 
@@ -204,14 +206,17 @@ func mostBlamed(entries []*entry, refusal reply) int8 {
 	return int8(slices.Index(votes[:], slices.Max(votes[:])) - 1)
 }
 
+func seconds(d time.Duration) float32 { return float32(d) * 1e-9 }
+
 func duration(seconds float32) time.Duration {
 	if seconds < 0 {
 		return call.Unknown
 	}
-	return call.Seconds(float64(seconds)).Round(10 * time.Microsecond)
+	const grain = 10 * time.Microsecond // above the rounding of a float32, for calls of up to a minute
+	return call.Seconds(float64(seconds)).Round(grain)
 }
 
-// Recent returns what adds a key's latest calls to a new limiter.
+// Recent returns a function that adds a key's latest calls to a new limiter.
 func (l *Learner) Recent(k *engine.Key) func(limiter.Limiter, call.Limit) {
 	return func(use limiter.Limiter, def call.Limit) {
 		var entries []*entry

@@ -1,3 +1,5 @@
+// Package learn keeps the latest calls of each key, and decides when to fit limits to which of them. Package fit does
+// the fitting, and package model applies the results.
 package learn
 
 import (
@@ -11,23 +13,14 @@ import (
 )
 
 const (
-	// A fit goes by a key's latest calls, and by more of them if those show too little.
-	maxSamples, maxLongSamples = 1 << 12, 1 << 15
 	// maxKeys caps the keys that limits are sought for.
 	maxKeys = 10_000
-	// maxSiblings caps a host's different limits that its other keys try.
+	// evictEvery spaces the searches for quiet keys, each of which visits all keys.
+	evictEvery = time.Minute
+	// maxSiblings caps a host's different limits that its other keys try. An API has a few plans.
 	maxSiblings = 4
-
-	// The time for fits is counted in samples fitted, so that results do not depend on the machine.
-	maxBudget      = 1 << 17
-	callsPerSample = 32  // the budget grows by one for so many calls
-	pauseBudget    = 200 // and by this whenever live input pauses
-	checksPerFit   = 16  // so many checks of a given limit cost one fit
-
-	// maxApart is how many calls may lie between two 503s or 403s for them to hint at a limit.
+	// maxApart is how many calls may lie between two 503s or 403s for them to hint at a limit, which refuses in runs.
 	maxApart = 16
-	// settledAt is the refusals from which more would hardly improve a fit.
-	settledAt = 200
 	// togetherWithin is how close the refusals of two keys are when they may share a cause.
 	togetherWithin = 10 * time.Second
 )
@@ -37,12 +30,11 @@ type Learner struct {
 	known          *call.Knowledge
 	history        history
 	keys           map[call.KeyID]*keyState
-	waiting        []*keyState                      // refused since their last turn
+	waiting        []*keyState                      // the keys that were refused since their last turn
 	siblings       map[string][][]call.LearnedLimit // by host
 	latestWithRoom map[int]refusalAt                // by provider: the latest refusal of a key whose stated limits had room
-	budget         int
-	searchedAt     call.Instant // for keys that can make room
-	earned         int64        // the calls that budget has grown for
+	budget         budget
+	searchedAt     call.Instant // the latest search for keys to evict
 }
 
 type refusalAt struct {
@@ -52,7 +44,7 @@ type refusalAt struct {
 
 // keyState is how far a key's learning has come.
 type keyState struct {
-	key      *engine.Key // nil once it is given up
+	key      *engine.Key // nil once it is evicted
 	replies  [replies]int64
 	failedAt int64 // the key's calls at its latest 503 or 403
 	together int64 // refusals with room that came just after such a one of another key
@@ -63,7 +55,7 @@ type keyState struct {
 	why                   call.Unlearned
 }
 
-func givenUp(s *keyState) bool { return s.key == nil }
+func evicted(s *keyState) bool { return s.key == nil }
 
 // An Update is a key's new limits.
 type Update struct {
@@ -76,7 +68,7 @@ type Update struct {
 // NewLearner returns a learner that starts from what is known, which may be nil.
 func NewLearner(known *call.Knowledge) *Learner {
 	return &Learner{
-		known: cmp.Or(known, new(call.Knowledge)), budget: maxBudget,
+		known: cmp.Or(known, new(call.Knowledge)), budget: budget{left: maxBudget},
 		keys: map[call.KeyID]*keyState{}, siblings: map[string][][]call.LearnedLimit{}, latestWithRoom: map[int]refusalAt{},
 	}
 }
@@ -98,10 +90,10 @@ func (l *Learner) Restart() {
 	}
 }
 
-// Restarted is for when the new engine has shown them all.
+// Restarted must follow Restart, once the new engine has shown the calls again.
 func (l *Learner) Restarted() {
-	l.earned = l.history.added
-	l.waiting = slices.DeleteFunc(l.waiting, givenUp)
+	l.budget.calls = l.history.added
+	l.waiting = slices.DeleteFunc(l.waiting, evicted)
 	for _, s := range l.waiting {
 		s.unexplained = s.key.Unexplained()
 		s.key.SetUnlearned(s.why)
@@ -109,7 +101,7 @@ func (l *Learner) Restarted() {
 }
 
 // Pause says that live input has been read up to the present, which leaves time for fits.
-func (l *Learner) Pause() { l.budget += pauseBudget }
+func (l *Learner) Pause() { l.budget.left += pauseBudget }
 
 // See implements engine.Observer.
 func (l *Learner) See(c *engine.Facts) {
@@ -129,7 +121,7 @@ func (l *Learner) See(c *engine.Facts) {
 	}
 	s := l.keys[c.Key.KeyID]
 	if s == nil {
-		if len(l.keys) >= maxKeys && !l.makeRoom(c.At) {
+		if len(l.keys) >= maxKeys && !l.evictQuiet(c.At) {
 			return
 		}
 		s = new(keyState)
@@ -156,9 +148,9 @@ func (l *Learner) See(c *engine.Facts) {
 	}
 }
 
-// makeRoom gives up on the keys that have gone quiet, and reports whether there were any. It looks once a minute.
-func (l *Learner) makeRoom(now call.Instant) bool {
-	if now.Sub(l.searchedAt) < time.Minute {
+// evictQuiet drops the keys that have gone quiet, and reports whether there is room for another.
+func (l *Learner) evictQuiet(now call.Instant) bool {
+	if now.Sub(l.searchedAt) < evictEvery {
 		return false
 	}
 	l.searchedAt = now
@@ -180,109 +172,4 @@ func (l *Learner) Forget(k *engine.Key) {
 	if k.Number < len(l.history.latest) {
 		l.history.latest[k.Number] = 0
 	}
-}
-
-// Learn gives a turn to each key that has new refusals, the most refused first, and returns the news. last says that
-// no more calls will come, and refine that a limit which is already sure is worth a better fit.
-func (l *Learner) Learn(last, refine bool) (updates []Update) {
-	l.budget = min(l.budget+int(l.history.added-l.earned)/callsPerSample, maxBudget)
-	l.earned = l.history.added - (l.history.added-l.earned)%callsPerSample
-	l.waiting = slices.DeleteFunc(l.waiting, givenUp)
-	slices.SortStableFunc(l.waiting, func(a, b *keyState) int { return cmp.Compare(b.replies[b.refusal()], a.replies[a.refusal()]) })
-	l.waiting = slices.DeleteFunc(l.waiting, func(s *keyState) bool {
-		had := l.known.Limits[s.key.KeyID]
-		if due, misfit := s.due(had, last, refine); due {
-			if limits := l.turn(s, had, misfit); limits != nil {
-				updates = append(updates, Update{s.key, limits, had == nil, misfit})
-			}
-		}
-		s.key.SetUnlearned(s.why)
-		s.waiting = s.why == call.NoTimeToFit || s.replies[s.refusal()] > s.refusals && had == nil
-		return !s.waiting
-	})
-	if len(updates) > 0 {
-		l.Amend(func(k *call.Knowledge) {
-			limits := make(map[call.KeyID][]call.LearnedLimit, len(k.Limits)+len(updates))
-			maps.Copy(limits, k.Limits)
-			for _, u := range updates {
-				limits[u.Key.KeyID] = u.Limits
-			}
-			k.Limits = limits
-		})
-	}
-	return updates
-}
-
-// refusal is the reply to explain: throttles or, where those are few, the 503s or 403s that may be such.
-func (s *keyState) refusal() reply {
-	for _, r := range []reply{status503, status403} {
-		if s.replies[r] > 4*s.replies[refusedOpenly] {
-			return r
-		}
-	}
-	return refusedOpenly
-}
-
-// due says whether enough has happened since the key's last turn, and whether its limits have stopped fitting.
-func (s *keyState) due(had []call.LearnedLimit, last, refine bool) (due, misfit bool) {
-	refusals := s.replies[s.refusal()]
-	fresh := refusals - s.refusals
-	if had == nil {
-		stray := s.refusal() == refusedOpenly && 10*refusals < s.key.Refusals // a stated limit is only estimated
-		stray = stray || s.refusal() != refusedOpenly && refusals < 10
-		return !stray && (s.why == call.NoTimeToFit || fresh > 0 && (last || 4*fresh >= s.refusals)), false
-	}
-	missed := s.key.Unexplained() - s.unexplained
-	misfit = had[0].Confident && fresh >= 10 && (missed >= 10 && 3*missed >= fresh || s.key.Strayed())
-	settled := had[0].Confident && (had[0].Refusals >= settledAt || s.key.Calls > maxSamples || !refine)
-	return misfit || !settled && fresh > 0 && (2*fresh >= s.refusals || last && 10*fresh >= s.refusals), misfit
-}
-
-// turn returns the key's limits if they are news.
-func (l *Learner) turn(s *keyState, had []call.LearnedLimit, misfit bool) []call.LearnedLimit {
-	if l.budget <= 0 {
-		if had == nil {
-			s.why = call.NoTimeToFit
-		}
-		return nil
-	}
-	refusal := s.refusal()
-	s.refusals, s.unexplained = s.replies[refusal], s.key.Unexplained()
-	limits, why := l.seek(s.key, refusal, had)
-	for i := range limits {
-		limits[i].Confident = limits[i].Confident && !s.key.Coverage.Sampled
-	}
-	if misfit && alike(limits, had) {
-		return nil
-	}
-	if refusal != refusedOpenly {
-		why = call.NoReason // most such replies are what they say
-		if slices.ContainsFunc(limits, doubtful) {
-			limits = nil
-		}
-	}
-	if 3*s.together > s.replies[refusedOpenly] && slices.ContainsFunc(limits, doubtful) { // the provider was overloaded
-		limits, why = nil, call.NoFit
-	}
-	if had == nil {
-		s.why = why
-	}
-	if limits == nil || had != nil && had[0].Confident && !limits[0].Confident {
-		return nil
-	}
-	host := l.siblings[s.key.Host]
-	if limits[0].Confident && len(host) < maxSiblings && !slices.ContainsFunc(host, func(other []call.LearnedLimit) bool { return alike(other, limits) }) {
-		l.siblings[s.key.Host] = append(host, limits)
-	}
-	return limits
-}
-
-// doubtful says whether a limit is too weak a reason to take 503s or 403s for refusals. To a steady caller, a nightly
-// outage looks just like a long window.
-func doubtful(l call.LearnedLimit) bool {
-	wait := l.Window.Seconds()
-	if l.Algorithm == call.LeakyBucket {
-		wait /= l.Capacity
-	}
-	return wait > 60 || !l.Confident && (l.Explained < 30 || 10*l.Explained < 9*l.Refusals) && !l.Borrowed
 }

@@ -6,77 +6,128 @@ import (
 
 	"ratetop/model/call"
 	"ratetop/model/engine"
+	"ratetop/model/fit"
 	"ratetop/model/limit"
 	"ratetop/model/limiter"
 )
 
-// seek tries the limits of the key's siblings, then a fit to its latest calls, then to more of them or, in case the
-// limit has changed, to fewer.
+const (
+	// A fit goes by a key's latest calls, and by more of them if those show too little.
+	maxSamples, maxLongSamples = 1 << 12, 1 << 15
+	// manyRefusals is three times what a fit needs. A limit that explains so many is no accident.
+	manyRefusals = 30
+	// recentRatio leaves the last third of the refusals, to look for a limit that has changed.
+	recentRatio = 3
+	// Two fits of one limit differ by no more than these shares.
+	alikeSize, alikeRate = 0.1, 0.03
+)
+
+// seek returns a key's limits, or nil if those that it had still hold or none is found. A check of a given limit is far
+// cheaper than a fit, so its own limits and then its siblings' come first.
 func (l *Learner) seek(k *engine.Key, refusal reply, had []call.LearnedLimit) ([]call.LearnedLimit, call.Unlearned) {
 	ev, sized := l.history.evidence(k, refusal, maxSamples)
-	l.budget -= len(ev.Samples) / checksPerFit
-	if had != nil && !ev.FromStart { // a limit that is always full no longer shows its size, so a new fit would be worse
-		if _, ok := Holds(ev, definitions(had)); ok {
-			return nil, call.NoReason
+	l.budget.spendOnCheck(ev)
+	if had != nil && !ev.FromStart { // a new fit would lack the calls that first filled the limit
+		if _, ok := fit.Holds(ev, definitions(had)); ok {
+			return l.deepen(k, refusal, ev, had), call.NoReason
 		}
 	}
-	var borrowed []call.LearnedLimit
-	for _, theirs := range l.siblings[k.Host] {
-		ev.Likely = append(ev.Likely, definitions(theirs)...)
-		if borrowed == nil && theirs[0].RefusesWith == statusOf[refusal] {
-			l.budget -= len(ev.Samples) / checksPerFit
-			borrowed = borrow(ev, theirs)
+	limits, why := l.borrow(k, ev, statusOf[refusal]), call.NoReason
+	if limits == nil || !limits[0].SureRate || had != nil {
+		ev.Likely = definitions(slices.Concat(had, slices.Concat(l.siblings[k.Host]...)))
+		var found []call.LearnedLimit
+		found, why = l.fitWidely(k, refusal, ev, had != nil)
+		if own := named(found, k, sized, statusOf[refusal]); own != nil {
+			limits = own
 		}
 	}
-	if borrowed != nil && borrowed[0].Confident && had == nil {
-		return borrowed, call.NoReason
+	if limits == nil {
+		return nil, why
 	}
-	ev.Likely = append(definitions(had), ev.Likely...)
+	for i := range limits {
+		for _, earlier := range had {
+			limits[i] = fit.KeepSize(limits[i], earlier)
+		}
+	}
+	if deeper := l.deepen(k, refusal, ev, limits); deeper != nil {
+		limits = deeper
+	}
+	return limits, call.NoReason
+}
+
+// fitWidely fits the latest calls, then more of them or, in case the limit has changed, fewer.
+func (l *Learner) fitWidely(k *engine.Key, refusal reply, ev fit.Evidence, hadLimits bool) ([]call.LearnedLimit, call.Unlearned) {
 	found, why := l.fit(ev)
-	if found == nil && len(ev.Samples) >= maxSamples && l.budget > 0 {
+	if found == nil && len(ev.Samples) >= maxSamples && l.budget.left > 0 {
 		long, _ := l.history.evidence(k, refusal, maxLongSamples)
 		long.Likely = ev.Likely
 		found, why = l.fit(long)
 	}
-	if recent, ok := latestThird(ev); ok && (why == call.NoFit || found != nil && !found[0].Confident && had != nil) && l.budget > 0 {
-		if changed, _ := l.fit(recent); len(changed) > 0 && changed[0].Confident {
+	mayHaveChanged := why == call.NoFit || found != nil && !found[0].SureRate && hadLimits
+	if recent, ok := latestRefusals(ev); ok && mayHaveChanged && l.budget.left > 0 {
+		if changed, _ := l.fit(recent); len(changed) > 0 && changed[0].SureRate {
 			found = changed
 		}
 	}
-	switch limits := named(found, k, sized, statusOf[refusal]); {
-	case limits != nil:
-		return limits, call.NoReason
-	case borrowed != nil:
-		return borrowed, call.NoReason
-	}
-	return nil, why
+	return found, why
 }
 
-func (l *Learner) fit(ev Evidence) ([]call.LearnedLimit, call.Unlearned) {
-	limits, why := Fit(ev)
-	if why == call.NoReason || why == call.NoFit { // the others are told by counting
-		l.budget -= len(ev.Samples)
+// deepen looks through all of a key's calls that are kept for the size of a bucket that its latest calls only bound.
+// It returns nil if they show no more.
+func (l *Learner) deepen(k *engine.Key, refusal reply, latest fit.Evidence, limits []call.LearnedLimit) []call.LearnedLimit {
+	if len(limits) != 1 || !limits[0].AtLeast || !limits[0].SureRate || limits[0].Confident && latest.FromStart {
+		return nil
+	}
+	all, _ := l.history.evidence(k, refusal, maxHistory)
+	l.budget.spendOnCheck(all)
+	if deeper, ok := fit.Deepen(limits[0], all); ok {
+		return []call.LearnedLimit{deeper}
+	}
+	return nil
+}
+
+func (l *Learner) fit(ev fit.Evidence) ([]call.LearnedLimit, call.Unlearned) {
+	limits, why := fit.Fit(ev)
+	if why == call.NoReason || why == call.NoFit { // other reasons are found by counting, with no search
+		l.budget.spendOnFit(ev)
 	}
 	return limits, why
 }
 
-// borrow returns a sibling's limits as the key's, if they hold for it. With many refusals they are as good as its own.
-func borrow(ev Evidence, theirs []call.LearnedLimit) []call.LearnedLimit {
-	explained, ok := Holds(ev, definitions(theirs))
-	if !ok || explained == 0 {
-		return nil
+// borrow returns the first limits of a key's siblings that hold for it. With many refusals they are as good as its own.
+func (l *Learner) borrow(k *engine.Key, ev fit.Evidence, status call.Status) []call.LearnedLimit {
+	for _, theirs := range l.siblings[k.Host] {
+		if theirs[0].RefusesWith != status {
+			continue
+		}
+		l.budget.spendOnCheck(ev)
+		explained, ok := fit.Holds(ev, definitions(theirs))
+		if !ok || explained == 0 {
+			continue
+		}
+		limits := slices.Clone(theirs)
+		for i := range limits {
+			own := &limits[i].Learned
+			own.Explained, own.Refusals = explained, countRefused(ev.Samples)
+			own.Borrowed = explained < manyRefusals
+			own.SureRate = !own.Borrowed
+			own.Confident = own.SureRate && theirs[0].Confident
+		}
+		return limits
 	}
-	limits := slices.Clone(theirs)
-	for i := range limits {
-		own := &limits[i].Learned
-		own.Explained, own.Refusals = explained, countRefused(ev.Samples)
-		own.Confident = explained >= 30
-		own.Borrowed = !own.Confident
-	}
-	return limits
+	return nil
 }
 
-func countRefused(samples []Sample) (n int) {
+// lend offers sure limits to the other keys of a host.
+func (l *Learner) lend(host string, limits []call.LearnedLimit) {
+	offered := l.siblings[host]
+	known := slices.ContainsFunc(offered, func(other []call.LearnedLimit) bool { return alike(other, limits) })
+	if limits[0].SureRate && len(offered) < maxSiblings && !known {
+		l.siblings[host] = append(offered, limits)
+	}
+}
+
+func countRefused(samples []fit.Sample) (n int) {
 	for i := range samples {
 		if samples[i].Outcome == limiter.Refused {
 			n++
@@ -85,10 +136,10 @@ func countRefused(samples []Sample) (n int) {
 	return n
 }
 
-// latestThird cuts evidence down to its last third of refusals, if those are plenty.
-func latestThird(ev Evidence) (Evidence, bool) {
-	left := countRefused(ev.Samples) / 3
-	if left < 30 {
+// latestRefusals cuts evidence down to its last third of refusals, if those are plenty.
+func latestRefusals(ev fit.Evidence) (fit.Evidence, bool) {
+	left := countRefused(ev.Samples) / recentRatio
+	if left < manyRefusals {
 		return ev, false
 	}
 	from := len(ev.Samples)
@@ -130,6 +181,6 @@ func definitions(limits []call.LearnedLimit) (defs []call.Limit) {
 func alike(a, b []call.LearnedLimit) bool {
 	return slices.EqualFunc(a, b, func(x, y call.LearnedLimit) bool {
 		return x.Algorithm == y.Algorithm && x.RefusesWith == y.RefusesWith &&
-			math.Abs(x.Capacity-y.Capacity) <= 0.1*x.Capacity && math.Abs(call.Rate(x.Limit)-call.Rate(y.Limit)) <= 0.03*call.Rate(x.Limit)
+			math.Abs(x.Capacity-y.Capacity) <= alikeSize*x.Capacity && math.Abs(call.Rate(x.Limit)-call.Rate(y.Limit)) <= alikeRate*call.Rate(x.Limit)
 	})
 }

@@ -166,3 +166,23 @@ func startingLevel(s Shape, calls []Call, loads []float64) float64 {
 	}
 	return max(math.Ceil(peak-lowest-levelError)-peak, 0)
 }
+
+// Rises returns how far a bucket's level rose before the first refusal, and how far at most after one. The bucket is at
+// least as large as either. Each refusal starts the count anew, so an error in the rate does not add up.
+func (t *Trace) Rises(drain float64) (first, later float64) {
+	highest := &first
+	level, last := 0.0, t.Calls[0].At
+	for _, c := range t.Calls {
+		level = max(level-drain*(c.At-last), 0)
+		last = c.At
+		switch c.Outcome {
+		case Accepted:
+			level++
+			*highest = max(*highest, level)
+		case Refused:
+			level, highest = 0, &later
+		case RefusedOtherwise:
+		}
+	}
+	return first, later
+}

@@ -153,3 +153,10 @@ func TestWholeSecondsTellWhetherARateFits(t *testing.T) {
 		}
 	}
 }
+
+func TestRisesStartAnewAtEachRefusal(t *testing.T) {
+	first, later := traceOf(callsAt(t, "0 9 9 9 9.5 9.5o 9.5x 10 10 10x 11 11x")).Rises(1)
+	if first != 3.5 || later != 2 {
+		t.Errorf("got %v and %v, want 3.5 and 2", first, later)
+	}
+}

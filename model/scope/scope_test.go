@@ -210,8 +210,9 @@ func TestALateMergeAppliesFromThenOn(t *testing.T) {
 	}
 	s := e.Snapshot(time.Time{})
 	i := slices.IndexFunc(s.Keys, func(k *snapshot.Key) bool { return len(k.Credentials) == 2 })
-	if i < 0 || s.Keys[i].Calls < 180 || s.Total.Calls != 70_200 || !s.Knowledge.Late {
-		t.Errorf("keys of %v credentials, %d calls, late: %v", credentialCounts(s), s.Total.Calls, s.Knowledge.Late)
+	_, late := e.SecondReading()
+	if i < 0 || s.Keys[i].Calls < 180 || s.Total.Calls != 70_200 || !late {
+		t.Errorf("keys of %v credentials, %d calls, late: %v", credentialCounts(s), s.Total.Calls, late)
 	}
 }
 

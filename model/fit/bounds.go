@@ -1,4 +1,4 @@
-package learn
+package fit
 
 import (
 	"math"
@@ -290,7 +290,8 @@ func (b bounds) describe(t *trace) call.LearnedLimit {
 	plain := b.luckyShuffles == 0 && b.Disorder == 0 && b.InUse != t.FromStart && b.Size >= minSureSize
 	narrow := b.rates[1] <= rate*(1+maxRateDoubt) && rate <= b.leastIfDisordered*maxRateError
 	disputed := hasReadings(t.Evidence) // or the fit to them would have found it
-	l.Confident = plain && narrow && !disputed && t.spanOf(t.spells) >= max(l.Window.Seconds(), minCoarseWindow)
+	l.AtLeast = b.Size != t.Size && t.secondsFitDeeper(b.Size)
+	t.setConfidence(&l, plain && narrow && !disputed && t.spanOf(t.spells) >= max(l.Window.Seconds(), minCoarseWindow))
 	return l
 }
 

@@ -1,4 +1,4 @@
-package learn
+package fit
 
 import (
 	"cmp"
@@ -14,6 +14,7 @@ type trace struct {
 	timing timing
 	spells []int   // the index of each spell's first refusal
 	takes  float64 // the mean duration of the accepted calls
+	coarse int     // how many calls have a time in whole seconds
 	timed  bool    // most accepted calls have a duration
 }
 
@@ -32,10 +33,11 @@ func place(e Evidence, how timing) *trace {
 	t.Trace = limiter.Trace{Origin: e.Samples[0].End, Calls: make([]limiter.Call, n), Loads: make([]float64, n)}
 	for i, s := range e.Samples {
 		t.Calls[i] = limiter.Call{End: s.End.Sub(t.Origin).Seconds(), Sample: int32(i), Outcome: s.Outcome}
+		if s.Coarse {
+			t.coarse++
+		}
 	}
-	if e.CoarseTime {
-		spread(t.Calls)
-	}
+	t.spread()
 	timedLead := 0
 	for i, s := range e.Samples {
 		c := &t.Calls[i]
@@ -88,19 +90,25 @@ func rank(c limiter.Call) float64 {
 	return c.At + instant
 }
 
-// spread deals the calls of each whole second evenly over it.
-func spread(calls []limiter.Call) {
-	for len(calls) > 0 {
-		n := 1
-		for n < len(calls) && calls[n].End == calls[0].End {
-			n++
+// spread deals the calls that have a time in whole seconds evenly over their second. They must be in the log's order.
+func (t *trace) spread() {
+	for first := 0; first < len(t.Samples) && t.coarse > 0; {
+		next, n := first, 0
+		for ; next < len(t.Samples) && t.Samples[next].End == t.Samples[first].End; next++ {
+			if t.Samples[next].Coarse {
+				n++
+			}
 		}
-		for i := range n {
-			calls[i].End += (float64(i) + 0.5) / float64(n)
+		for dealt := 0; first < next; first++ {
+			if t.Samples[first].Coarse {
+				t.Calls[first].End += float64(2*dealt+1) / float64(2*n)
+				dealt++
+			}
 		}
-		calls = calls[n:]
 	}
 }
+
+func (t *trace) mostlyCoarse() bool { return 2*t.coarse > len(t.Calls) }
 
 func (t *trace) index() {
 	t.Count()
@@ -159,7 +167,7 @@ func (t *trace) timings() []timing {
 	switch {
 	case t.timed:
 		return []timing{{}, {refusedAtEnd: true}}
-	case t.CoarseTime:
+	case t.mostlyCoarse():
 		return []timing{{}}
 	}
 	return untimedTimings
@@ -185,14 +193,17 @@ var (
 	untimedPrecision = precision{usual: 0.06, worst: 0.1}
 )
 
+// precision is the mean over the calls, where only some have a time in whole seconds.
 func (t *trace) precision() precision {
-	switch {
-	case t.CoarseTime:
-		return coarsePrecision
-	case t.timed:
-		return timedPrecision
+	fine := timedPrecision
+	if !t.timed {
+		fine = precision{untimedPrecision.usual, untimedPrecision.worst + t.timing.lag/2}
 	}
-	return precision{untimedPrecision.usual, untimedPrecision.worst + t.timing.lag/2}
+	coarse := float64(t.coarse) / float64(len(t.Calls))
+	return precision{
+		usual: coarse*coarsePrecision.usual + (1-coarse)*fine.usual,
+		worst: coarse*coarsePrecision.worst + (1-coarse)*fine.worst,
+	}
 }
 
 // withOutcomes returns the trace with other outcomes for its refusals.

@@ -1,4 +1,4 @@
-package learn
+package fit
 
 import (
 	"cmp"
@@ -9,8 +9,8 @@ import (
 	"ratetop/model/limiter"
 )
 
-// A fit is the candidate that a search chose.
-type fit struct {
+// A choice is the candidate that a search chose.
+type choice struct {
 	candidate
 	by    criterion
 	ties  []candidate // those that fit about as well, itself included
@@ -38,9 +38,9 @@ const (
 const day = 24 * 3600 // in seconds
 
 // choose narrows the candidates that tie by what else is known, and takes the safest.
-func (s *search) choose() fit {
+func (s *search) choose() choice {
 	t := s.trace
-	f := fit{candidate: s.best, by: s.by}
+	f := choice{candidate: s.best, by: s.by}
 	if s.best.score > maxScore {
 		return f
 	}
@@ -48,7 +48,7 @@ func (s *search) choose() fit {
 	// Each refusal pins the level of a bucket that counts them, which hides a drain too slow for the accepted calls.
 	leastDrain := s.leastDrain()
 	ties = keep(ties, func(c candidate) bool {
-		return c.Algorithm != call.LeakyBucket || c.Counting != limiter.CountsAll || c.Drain >= leastDrain
+		return !c.pinned() || c.Drain >= leastDrain
 	})
 	least, _ := extent(ties, func(c candidate) float64 { return c.errors })
 	ties = keep(ties, func(c candidate) bool { return c.errors <= tieErrorRatio*least+tieErrorMargin })
@@ -64,6 +64,48 @@ func (s *search) choose() fit {
 	f.candidate = safest(equals)
 	f.check = f.trace.judge([]candidate{f.candidate}, lenient)
 	return f
+}
+
+// maxRateSpread is the ratio within which the rate of a doubtful limit must be known, to be told at all.
+const maxRateSpread = 1.2
+
+// chooseByRefusals is choose, wary of the shapes that absorb rough times and missing calls at nearly any rate. Unless
+// such a limit is sure, any other is better. With no other, its rate needs more to go on than its score.
+func (s *search) chooseByRefusals() choice {
+	f := s.choose()
+	if !f.flexible() || !f.usable() {
+		return f
+	}
+	l := describe([]choice{f})[0]
+	if l.SureRate {
+		return f
+	}
+	others := *s
+	others.candidates = slices.DeleteFunc(slices.Clone(s.candidates), candidate.flexible)
+	if len(others.candidates) > 0 {
+		others.best = slices.MinFunc(others.candidates, func(a, b candidate) int { return cmp.Compare(a.score, b.score) })
+		if other := others.choose(); other.usableAlone() && !vague(describe([]choice{other})[0]) {
+			return other
+		}
+	}
+	doubtful := vague(l)
+	if f.pinned() {
+		doubtful = f.score > confidentScore || f.Drain > maxRateSpread*s.leastDrain()
+	}
+	if doubtful {
+		f.score = chanceScore
+	}
+	return f
+}
+
+func vague(l call.LearnedLimit) bool { return l.RateRange[1] > maxRateSpread*l.RateRange[0] }
+
+// flexible is true of a pinned bucket, and of a weighted window, whose fading suits most ways of refilling.
+func (c candidate) flexible() bool { return c.pinned() || c.Algorithm == call.WeightedWindow }
+
+// pinned is true of a bucket that counts refusals, since each of them sets its level.
+func (c candidate) pinned() bool {
+	return c.Algorithm == call.LeakyBucket && c.Counting == limiter.CountsAll
 }
 
 // keep returns the candidates that pass a test, or all of them if none does.
@@ -133,22 +175,40 @@ func extent(all []candidate, of func(candidate) float64) (low, high float64) {
 }
 
 // usable says whether a fit to refusals is worth telling of.
-func (f fit) usable() bool { return f.score <= maxScore && f.check.holds(roughly) }
+func (f choice) usable() bool { return f.score <= maxScore && f.check.holds(roughly) }
+
+// usableAlone is usable for the only limit, where no other accounts for spells that begin at odd loads.
+func (f choice) usableAlone() bool {
+	switch {
+	case !f.usable():
+		return false
+	case f.Window == 0:
+		return true
+	case f.InUse && f.trace.FromStart && len(f.knownSpells()) <= minSpells:
+		return false // its start is chosen to suit a spell, so it needs one more
+	}
+	return f.missingShare() <= maxMissing
+}
+
+// knownSpells are those whose loads do not depend on calls before the trace.
+func (f choice) knownSpells() []int {
+	first, _ := slices.BinarySearch(f.trace.spells, f.trace.FirstKnown(f.Shape))
+	return f.trace.spells[first:]
+}
 
 // confident says whether the fit is close, seen often enough, and alone in its rate.
-func (f fit) confident(rates [2]float64) bool {
+func (f choice) confident(rates [2]float64) bool {
 	t := f.trace
 	if rates[0] < f.rate()*(1-maxRateDoubt) || rates[1] > f.rate()*(1+maxRateDoubt) {
 		return false
 	}
-	if t.CoarseTime && f.Window > 0 && f.Window < minCoarseWindow {
+	if t.mostlyCoarse() && f.Window > 0 && f.Window < minCoarseWindow {
 		return false
 	}
 	if f.by == byReadings {
 		return f.score <= confidentReadingScore
 	}
-	first, _ := slices.BinarySearch(t.spells, t.FirstKnown(f.Shape))
-	spells := t.spells[first:]
+	spells := f.knownSpells()
 	if f.Counting == limiter.CountsAll && len(spells) < 2*minSpells {
 		return false // only the first refusal of a spell says much
 	}
@@ -158,7 +218,7 @@ func (f fit) confident(rates [2]float64) bool {
 }
 
 // describe turns fits into limits.
-func describe(fits []fit) []call.LearnedLimit {
+func describe(fits []choice) []call.LearnedLimit {
 	limits := make([]call.LearnedLimit, len(fits))
 	for i, f := range fits {
 		l := &limits[i]
@@ -176,7 +236,8 @@ func describe(fits []fit) []call.LearnedLimit {
 		}
 		slices.Sort(l.AlsoFits)
 		rivalled := len(l.AlsoFits) > 0 && (f.Algorithm == call.Concurrency || slices.Contains(l.AlsoFits, call.Concurrency))
-		l.Confident = !rivalled && f.confident(l.RateRange)
+		l.AtLeast = f.trace.fitsDeeper(f.candidate, l.RateRange[0])
+		f.trace.setConfidence(l, !rivalled && f.confident(l.RateRange))
 	}
 	return limits
 }

@@ -1,7 +1,6 @@
-package learn
+package fit
 
 import (
-	"flag"
 	"math"
 	"math/rand/v2"
 	"reflect"
@@ -12,8 +11,6 @@ import (
 	"ratetop/model/call"
 	"ratetop/model/limiter"
 )
-
-var draws = flag.Int("draws", 40, "how many logs of each kind the property tests draw")
 
 var allAlgorithms = []call.Algorithm{call.LeakyBucket, call.FixedWindow, call.SlidingWindow, call.WeightedWindow, call.Concurrency}
 
@@ -27,9 +24,9 @@ func isFound(got, want call.Limit) bool {
 	return rateWithin(got, want, 0.05) && math.Abs(got.Capacity-want.Capacity) <= max(2, 0.15*want.Capacity)
 }
 
-// isShallower is the best that can be had of a bucket that the log never shows empty.
-func isShallower(got, want call.Limit) bool {
-	return got.Algorithm == call.LeakyBucket && want.Algorithm == call.LeakyBucket && rateWithin(got, want, 0.05) && got.Capacity < want.Capacity
+// isLowerBound is the best that can be had of a bucket that the log never shows empty.
+func isLowerBound(got call.LearnedLimit, want call.Limit) bool {
+	return got.AtLeast && want.Algorithm == call.LeakyBucket && rateWithin(got.Limit, want, 0.05) && got.Capacity < want.Capacity
 }
 
 func plainLimits(limits []call.LearnedLimit) (plain []call.Limit) {
@@ -40,9 +37,10 @@ func plainLimits(limits []call.LearnedLimit) (plain []call.Limit) {
 }
 
 func TestFitFindsTheLimitOrAbstains(t *testing.T) {
+	t.Parallel()
 	for _, a := range allAlgorithms {
 		t.Run(a.String(), func(t *testing.T) {
-			var enough, found, confident, abstained, held int
+			var enough, found, confident, abstained, held, wrong int
 			for i := range *draws {
 				r := seeded(int(a), i)
 				s := drawScenario(r, a)
@@ -64,27 +62,29 @@ func TestFitFindsTheLimitOrAbstains(t *testing.T) {
 				}
 				for _, l := range limits {
 					switch {
-					case isFound(l.Limit, s.limits[0]) || s.midway && isShallower(l.Limit, s.limits[0]):
+					case isFound(l.Limit, s.limits[0]) || s.midway && isLowerBound(l, s.limits[0]):
 						found++
 						if l.Confident {
 							confident++
 						}
 					case l.Confident && !rateWithin(l.Limit, s.limits[0], 0.15):
-						t.Errorf("draw %d: confident of %s for %v", i, limitText(l.Limit), s)
+						wrong++
+						t.Logf("draw %d: confident of %s for %v", i, limitText(l.Limit), s)
 					default:
 						t.Logf("draw %d: %s of %d for %v", i, limitText(l.Limit), len(limits), s)
 					}
 				}
 			}
-			t.Logf("of %d with enough refusals: %d found, %d of them confident, %d with no fit; the true limit holds in %d", enough, found, confident, abstained, held)
-			if 2*enough < *draws || 3*found < 2*enough || 2*confident < enough || 10*held < 8*enough {
-				t.Error("too few")
+			checkManual(t, "`"+a.String()+"`", *draws, atLeast(enough), atLeast(found), atLeast(confident), atMost(abstained), never(wrong))
+			if 10*held < 8*enough {
+				t.Error("the true limit seldom holds")
 			}
 		})
 	}
 }
 
-func TestFitIsNeverConfidentWithoutALimitToSee(t *testing.T) {
+func TestFitDoesNotInventALimit(t *testing.T) {
+	t.Parallel()
 	kinds := []struct {
 		name   string
 		change func(*rand.Rand, *scenario)
@@ -93,7 +93,7 @@ func TestFitIsNeverConfidentWithoutALimitToSee(t *testing.T) {
 			share := 0.05 + r.Float64()/2
 			s.limits, s.refuses = nil, func(float64) bool { return r.Float64() < share }
 		}},
-		{"overload", func(r *rand.Rand, s *scenario) {
+		{"one overload", func(r *rand.Rand, s *scenario) {
 			from, lasts, share := 0.8*r.Float64()*s.seconds, (0.05+r.Float64()/4)*s.seconds, oneOf(r, 1, 0.9, 0.6)
 			s.limits, s.refuses = nil, func(at float64) bool { return at > from && at < from+lasts && r.Float64() < share }
 		}},
@@ -107,26 +107,22 @@ func TestFitIsNeverConfidentWithoutALimitToSee(t *testing.T) {
 	}
 	for k, kind := range kinds {
 		t.Run(kind.name, func(t *testing.T) {
-			told := 0
+			var doubtful, confident int
 			for i := range *draws {
 				r := seeded(10+k, i)
 				s := drawScenario(r, oneOf(r, allAlgorithms...))
 				s.headers = false
 				kind.change(r, &s)
 				limits, _ := Fit(s.play(r))
-				if limits != nil {
-					told++
-				}
-				for _, l := range limits {
-					if l.Confident {
-						t.Errorf("draw %d: confident of %s for %v", i, limitText(l.Limit), s)
-					}
+				switch {
+				case slices.ContainsFunc(limits, func(l call.LearnedLimit) bool { return l.Confident }):
+					confident++
+					t.Logf("draw %d: confident of %v for %v", i, plainLimits(limits), s)
+				case limits != nil:
+					doubtful++
 				}
 			}
-			t.Logf("%d of %d got a limit", told, *draws)
-			if 4*told > *draws {
-				t.Error("too many")
-			}
+			checkManual(t, kind.name, *draws, atMost(doubtful), never(confident))
 		})
 	}
 }
@@ -144,6 +140,7 @@ func steady(rate, seconds float64, limits ...call.Limit) scenario {
 }
 
 func TestFitFindsTwoLimits(t *testing.T) {
+	t.Parallel()
 	found, pairs := 0, *draws/2
 	for i := range pairs {
 		r := seeded(20, i)
@@ -164,10 +161,7 @@ func TestFitFindsTwoLimits(t *testing.T) {
 			}
 		}
 	}
-	t.Logf("both found in %d of %d", found, pairs)
-	if 2*found < pairs {
-		t.Error("too few")
-	}
+	checkManual(t, "a bucket in front of a window", pairs, atLeast(found))
 }
 
 func TestStrayRefusalsDoNotHideALimit(t *testing.T) {
@@ -264,7 +258,7 @@ func TestARateRangeLeavesOutDrainsTooSlowForTheAcceptedCalls(t *testing.T) {
 	tooSlow := s.best
 	tooSlow.Counting, tooSlow.Drain = limiter.CountsAll, 3
 	s.candidates = append(s.candidates, tooSlow)
-	if got := describe([]fit{s.choose()})[0]; got.RateRange[0] < 4.75 || !isFound(got.Limit, truth) {
+	if got := describe([]choice{s.choose()})[0]; got.RateRange[0] < 4.75 || !isFound(got.Limit, truth) {
 		t.Errorf("got %s with rates %v, want %s", limitText(got.Limit), got.RateRange, limitText(truth))
 	}
 }
@@ -313,13 +307,13 @@ func FuzzFit(f *testing.F) {
 	f.Add(slices.Repeat([]byte{0, 0, 0, 0, 0, 0, 0, 1}, 30), uint8(0))
 	f.Add(slices.Repeat([]byte{9, 1, 5, 0, 9, 1, 9, 0, 200, 200, 1, 1, 127, 9, 0, 2}, 30), uint8(15))
 	f.Fuzz(func(t *testing.T, data []byte, flags uint8) {
-		e := Evidence{CoarseTime: flags&1 != 0, FromStart: flags&2 != 0, Size: float64(flags & 4), Window: time.Duration(flags&8) * time.Second}
+		e := Evidence{FromStart: flags&2 != 0, Size: float64(flags & 4), Window: time.Duration(flags&8) * time.Second}
 		at := epoch
 		for ; len(data) >= 4; data = data[4:] {
 			gap := time.Duration(int8(data[0]))
 			at = at.Add(gap * gap * gap * time.Millisecond)
 			lasts := time.Duration(int8(data[1])) * 100 * time.Millisecond
-			e.Samples = append(e.Samples, Sample{at, lasts, lasts, float32(int8(data[2])), float32(data[2]), limiter.Outcome(data[3] % 3)})
+			e.Samples = append(e.Samples, Sample{at, lasts, lasts, float32(int8(data[2])), float32(data[2]), limiter.Outcome(data[3] % 3), data[3] / 64, flags&1 != 0 && data[3] < 200})
 		}
 		limits, reason := Fit(e)
 		if (reason == call.NoReason) != (len(limits) > 0) || slices.ContainsFunc(limits, func(l call.LearnedLimit) bool { return !call.Defined(l.Limit) }) {

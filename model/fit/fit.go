@@ -1,7 +1,23 @@
-// Package learn fits limiters to which calls were accepted and which were refused.
-package learn
+// Package fit finds the limiter that would have refused the calls that were refused, and only those. It is pure: the
+// same evidence gives the same limits. Package learn decides when to fit, and to which calls.
+//
+// Fit costs hundreds of passes over the calls; Holds and Deepen cost a few. A fit has these steps:
+//
+//  1. Place each call at the time when the limiter decided it (trace.go). A log does not say when that was, so several
+//     timings are tried. Calls that are logged in whole seconds are spread evenly over their second.
+//  2. Measure the load that each call met under a shape: an algorithm with a rate or a window (search.go).
+//  3. Score the whole capacity that best splits accepted calls from refused ones (score.go). Where headers state the
+//     use, loads are held against those readings instead (headers.go).
+//  4. Choose among the candidates that tie, by what else is known, and judge the choice (choose.go, holds.go).
+//  5. Ask whether calls are missing (missing.go), and whether the log shows a bucket's size (size.go).
+//
+// Where one limit leaves refusals unexplained, those that it explains alone are set aside and the rest are fitted.
+// Even spreading hides a bucket that holds about a second's calls or less, so a log of whole seconds is also held
+// against what it tells for certain: each line's second, and their order (bounds.go).
+package fit
 
 import (
+	"slices"
 	"time"
 
 	"ratetop/model/call"
@@ -16,13 +32,14 @@ type Sample struct {
 	Used     float32       // what its reply stated of the limit that Evidence.Size is of, or Unknown
 	Reset    float32       // and the seconds to that limit's reset, or Unknown
 	Outcome  limiter.Outcome
+	Job      uint8 // tells the key's jobs apart; two may share a number
+	Coarse   bool  // End is a whole second, cut down from the true time
 }
 
 // Evidence is what a fit goes by.
 type Evidence struct {
-	Samples    []Sample // by their end
-	CoarseTime bool     // times are whole seconds
-	FromStart  bool     // the first sample is the first of the log; else the limit may be in use by then
+	Samples   []Sample // by their end
+	FromStart bool     // the first sample is the first of the log; else the limit may be in use by then
 
 	// What headers state of a limit whose algorithm they leave open; zero when they do not.
 	Size   float64
@@ -53,6 +70,9 @@ const (
 // Fit returns the one or two limits that explain the refusals, or why there is none.
 func Fit(e Evidence) ([]call.LearnedLimit, call.Unlearned) {
 	reason := shortage(e.Samples, minSpells)
+	if reason == call.NoReason && errorsOnlyShare(e.Samples) > maxErrorsOnly {
+		reason = call.TooFewAccepted
+	}
 	if reason != call.NoReason && !hasReadings(e) {
 		return nil, reason
 	}
@@ -63,7 +83,7 @@ func Fit(e Evidence) ([]call.LearnedLimit, call.Unlearned) {
 	if reason != call.NoReason {
 		return nil, reason
 	}
-	if t.CoarseTime {
+	if t.coarse == len(t.Calls) {
 		if b, ok := boundBucket(e); ok {
 			return fitWithBounds(t, b)
 		}
@@ -109,21 +129,21 @@ func shortage(samples []Sample, leastSpells int) call.Unlearned {
 }
 
 // fitReadings finds the limit whose use the headers state, and a second one if that leaves refusals unexplained.
-func fitReadings(t *trace) []fit {
+func fitReadings(t *trace) []choice {
 	if !hasReadings(t.Evidence) {
 		return nil
 	}
 	stated := searchAll(t, byReadings).choose()
-	if stated.score > maxReadingScore {
+	if stated.score > maxReadingScore || stated.endsBeforeReset() && !describe([]choice{stated})[0].SureRate {
 		return nil
 	}
 	rest := stated.trace.without(stated.candidate).retimed(timing{})
 	if shortage(rest.Samples, minSpells) == call.NoReason {
 		if other := searchAll(rest, byRefusals).choose(); other.usable() && distinct(stated, other) {
-			return []fit{stated, other}
+			return []choice{stated, other}
 		}
 	}
-	return []fit{stated}
+	return []choice{stated}
 }
 
 // fitWithBounds takes the bucket that whole seconds bound, unless a fit to evenly spread calls knows more: of a window,
@@ -135,50 +155,63 @@ func fitWithBounds(t *trace, b bounds) ([]call.LearnedLimit, call.Unlearned) {
 		return nil, call.NoFit
 	}
 	limits := describe(fits)
-	if len(fits) > 1 || len(fits) == 1 && outranks(fits[0], limits[0].Confident, b, bucket.Confident) {
+	if len(fits) > 1 || len(fits) == 1 && outranks(fits[0], limits[0].SureRate, b, bucket.SureRate) {
 		return limits, call.NoReason
+	}
+	if len(fits) == 1 && rivals(fits[0], b) {
+		return nil, call.NoFit
 	}
 	return []call.LearnedLimit{bucket}, call.NoReason
 }
 
 // fitSpread is fitRefusals, cut short where the bounds already explain the log.
-func fitSpread(t *trace, b bounds) []fit {
+func fitSpread(t *trace, b bounds) []choice {
 	if !b.beatsChance() {
 		return fitRefusals(t)
 	}
 	s := newSearch(t, byRefusals, b.InUse)
 	s.bounded = true
 	if one := s.run().choose(); one.usable() {
-		return []fit{one}
+		return []choice{one}
 	}
 	return nil
 }
 
-func outranks(spread fit, spreadIsSure bool, b bounds, boundsAreSure bool) bool {
+func outranks(spread choice, spreadIsSure bool, b bounds, boundsAreSure bool) bool {
 	if spread.Algorithm != call.LeakyBucket {
 		return spreadIsSure || spread.errors == 0 && spread.rate() >= b.rates[0]
 	}
 	return spreadIsSure && !boundsAreSure && (b.Disorder > 0 || spread.rate() < b.rates[0])
 }
 
+// rivals says whether a window explains the log cleanly at a far lower rate than the bounds, so that neither is known.
+func rivals(spread choice, b bounds) bool {
+	return spread.Window > 0 && spread.score <= cleanScore && maxRateSpread*spread.rate() < b.rates[0]
+}
+
 // fitRefusals finds one limit, or two where they fit far better.
-func fitRefusals(t *trace) []fit {
+func fitRefusals(t *trace) []choice {
 	s := searchAll(t, byRefusals)
-	one := s.choose()
-	enough := one.usable() && one.Counting != limiter.CountsAll && one.check.holds(closely) && one.check.refusals-one.check.explained < minRefusals
+	one := s.chooseByRefusals()
+	enough := one.usableAlone() && one.Counting != limiter.CountsAll && one.check.holds(closely) && one.check.refusals-one.check.explained < minRefusals
 	if !enough && !s.clean() {
-		if two := fitPair(s); two != nil && max(two[0].score, two[1].score) < one.score/pairGain {
+		if two := fitPair(s); two != nil && max(two[0].score, two[1].score) < one.score/pairGain && credible(two) {
 			return two
 		}
 	}
-	if !one.usable() {
+	if !one.usableAlone() {
 		return nil
 	}
-	return []fit{one}
+	return []choice{one}
+}
+
+// credible is false for two windows that are both in doubt. One window with calls missing passes for such a pair.
+func credible(two []choice) bool {
+	return two[0].Window == 0 || two[1].Window == 0 || slices.ContainsFunc(describe(two), func(l call.LearnedLimit) bool { return l.SureRate })
 }
 
 // fitPair looks for two limits, if anything explains some refusals alone.
-func fitPair(s *search) []fit {
+func fitPair(s *search) []choice {
 	if s.partial.alone < minPairAlone && s.best.score > hopelessScore {
 		return nil
 	}
@@ -189,7 +222,7 @@ func fitPair(s *search) []fit {
 }
 
 // fitPairFrom sets aside the refusals that one candidate explains alone and fits the rest, then does the reverse.
-func fitPairFrom(s *search, first candidate) []fit {
+func fitPairFrom(s *search, first candidate) []choice {
 	if first.alone < minPairFirst {
 		return nil
 	}
@@ -217,13 +250,13 @@ func fitPairFrom(s *search, first candidate) []fit {
 		return nil
 	}
 	if a.capacity > b.capacity {
-		return []fit{b, a}
+		return []choice{b, a}
 	}
-	return []fit{a, b}
+	return []choice{a, b}
 }
 
 // distinct says whether each of two limits holds back what the other allows. If not, they are one limit and its noise.
-func distinct(a, b fit) bool {
+func distinct(a, b choice) bool {
 	if a.Algorithm == call.Concurrency || b.Algorithm == call.Concurrency {
 		return a.Algorithm != b.Algorithm
 	}

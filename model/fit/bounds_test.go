@@ -1,4 +1,4 @@
-package learn
+package fit
 
 import (
 	"math/rand/v2"
@@ -12,17 +12,17 @@ import (
 
 // A pool is four workers that back off with jitter when they are refused, as a server logs them in whole seconds.
 type pool struct {
-	limit call.Limit
-	lots  int     // with a pause after each
-	takes float64 // the mean seconds of an accepted call
+	limit   call.Limit
+	batches int     // with a pause after each
+	takes   float64 // the mean seconds of an accepted call
 }
 
 func (p pool) play(r *rand.Rand) Evidence {
 	rate, lim := call.Rate(p.limit), limiter.NewExact(p.limit)
 	began := epoch.Add(call.Seconds(1e5 * r.Float64()))
 	var samples []Sample
-	for range p.lots {
-		orders := int(p.limit.Capacity + 13*rate/float64(p.lots))
+	for range p.batches {
+		orders := int(p.limit.Capacity + 13*rate/float64(p.batches))
 		next, tries := []float64{0, 0, 0, 0}, []int{0, 0, 0, 0}
 		var at float64
 		for orders > 0 {
@@ -49,8 +49,8 @@ func (p pool) play(r *rand.Rand) Evidence {
 	return scenario{view: "coarse"}.log(samples)
 }
 
-func drawPool(r *rand.Rand, leastSize, mostSize, lots int) pool {
-	return pool{limit: bucket(float64(leastSize+r.IntN(mostSize-leastSize+1)), 2+18*r.Float64()), lots: lots}
+func drawPool(r *rand.Rand, leastSize, mostSize, batches int) pool {
+	return pool{limit: bucket(float64(leastSize+r.IntN(mostSize-leastSize+1)), 2+18*r.Float64()), batches: batches}
 }
 
 func TestTheTrueBucketFitsItsWholeSeconds(t *testing.T) {
@@ -69,25 +69,25 @@ func TestTheTrueBucketFitsItsWholeSeconds(t *testing.T) {
 
 // What-if paces at the lower end of the range, so that must hardly ever be above the true rate, and seldom far below it.
 func TestWholeSecondsBoundTheRate(t *testing.T) {
+	t.Parallel()
 	for k, c := range []struct {
-		name                      string
-		leastSize, mostSize, lots int
-		leastClose                float64 // the share of draws whose range starts within 1.2 times of the rate
+		name                         string
+		leastSize, mostSize, batches int
 	}{
-		{"size 1, steady", 1, 1, 1, 0},
-		{"size 1, in lots", 1, 1, 4, 0},
-		{"size 2, steady", 2, 2, 1, 0.6},
-		{"size 2, in lots", 2, 2, 4, 0.6},
-		{"size 3 to 10, steady", 3, 10, 1, 0.85},
-		{"size 3 to 10, in lots", 3, 10, 4, 0.85},
-		{"size 11 to 31, steady", 11, 31, 1, 0.95},
-		{"size 11 to 31, in lots", 11, 31, 4, 0.95},
+		{"1, steady", 1, 1, 1},
+		{"1, in batches", 1, 1, 4},
+		{"2, steady", 2, 2, 1},
+		{"2, in batches", 2, 2, 4},
+		{"3 to 10, steady", 3, 10, 1},
+		{"3 to 10, in batches", 3, 10, 4},
+		{"11 to 31, steady", 11, 31, 1},
+		{"11 to 31, in batches", 11, 31, 4},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			var told, near, above int
 			for i := range *draws {
 				r := seeded(31+k, i)
-				p := drawPool(r, c.leastSize, c.mostSize, c.lots)
+				p := drawPool(r, c.leastSize, c.mostSize, c.batches)
 				limits, _ := Fit(p.play(r))
 				if limits == nil {
 					continue
@@ -105,15 +105,13 @@ func TestWholeSecondsBoundTheRate(t *testing.T) {
 					near++
 				}
 			}
-			t.Logf("of %d: %d got a limit; its range starts within 1.2 times below the rate in %d, and above it in %d", *draws, told, near, above)
-			if 2*told < *draws || float64(near) < c.leastClose*float64(*draws) || 40*above > *draws {
-				t.Error("too few are close, or too many above")
-			}
+			checkManual(t, c.name, *draws, atLeast(told), atLeast(near), never(above))
 		})
 	}
 }
 
 func TestWholeSecondsAreNeverSureOfAWrongBucket(t *testing.T) {
+	t.Parallel()
 	for i := range 2 * *draws {
 		r := seeded(40, i)
 		p := drawPool(r, 1, 31, oneOf(r, 1, 4))

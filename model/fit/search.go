@@ -1,4 +1,4 @@
-package learn
+package fit
 
 import (
 	"cmp"
@@ -59,7 +59,7 @@ const (
 	perfectScore     = cleanScore / 10 // it has nothing to gain
 	retimeScoreRatio = 4               // a candidate so far behind the best, beyond maxScore, does not catch up
 	retimeGain       = 0.9             // a score above this share of the former one is noise
-	shortLag         = 0.05            // once a longer lag gains nothing, still longer ones are not tried
+	shortLag         = 0.05            // once a longer lag gains nothing, only a near miss tries still longer ones
 )
 
 // retime gives the best candidates a second chance under the other timings, and keeps those that gain by it.
@@ -96,12 +96,17 @@ func (s *search) retime() *search {
 				again[i] = s.bestBucket
 			}
 		}
-		if !gained && how.lag > shortLag {
+		if !gained && how.lag > shortLag && !s.nearMiss() {
 			break
 		}
 	}
 	s.trace = plain
 	return s
+}
+
+// nearMiss says whether the best candidate passes, yet gets too many calls wrong to be sure of.
+func (s *search) nearMiss() bool {
+	return s.by == byRefusals && s.best.score <= confidentScore && !s.best.trace.judge([]candidate{s.best}, strict).holds(closely)
 }
 
 func newSearch(t *trace, by criterion, inUse bool) *search {
@@ -280,20 +285,30 @@ func (s *search) leastDrain() (drain float64) {
 	const (
 		starts = 16  // each costs a pass over the calls after it
 		room   = 1.5 // the calls that may still fit after a refusal or a rounded reading
+		// A few misplaced calls give a short stretch any rate, so the rate is also taken over so many seconds more.
+		// If that is lower by maxBurstRatio, it is the better one.
+		handicap, maxBurstRatio = 2, 1.3
 	)
 	t := s.trace
 	accepted, slack := t.Counts[limiter.CountsAccepted], 2*t.Jitter
+	var steady float64
 	raise := func(from int, rise func(to limiter.Call) float64) {
 		for i := from + 1; i < len(t.Calls); i++ {
 			drained, took := accepted[i+1]-accepted[from+1]-rise(t.Calls[i]), t.Calls[i].At-t.Calls[from].At+slack
 			if drained > drain*took {
 				drain = drained / took
 			}
+			if drained > steady*(took+handicap) {
+				steady = drained / (took + handicap)
+			}
 		}
 	}
 	if s.by == byRefusals {
 		for i := 0; i < len(t.spells); i += len(t.spells)/starts + 1 {
 			raise(t.spells[i], func(limiter.Call) float64 { return room })
+		}
+		if drain > maxBurstRatio*steady {
+			return steady
 		}
 		return drain
 	}

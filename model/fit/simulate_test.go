@@ -1,4 +1,4 @@
-package learn
+package fit
 
 import (
 	"cmp"
@@ -200,6 +200,7 @@ func (s scenario) log(samples []Sample) Evidence {
 	}
 	for i := range samples {
 		samples[i].End -= samples[i].End % grain
+		samples[i].Coarse = s.view == "coarse"
 		if s.view != "timed" {
 			samples[i].Duration = call.Unknown
 		}
@@ -207,7 +208,7 @@ func (s scenario) log(samples []Sample) Evidence {
 	if s.midway {
 		samples = samples[len(samples)/5:]
 	}
-	e := Evidence{Samples: samples[:min(len(samples), 4096)], CoarseTime: s.view == "coarse", FromStart: !s.midway}
+	e := Evidence{Samples: samples[:min(len(samples), 4096)], FromStart: !s.midway}
 	if s.headers {
 		e.Size = s.limits[0].Capacity
 	}

@@ -1,4 +1,4 @@
-package learn
+package fit
 
 import (
 	"math"
@@ -76,11 +76,7 @@ func (t *trace) scoreReadings(s limiter.Shape, from, n int) candidate {
 
 // statedWindows guesses at a window's length from the longest reset, and from where Retry-After ends the first windows.
 func (t *trace) statedWindows() []float64 {
-	var longest float32
-	for _, s := range t.Samples {
-		longest = max(longest, s.Reset)
-	}
-	lengths := []float64{math.Round(float64(longest))}
+	lengths := []float64{math.Round(t.longestReset())}
 	const rounding = 0.01 // seconds, so that a whole length that times put a little short is kept
 	opened := 0
 	for _, spell := range t.spells[:min(len(t.spells), minSpells)] {
@@ -183,4 +179,18 @@ func (t *trace) agreement(c candidate, waits, resets bool) float64 {
 		}
 	}
 	return agreed / max(stated, 1)
+}
+
+// endsBeforeReset says whether replies state a reset that lies further off than the fit's window is long.
+func (f choice) endsBeforeReset() bool {
+	simple := f.Algorithm == call.FixedWindow || f.Algorithm == call.SlidingWindow
+	return simple && f.trace.longestReset() > f.Window+1+f.trace.Jitter // a reset may be rounded up to a second
+}
+
+func (t *trace) longestReset() float64 {
+	var longest float32
+	for _, s := range t.Samples {
+		longest = max(longest, s.Reset)
+	}
+	return float64(longest)
 }
