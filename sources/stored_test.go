@@ -3,6 +3,7 @@ package sources
 import (
 	"bytes"
 	"fmt"
+	"io"
 	"maps"
 	"math/rand/v2"
 	"os"
@@ -11,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"ratetop/model/call"
@@ -207,4 +209,22 @@ func TestSinceFindsAShortRunOfLaterLinesAnywhere(t *testing.T) {
 			t.Errorf("%+v: %d calls, want %d", since, got, want)
 		}
 	}
+}
+
+func TestAFollowedPipePutsItsBacklogInOrderAndGoesOn(t *testing.T) {
+	lines := logLines(12_000, 100*time.Millisecond, millis, "")
+	synctest.Test(t, func(t *testing.T) {
+		in, out := io.Pipe()
+		go func() {
+			must(out.Write(joined(lines[1000:11_000], lines[:1000])))
+			must(io.WriteString(out, lines[11_000][:20]))
+			time.Sleep(time.Second)
+			must(out.Write(joined(lines[11_000:])[20:]))
+			check(t, out.Close())
+		}()
+		r := follow(t, Config{Sources: []string{"-"}, Stdin: in})
+		if s := r.awaitCalls(len(lines)); s.Late != 0 || s.Sources[0].Malformed != 0 || s.Total.Calls != int64(len(lines)) {
+			t.Errorf("%d late of %d: %+v", s.Late, s.Total.Calls, s.Sources)
+		}
+	})
 }

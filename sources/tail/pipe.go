@@ -22,6 +22,8 @@ type pipe struct {
 	named  *namedPipe // nil for stdin
 	copied *file      // all of it in a temporary file, if its end had to be known first
 
+	reader  *pipeReader
+	in      *bufio.Reader // over reader
 	log     *pipeline.Log // nil until its first bytes have come
 	content content
 }
@@ -52,7 +54,7 @@ func (p *pipe) Extent(ctx context.Context) (first, last call.Instant, err error)
 	if err != nil {
 		return 0, 0, err
 	}
-	_, err = io.Copy(tmp, p.interruptible(ctx))
+	_, err = io.Copy(tmp, p.open(ctx))
 	err = errors.Join(err, tmp.Close())
 	if err == nil {
 		p.copied, err = p.openFile(tmp.Name(), p.row)
@@ -68,7 +70,7 @@ func (p *pipe) Extent(ctx context.Context) (first, last call.Instant, err error)
 func (p *pipe) Past(ctx context.Context, from time.Time) []*pipeline.Log {
 	switch {
 	case p.pipeline.Follow:
-		return nil
+		return p.backlog(ctx)
 	case p.copied != nil:
 		p.log, p.content = p.copied.past(ctx, from), p.copied.content
 	default:
@@ -81,8 +83,36 @@ func (p *pipe) Past(ctx context.Context, from time.Time) []*pipeline.Log {
 	return []*pipeline.Log{p.log}
 }
 
+// backlog returns a followed pipe's log if it starts with many lines at once, and those have times to be put in order by.
+// Fewer lines fit in the engine's reorder buffer.
+func (p *pipe) backlog(ctx context.Context) []*pipeline.Log {
+	in := p.open(ctx)
+	if p.pipeline.OnCalls != nil {
+		return nil
+	}
+	p.reader.backlog = newBacklog()
+	start, err := in.Peek(startSize)
+	if err != nil {
+		return nil
+	}
+	c := contentOf(start, p.encoding)
+	if c.scrape || c.batches || c.grows() && !timeOfDay.Match(start[:sniffSize]) {
+		return nil
+	}
+	if !c.grows() { // an archive or a document cannot be read on after a pause
+		p.reader.backlog = nil
+	}
+	p.sniff(ctx)
+	p.log.Piped, p.log.Grows = true, c.grows()
+	p.log.MidLine = func() bool { return p.reader.err == nil }
+	return []*pipeline.Log{p.log}
+}
+
 func (p *pipe) Run(ctx context.Context, span pipeline.Span) (err error) {
 	if p.pipeline.Follow {
+		p.reader.backlog = nil
+	}
+	if p.log == nil {
 		p.sniff(ctx)
 	}
 	if p.named != nil && p.named.failure() != nil {
@@ -91,7 +121,7 @@ func (p *pipe) Run(ctx context.Context, span pipeline.Span) (err error) {
 	if p.content.scrape {
 		return (&savedScrapes{p.Opener, p.row, []io.Reader{p.log.Text}}).Run(ctx, span)
 	}
-	if !p.pipeline.Follow {
+	if !p.pipeline.Follow || p.log.Piped && !p.log.Grows {
 		return nil
 	}
 	for err == nil {
@@ -116,7 +146,7 @@ func (p *pipe) Close() {
 
 // sniff waits for the pipe's first bytes and sets up its log. While following, it makes do with what one read gives.
 func (p *pipe) sniff(ctx context.Context) {
-	in := bufio.NewReaderSize(p.interruptible(ctx), startSize)
+	in := p.open(ctx)
 	want := in.Size()
 	if p.pipeline.Follow {
 		_, _ = in.Peek(1) // an error comes again when the log is read
@@ -127,23 +157,10 @@ func (p *pipe) sniff(ctx context.Context) {
 	p.log = p.row.NewLog(p.lines(p.content, decompressed(in, start), otlp.Live), p.pipeline.Now())
 }
 
-// interruptible reads the pipe until ctx ends. A read of stdin cannot be stopped, so it is then left behind.
-func (p *pipe) interruptible(ctx context.Context) io.Reader {
-	return readerFunc(func(buffer []byte) (int, error) {
-		var n int
-		done := make(chan error, 1)
-		if ctx.Err() == nil {
-			p.pipeline.Detach(func() {
-				var err error
-				n, err = p.from.Read(buffer)
-				done <- err
-			})
-		}
-		select {
-		case err := <-done:
-			return n, err
-		case <-ctx.Done():
-			return 0, context.Cause(ctx)
-		}
-	})
+func (p *pipe) open(ctx context.Context) *bufio.Reader {
+	if p.in == nil {
+		p.reader = &pipeReader{ctx: ctx, pipeline: p.pipeline, from: p.from}
+		p.in = bufio.NewReaderSize(p.reader, startSize)
+	}
+	return p.in
 }
