@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net/http"
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -75,16 +74,5 @@ func TestPostedBatchesGiveTheirTruth(t *testing.T) {
 				}
 			})
 		}
-	}
-}
-
-func TestAnEmptyFileComesToHoldBatches(t *testing.T) {
-	path := filepath.Join(t.TempDir(), "spans.json")
-	check(t, os.WriteFile(path, nil, 0o600))
-	r := follow(t, Config{Sources: []string{path}})
-	check(t, os.WriteFile(path, must(os.ReadFile("../testdata/otlp/otlp-spans-a.jsonl")), 0o600))
-	r.look()
-	if s := r.awaitCalls(6); s.Total.Throttled != 2 {
-		t.Errorf("%d throttled, want 2", s.Total.Throttled)
 	}
 }

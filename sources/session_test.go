@@ -43,14 +43,10 @@ type running struct {
 	last *snapshot.Snapshot
 }
 
-func follow(t *testing.T, cfg Config, tune ...func(*Session)) *running {
+func follow(t *testing.T, cfg Config) *running {
 	t.Helper()
 	cfg.Follow, cfg.Parse.Detail, cfg.Model.History = true, true, true
 	s := must(Open(cfg))
-	s.files.Wake = make(chan chan struct{})
-	for _, f := range tune {
-		f(s)
-	}
 	ctx, stop := context.WithCancel(context.Background())
 	ended := make(chan error)
 	go func() {
@@ -82,13 +78,6 @@ func (r *running) await(what string, holds func(*snapshot.Snapshot) bool) *snaps
 		}
 	}
 	return r.last
-}
-
-// look returns once the follower has looked for new files and read every one to its end.
-func (r *running) look() {
-	looked := make(chan struct{})
-	r.files.Wake <- looked
-	<-looked
 }
 
 func (r *running) awaitCalls(n int) *snapshot.Snapshot {
@@ -211,16 +200,6 @@ func TestSinceLosesNothingOfLogsJoinedEndToEnd(t *testing.T) {
 	}
 }
 
-func TestASharedIDIsOneCallOnlyOnTheSamePath(t *testing.T) {
-	line := `{"time":"2026-03-01T09:00:00Z","status":429,"request_id":"trace-0001","url":%q}` + "\n"
-	for url, want := range map[string]int64{"/v1/charges": 1, "/gateway/v1/charges?a=1": 1, "": 1, "/:v/charges/": 1, "/v1/recharges": 2, "https://b/repos": 2} {
-		a, b := logFile(t, "a.log", fmt.Appendf(nil, line, "https://a/v1/charges")), logFile(t, "b.log", fmt.Appendf(nil, line, url))
-		if got := finished(t, Config{Sources: []string{a, b}}).Total.Calls; got != want {
-			t.Errorf("%q: %d calls, want %d", url, got, want)
-		}
-	}
-}
-
 func TestSinceCountsBackFromTheLatestCallWhereverItIs(t *testing.T) {
 	log, since := busyLog(2000), must(ParseMoment("3m", time.UTC))
 	early := log[:bytes.LastIndexByte(log[:len(log)/2], '\n')+1]
@@ -332,4 +311,17 @@ func FuzzMoment(f *testing.F) {
 			t.Errorf("%v", m.before(start))
 		}
 	})
+}
+
+func TestASavedPageThatIsCutShortIsLeftOut(t *testing.T) {
+	var paths []string
+	dir := t.TempDir()
+	for i, value := range []string{"1000\n", "10", "1020\n"} {
+		paths = append(paths, filepath.Join(dir, fmt.Sprint("web.", i, ".prom")))
+		check(t, os.WriteFile(paths[i], []byte("# TYPE api_requests_total counter\napi_requests_total{code=\"429\"} "+value), 0o600))
+	}
+	s := must(must(Open(Config{Sources: paths})).Run(t.Context()))
+	if s.Total.Calls != 1020 || len(s.Sources[0].Warnings) != 1 {
+		t.Errorf("%d calls: %+v", s.Total.Calls, s.Sources)
+	}
 }

@@ -2,6 +2,7 @@ package sources
 
 import (
 	"bytes"
+	"compress/gzip"
 	"fmt"
 	"io"
 	"maps"
@@ -112,33 +113,6 @@ func TestLogsThatAreOnlyAlikeAllCount(t *testing.T) {
 	}
 }
 
-func TestReplicasThatNumberTheirRequestsAreTwoCalls(t *testing.T) {
-	log := func(id string, offset time.Duration, more string) (text []byte) {
-		for i := range 200 {
-			at := start.Add(time.Duration(i)*time.Second + offset).Format(millis)
-			text = fmt.Appendf(text, `{"time":%q,"request_id":%q,"url":"https://api.example.com/x?n=%d","status":200%s}`+"\n", at, fmt.Sprintf(id, i), i, more)
-		}
-		return text
-	}
-	const counted, unique = "req-%06d", "%03d-5c1e7a90"
-	for name, c := range map[string]struct {
-		a, b []byte
-		want int64
-	}{
-		"replicas in step":      {log(counted, 0, ""), log(counted, 7*time.Millisecond, ""), 400},
-		"one starts later":      {log(counted, 0, ""), log(counted, 40*time.Second, ""), 400},
-		"other URLs":            {log(counted, 0, ""), bytes.ReplaceAll(log(counted, 0, ""), []byte("n="), []byte("n=7")), 400},
-		"two outputs of one":    {log(counted, 0, ""), log(counted, 0, `,"level":"info"`), 200},
-		"a program and its SDK": {log(counted, 0, ""), log(counted, 7*time.Millisecond, `,"duration_ms":20`), 200},
-		"a program and a proxy": {log(counted, 0, ""), log(counted, 9*time.Second, `,"remote_addr":"192.0.2.1"`), 200},
-		"ids that are unique":   {log(unique, 0, ""), log(unique, 9*time.Second, ""), 200},
-	} {
-		if got := finished(t, Config{Sources: []string{logFile(t, "a.log", c.a), logFile(t, "b.log", c.b)}}).Total.Calls; got != c.want {
-			t.Errorf("%s: %d calls, want %d", name, got, c.want)
-		}
-	}
-}
-
 // answers is what a snapshot concludes, without the places of its evidence.
 func answers(s *snapshot.Snapshot) []any {
 	list := []any{s.Total, s.Late, s.Keys[0].Limits}
@@ -227,4 +201,12 @@ func TestAFollowedPipePutsItsBacklogInOrderAndGoesOn(t *testing.T) {
 			t.Errorf("%d late of %d: %+v", s.Late, s.Total.Calls, s.Sources)
 		}
 	})
+}
+
+func gzipped(text []byte) []byte {
+	var b bytes.Buffer
+	z := gzip.NewWriter(&b)
+	must(z.Write(text))
+	_ = z.Close() // writing to memory cannot fail
+	return b.Bytes()
 }

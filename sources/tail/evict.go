@@ -12,7 +12,7 @@ import (
 // maxFiles caps the files that are open at once. Twice as many paths are watched.
 const maxFiles = 4096
 
-func (fs *Files) maxFiles() int { return cmp.Or(fs.MaxFiles, maxFiles) }
+func (fs *Files) maxFiles() int { return cmp.Or(fs.fileCap, maxFiles) }
 
 // idle says whether all that a file holds has been read.
 func (f *file) idle() bool { return f.handle == nil || f.caughtUp != nil }

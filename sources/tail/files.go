@@ -20,15 +20,17 @@ import (
 // Files is the one source of all files, patterns and directories, since a file may move from one of them to another.
 type Files struct {
 	*Opener
-	// Wake makes the follower look at every path at once. It answers on the channel that it was sent when it has.
-	Wake chan chan struct{}
-	// PollOnly ignores the file system's events, as if the files were on a network mount.
-	PollOnly bool
-	// MaxFiles is a lower cap on open files, or zero.
-	MaxFiles int
-
 	specs []Spec
 	files []*file // those that were there at the start
+
+	// Tests set the rest.
+
+	// wake makes the follower look at every path at once. It answers on the channel that it was sent when it has.
+	wake chan chan struct{}
+	// pollOnly ignores the file system's events, as if the files were on a network mount.
+	pollOnly bool
+	// fileCap is a lower cap on open files, or zero.
+	fileCap int
 }
 
 // Add opens the files that a spec names now.

@@ -22,14 +22,14 @@ func (fw *follower) run() {
 	w := watcher{watched: map[string]bool{}}
 	if events, err := fsnotify.NewWatcher(); err == nil { // without one, polling does it all
 		defer func() { _ = events.Close() }()
-		if !fw.PollOnly {
+		if !fw.pollOnly {
 			w.Watcher, w.events, w.errors = events, events.Events, events.Errors
 		}
 	}
 	timer := time.NewTimer(0)
 	defer timer.Stop()
 	var discovered time.Time
-	var answer chan struct{} // of a Wake
+	var answer chan struct{} // of a request on wake
 	for {
 		began := time.Now()
 		if w.created || answer != nil || began.Sub(discovered) >= discoverEvery {
@@ -56,7 +56,7 @@ func (fw *follower) run() {
 				}
 			case err := <-w.errors: // after an overflow, anything may have happened
 				w.created = w.created || errors.Is(err, fsnotify.ErrEventOverflow)
-			case answer = <-fw.Wake:
+			case answer = <-fw.wake:
 				waiting = false
 			case <-timer.C:
 				waiting = false

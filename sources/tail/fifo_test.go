@@ -1,6 +1,6 @@
 //go:build unix
 
-package sources
+package tail
 
 import (
 	"os"
@@ -30,7 +30,7 @@ func TestAPipeWithNoWriterHoldsUpNeitherTheStartNorTheEnd(t *testing.T) {
 	late, never := w.path+".late", w.path+".never"
 	check(t, syscall.Mkfifo(late, 0o600))
 	check(t, syscall.Mkfifo(never, 0o600))
-	r := follow(t, Config{Sources: []string{never, late, w.path}})
+	r := follow(t, []string{never, late, w.path})
 	w.write(10)
 	r.awaitCalls(10)
 	check(t, os.WriteFile(late, numbered(0, 5), 0o600))

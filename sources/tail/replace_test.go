@@ -1,4 +1,4 @@
-package sources
+package tail
 
 import (
 	"bytes"
@@ -28,7 +28,7 @@ type mirror struct {
 }
 
 // newMirror follows a file by its name or, given no name, the directory.
-func newMirror(t *testing.T, name string, files map[string][]byte, tune ...func(*Session)) *mirror {
+func newMirror(t *testing.T, name string, files map[string][]byte, tune ...func(*Files)) *mirror {
 	if runtime.GOOS == "windows" {
 		t.Skip("an open file cannot be replaced")
 	}
@@ -36,7 +36,7 @@ func newMirror(t *testing.T, name string, files map[string][]byte, tune ...func(
 	for name, content := range files {
 		m.put(name, content)
 	}
-	m.running = follow(t, Config{Sources: []string{m.marker.path, filepath.Join(m.dir, name)}}, tune...)
+	m.running = follow(t, []string{m.marker.path, filepath.Join(m.dir, name)}, tune...)
 	return m
 }
 
@@ -186,7 +186,7 @@ func TestANewLogThatStartsAlikeIsReadInFull(t *testing.T) {
 
 func TestQuietFilesMakeWayAndAreReadOnIfTheyGrow(t *testing.T) {
 	const files = 230 // so that the first has lost its row too
-	m := newMirror(t, "", nil, func(s *Session) { s.files.MaxFiles = 4 })
+	m := newMirror(t, "", nil, func(fs *Files) { fs.fileCap = 4 })
 	for i := range files {
 		m.put(fmt.Sprint("run", i, "x.log"), numbered(10*i, 10*i+1))
 		m.look()
@@ -196,19 +196,6 @@ func TestQuietFilesMakeWayAndAreReadOnIfTheyGrow(t *testing.T) {
 	for n, i := range []int{0, files - 20, files - 6} {
 		m.put(fmt.Sprint("run", i, "x.log"), numbered(10*i, 10*i+2))
 		m.expect(files + n + 1)
-	}
-}
-
-func TestASavedPageThatIsCutShortIsLeftOut(t *testing.T) {
-	var paths []string
-	dir := t.TempDir()
-	for i, value := range []string{"1000\n", "10", "1020\n"} {
-		paths = append(paths, filepath.Join(dir, fmt.Sprint("web.", i, ".prom")))
-		check(t, os.WriteFile(paths[i], []byte("# TYPE api_requests_total counter\napi_requests_total{code=\"429\"} "+value), 0o600))
-	}
-	s := must(must(Open(Config{Sources: paths})).Run(t.Context()))
-	if s.Total.Calls != 1020 || len(s.Sources[0].Warnings) != 1 {
-		t.Errorf("%d calls: %+v", s.Total.Calls, s.Sources)
 	}
 }
 

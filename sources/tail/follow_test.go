@@ -1,4 +1,4 @@
-package sources
+package tail
 
 import (
 	"bytes"
@@ -172,7 +172,7 @@ func TestNoLineIsLostOrDoubled(t *testing.T) {
 				if how != "by name" {
 					source = filepath.Dir(source)
 				}
-				r := follow(t, Config{Sources: []string{source}}, func(s *Session) { s.files.PollOnly = how == "with no events" })
+				r := follow(t, []string{source}, func(fs *Files) { fs.pollOnly = how == "with no events" })
 				w.look = r.look
 				for round := 1; round <= 3; round++ {
 					w.write(100)
@@ -191,7 +191,7 @@ func TestNoLineIsLostOrDoubled(t *testing.T) {
 	tests["a link is swapped"] = func(t *testing.T) {
 		w, link := newWriter(t), filepath.Join(t.TempDir(), "current")
 		check(t, os.Symlink(w.path, link))
-		r := follow(t, Config{Sources: []string{link}})
+		r := follow(t, []string{link})
 		for range 3 {
 			w.write(100)
 			r.awaitCalls(w.count)
@@ -206,7 +206,7 @@ func TestNoLineIsLostOrDoubled(t *testing.T) {
 	tests["a new day's file"] = func(t *testing.T) {
 		w := newWriter(t)
 		w.write(5)
-		r := follow(t, Config{Sources: []string{filepath.Join(filepath.Dir(w.path), "app*")}})
+		r := follow(t, []string{filepath.Join(filepath.Dir(w.path), "app*")})
 		w.path += "-2026-12-26"
 		w.reopen()
 		r.look()
@@ -226,7 +226,7 @@ func TestUnderTheRealLogrotate(t *testing.T) {
 			w, dir := newWriter(t), t.TempDir()
 			conf := filepath.Join(dir, "conf")
 			check(t, os.WriteFile(conf, fmt.Appendf(nil, "%q {\nrotate 9\n%s\n}\n", w.path, directives), 0o600))
-			r := follow(t, Config{Sources: []string{w.path + "*"}})
+			r := follow(t, []string{w.path + "*"})
 			for range 4 {
 				w.write(500)
 				r.awaitCalls(w.count)
@@ -244,7 +244,7 @@ func TestUnderTheRealLogrotate(t *testing.T) {
 
 func TestAMissingFileShowsWhyAndRecovers(t *testing.T) {
 	w := newWriter(t)
-	r := follow(t, Config{Sources: []string{w.path}})
+	r := follow(t, []string{w.path})
 	w.rename("", ".gone")
 	r.await("a failure", func(s *snapshot.Snapshot) bool {
 		return s.Sources[0].State == snapshot.SourceFailing && s.Sources[0].Error != ""
@@ -273,9 +273,9 @@ func TestAThousandFilesAFloodOfEventsAndNoDescriptorLeft(t *testing.T) {
 		}
 		appendToAll(500)
 		// Nothing reads the watcher's queue until the follower's answer is taken, so that it overflows.
-		r := follow(t, Config{Sources: []string{dir}})
+		r := follow(t, []string{dir})
 		looked := make(chan struct{})
-		r.files.Wake <- looked
+		r.files.wake <- looked
 		for range 20 {
 			appendToAll(1000)
 		}
@@ -291,7 +291,7 @@ func TestAThousandFilesAFloodOfEventsAndNoDescriptorLeft(t *testing.T) {
 
 func TestAnExchangeIsShownOnceItsLinesStop(t *testing.T) {
 	w := newWriter(t)
-	r := follow(t, Config{Sources: []string{w.path}})
+	r := follow(t, []string{w.path})
 	must(w.file.WriteString("> GET /x HTTP/1.1\n< HTTP/1.1 429 Too Many Requests\n< Retry-After: 60\n"))
 	if s := r.awaitCalls(1); s.Mode != snapshot.LiveMode || s.Keys[0].State != snapshot.Blocked || s.Keys[0].Waits.Max != time.Minute {
 		t.Errorf("%+v", s.Keys[0])
@@ -306,7 +306,7 @@ func TestAFileAndItsArchiveAreReadOnce(t *testing.T) {
 	must(z.Write(must(os.ReadFile(w.path))))
 	check(t, z.Close())
 	check(t, os.WriteFile(w.path+".gz", archive.Bytes(), 0o600))
-	r := follow(t, Config{Sources: []string{w.path + ".gz", w.path}})
+	r := follow(t, []string{w.path + ".gz", w.path})
 	w.write(5)
 	w.exactlyOnce(r)
 }
@@ -317,7 +317,7 @@ func TestDeletedFilesShareOneRowAndKeepTheirCounts(t *testing.T) {
 	for i := range files {
 		check(t, os.WriteFile(filepath.Join(dir, fmt.Sprint("run-", i, ".log")), fmt.Appendf(nil, "GET /x/%d 429\n", i), 0o600))
 	}
-	r := follow(t, Config{Sources: []string{dir}})
+	r := follow(t, []string{dir})
 	for _, entry := range must(os.ReadDir(dir)) {
 		check(t, os.Remove(filepath.Join(dir, entry.Name())))
 	}
@@ -329,5 +329,16 @@ func TestDeletedFilesShareOneRowAndKeepTheirCounts(t *testing.T) {
 	}
 	if lines != files {
 		t.Errorf("%d lines, want %d", lines, files)
+	}
+}
+
+func TestAnEmptyFileComesToHoldBatches(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "spans.json")
+	check(t, os.WriteFile(path, nil, 0o600))
+	r := follow(t, []string{path})
+	check(t, os.WriteFile(path, must(os.ReadFile("../../testdata/otlp/otlp-spans-a.jsonl")), 0o600))
+	r.look()
+	if s := r.awaitCalls(6); s.Total.Throttled != 2 {
+		t.Errorf("%d throttled, want 2", s.Total.Throttled)
 	}
 }
