@@ -139,7 +139,7 @@ func fitReadings(t *trace) []choice {
 	}
 	rest := stated.trace.without(stated.candidate).retimed(timing{})
 	if shortage(rest.Samples, minSpells) == call.NoReason {
-		if other := searchAll(rest, byRefusals).choose(); other.usable() && distinct(stated, other) {
+		if other := searchAll(rest, byRefusals).chooseByRefusals(); other.usable() && distinct(stated, other) {
 			return []choice{stated, other}
 		}
 	}

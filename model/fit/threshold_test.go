@@ -239,3 +239,14 @@ func TestARiseMustBePlainlyDeeper(t *testing.T) {
 		t.Error("want 15% and one call more")
 	}
 }
+
+func TestWholeSecondsAreSureOfNoBucketBelowThree(t *testing.T) {
+	e := pattern(strings.Repeat("..x", 10))
+	for size, want := range map[float64]bool{2: false, 3: true} {
+		e.Size = size
+		b := bounds{TrialBucket: limiter.TrialBucket{Size: size}, rates: [2]float64{1, 1.01}, leastIfDisordered: 1}
+		if got := b.describe(newTrace(e)); got.Confident != want {
+			t.Errorf("size %v: got %+v", size, got)
+		}
+	}
+}

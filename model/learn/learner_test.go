@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strconv"
 	"testing"
 	"time"
 	"unique"
@@ -151,5 +152,24 @@ func TestAJobThatLogsErrorsOnlyHidesTheLimit(t *testing.T) {
 	}
 	if l := limitOf(engineOf(calls), "a"); l.Capacity != 0 {
 		t.Errorf("got %+v", l)
+	}
+}
+
+func TestPastTheCapOnKeysOnlyQuietOnesMakeRoom(t *testing.T) {
+	var others []call.Call
+	refused := client{calls: 1, size: 0.5, drain: 1}.play()[0]
+	for i := range 10_000 {
+		refused.Caller = unique.Make(call.Caller{Key: strconv.Itoa(i), Job: "sync", Host: "other.example", Kind: call.ByName})
+		others = append(others, refused)
+	}
+	for _, c := range []struct {
+		others int
+		after  time.Duration
+		want   bool
+	}{{9999, 10 * time.Second, true}, {10_000, 10 * time.Second, false}, {10_000, 2 * time.Hour, true}} {
+		e := engineOf(others[:c.others], client{key: "a", from: c.after, calls: 300, size: 13, drain: 4}.play())
+		if l := limitOf(e, "a"); is(l, 13, 4) != c.want {
+			t.Errorf("%+v: got %+v", c, l)
+		}
 	}
 }

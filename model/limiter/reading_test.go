@@ -38,6 +38,7 @@ func TestUseAfterAReading(t *testing.T) {
 		"but not before a stated reset":               {tenIn(window, call.SlidingWindow, 0, 9), at(26), 25, 6},
 		"more calls than the reading says are scaled": {tenIn(window, call.SlidingWindow, 0, 0, 0, 0, 9, 9, 9, 9), 0, 25, 3},
 		"a weighted window fades in the next":         {tenIn(window, call.WeightedWindow, 1, 2), 0, 25, 4.5},
+		"its two windows are scaled alike":            {tenIn(window, call.WeightedWindow, -5, -5, 1), 0, 20, 3},
 		"unlogged calls are in flight at the reading": {tenIn(0, call.Concurrency, 0), 0, 10, 6},
 		"and not after it":                            {tenIn(0, call.Concurrency, 0), 0, 11, 1},
 	} {

@@ -63,6 +63,8 @@ func TestLoadsAllowForWhatALogLeavesOpen(t *testing.T) {
 		"a bucket's load goes one call below empty":             {bucket(CountsAccepted, false), "0 1.5 9", []float64{-0.5, -1}},
 		"a bucket in use starts as full as later calls allow":   {bucket(CountsAccepted, true), "0 0x 9 9 9 9", []float64{3, 4, -1, 1, 2, 3}},
 		"one that never runs dry starts as low as they allow":   {bucket(CountsAccepted, true), "0 0x 3.05 3.05 3.05 3.05", []float64{2.05, 3.05, 0, 1, 2, 3}},
+		"a fall of 3 more than it holds is dry":                 {bucket(CountsAccepted, true), "0 4x", []float64{0, -1}},
+		"a fall of less is not":                                 {bucket(CountsAccepted, true), "0 2.5x", []float64{2, 0.5}},
 		"a fall of over a tenth takes one more place":           {bucket(CountsAccepted, true), "0 1.15", []float64{1, 0.85}},
 		"counted refusals fill a bucket up to its capacity":     {bucket(CountsAll, false), "0 0 0.5x 0.5x 1x", []float64{1.5, 2, 1.5}},
 		"a call refused further on takes a place if it is free": {bucket(CountsPassed, false), "0 0 0o 1o 1x", []float64{2, 1, 2}},
