@@ -22,7 +22,7 @@ const (
 type order struct {
 	timeline
 	held     backlog
-	bare     []bareDuration // of the held calls, to be read again if their unit changes
+	bare     []bareDuration // the durations of the held calls, to be read again if their unit changes
 	first    heldTime
 	last     call.Instant // the last held time
 	up, down int          // how often the held times go each way

@@ -28,12 +28,12 @@ type timeline struct {
 	pending []call.Call // from a jump on, until enough have come to judge it
 	reader  stamp.Reader
 	written call.Instant // no line so far was written after this; zero if unknown
-	arrived call.Instant // of the lines at hand, once the source is followed
+	arrived call.Instant // when the lines at hand came, once the source is followed
 
 	previous, latest call.Instant
 	passed, falls    int64 // calls with a good time, and the jumps back among them
 	strays, inRow    int64
-	firstStray       int64 // its line
+	firstStray       int64 // the line of the first stray time
 }
 
 func (t *timeline) pass(c *call.Call, doubt stamp.Doubt) {

@@ -19,15 +19,15 @@ type Config struct {
 
 	Prometheus   []string
 	VictoriaLogs string
-	Query        string        // for VictoriaLogs
+	Query        string        // the LogsQL query for VictoriaLogs
 	HTTPConfig   string        // a file in promtool's --http.config.file format
 	Interval     time.Duration // between scrapes
 	For          time.Duration // without Follow: count what the counters rise by in this time, not their totals
 
 	OTLP      string // the address to receive OTLP/HTTP on; without Follow it needs For
-	OTLPToken string // that senders must show; needed beyond loopback
+	OTLPToken string // the token that senders must show; needed beyond loopback
 
-	Encoding     string // of text with no byte-order mark; UTF-8 when empty
+	Encoding     string // the encoding of text with no byte-order mark; UTF-8 when empty
 	Since, Until Moment
 	Follow       bool    // go on after the end, until the context ends
 	Replay       float64 // with Follow: play the files at this many times their speed

@@ -12,25 +12,25 @@ import (
 )
 
 const (
-	// maxKeptCalls is the ring of recent calls. Older ones are read again from their files.
+	// maxKeptCalls is the size of the ring of recent calls. Older ones are read again from their files.
 	maxKeptCalls = 50_000
-	// maxKeptRises is the same for metrics, which cannot be read again.
+	// maxKeptRises caps the values that are kept of metrics, which cannot be read again.
 	maxKeptRises = 100_000
 )
 
 // A History is a pipeline's Recorder. It is safe for concurrent use.
 type History struct {
-	Pipeline *pipeline.Pipeline // that it records, and that reads files again for it
-	Keep     bool               // without this it has no past to give
+	Pipeline *pipeline.Pipeline // the pipeline that is recorded, which also reads files again
+	Keep     bool               // nothing is recorded unless this is set
 
-	mu        sync.Mutex
-	ring      []call.Call
-	oldest    int          // its place in a full ring
-	forgotten call.Instant // the latest call that has left the ring
-	metrics   []*call.Metrics
-	rises     int // in metrics
-	indexes   []*Index
-	latest    *snapshot.Snapshot
+	mu      sync.Mutex
+	ring    []call.Call
+	oldest  int          // the place of the oldest call, once the ring is full
+	evicted call.Instant // the time of the latest call that was evicted from the ring
+	metrics []*call.Metrics
+	rises   int // the size of metrics, against maxKeptRises
+	indexes []*Index
+	latest  *snapshot.Snapshot
 }
 
 // KeepSnapshot remembers the present state.
@@ -44,7 +44,7 @@ func (h *History) KeepSnapshot(s *snapshot.Snapshot) {
 func (h *History) Forget() {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.ring, h.oldest, h.forgotten, h.indexes = nil, 0, 0, nil
+	h.ring, h.oldest, h.evicted, h.indexes = nil, 0, 0, nil
 }
 
 // KeepCalls copies calls into the ring.
@@ -59,7 +59,7 @@ func (h *History) KeepCalls(calls []call.Call) {
 			h.ring = append(h.ring, calls[i])
 			continue
 		}
-		h.forgotten = max(h.forgotten, h.ring[h.oldest].Time)
+		h.evicted = max(h.evicted, h.ring[h.oldest].Time)
 		h.ring[h.oldest] = calls[i]
 		h.oldest = (h.oldest + 1) % maxKeptCalls
 	}
@@ -100,7 +100,7 @@ func (h *History) plan(q *call.Query) *plan {
 		q.Knowledge = h.latest.Knowledge
 	}
 	reread := map[string]bool{}
-	if h.forgotten != 0 && from <= h.forgotten {
+	if h.evicted != 0 && from <= h.evicted {
 		for _, x := range h.indexes {
 			switch {
 			case x.latest.Add(pipeline.Disorder) < from:
@@ -127,8 +127,8 @@ func (h *History) plan(q *call.Query) *plan {
 func (h *History) cheapFrom() time.Time {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if h.forgotten == 0 {
+	if h.evicted == 0 {
 		return time.Time{}
 	}
-	return (h.forgotten + 1).Time()
+	return (h.evicted + 1).Time()
 }

@@ -11,7 +11,7 @@ import (
 const (
 	// An index has a mark every markEvery bytes at first, and is thinned when it reaches maxMarks.
 	markEvery, maxMarks = 1 << 20, 1024
-	// maxIndexes is how many files can be gone back to. The earliest are forgotten.
+	// maxIndexes is how many files can be gone back to. The earliest are evicted.
 	maxIndexes = 8192
 )
 
@@ -21,9 +21,9 @@ type Index struct {
 	source  string
 	reopen  Reopen
 	marks   []mark
-	spacing int64        // of the marks, in bytes
-	end     int64        // of what has been read
-	latest  call.Instant // of its calls
+	spacing int64        // bytes between marks
+	end     int64        // the offset after the last block
+	latest  call.Instant // the time of the file's latest call
 	lost    bool
 }
 

@@ -15,7 +15,7 @@ import (
 const (
 	// maxBatch caps a batch's bytes once it is unpacked.
 	maxBatch = 16 << 20
-	// maxBatchLines caps the bytes of its lines, each of which repeats the resource.
+	// maxBatchLines caps the bytes of a batch's lines, each of which repeats the resource.
 	maxBatchLines = 64 << 20
 	// maxNesting caps the lists and maps within one attribute.
 	maxNesting = 32
@@ -83,7 +83,7 @@ type batch struct {
 	others  int // spans that are no HTTP calls
 
 	attributes attributes
-	resource   []byte // as members
+	resource   []byte // the resource's attributes, as members of a JSON object
 	scratch    []byte
 	size       int
 }

@@ -7,9 +7,9 @@ const (
 	batchDelay = 6 * time.Second
 	// releaseEvery is how often a receiver looks for entries that have waited enough.
 	releaseEvery = 250 * time.Millisecond
-	// Delay is how long after a later call an earlier one can go on: its batch is late, and it then waits for its parent.
+	// Delay is how late a span can be delivered: its batch is late, and it then waits for its parent.
 	Delay = 2*batchDelay + 4*releaseEvery
-	// maxAhead is how many entries can be ahead of their turn. The engine's reorder buffer has room for twice as many.
+	// maxAhead is how many entries can be delivered before earlier ones. The engine's reorder buffer has room for twice as many.
 	maxAhead = 4096
 )
 

@@ -8,13 +8,13 @@ import (
 )
 
 const (
-	// maxHeld caps the bytes of the entries that wait. Past it, the earlier half goes on.
+	// maxHeld caps the bytes of the entries that wait. Past it, the earlier half is flushed.
 	maxHeld = 32 << 20
 	// maxFamilies is how many span ids are remembered at least; twice as many at most.
 	maxFamilies = 1 << 17
 )
 
-// A joiner holds entries until they can go on in time order, and makes one call of the spans that tell of it. Each span
+// A joiner holds entries until they can be delivered in time order, and makes one call of the spans that tell of it. Each span
 // that is no call leaves an empty line, so that Sources counts it as ignored.
 type joiner struct {
 	held          []entry
@@ -29,7 +29,7 @@ type family struct {
 	lastAccepted uint64 // the end of the latest child that was accepted
 	usage        *usage
 	hasAttempts  bool // it has client spans as children
-	served       bool // its server span has gone on as the call
+	served       bool // its server span has been delivered as the call
 }
 
 func (j *joiner) family(of id) family {
@@ -51,7 +51,7 @@ func (j *joiner) update(of id, change func(*family)) {
 	j.recent[of] = f
 }
 
-// add takes a batch. Up to ahead of its entries that wait for no other span go on at once; it returns how many did.
+// add takes a batch. Up to ahead of its entries that wait for no other span are delivered at once; it returns how many did.
 func (j *joiner) add(b *batch, ahead int) (went int) {
 	j.skip(b.others)
 	for _, u := range b.usages {

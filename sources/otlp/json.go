@@ -19,7 +19,7 @@ var enums = map[string]uint64{
 
 type jsonDecoder struct {
 	batch
-	err error // the first; it ends every walk
+	err error // the first error, which ends the decoding
 }
 
 func decodeJSON(parser *fastjson.Parser, body []byte) (*batch, error) {

@@ -37,7 +37,7 @@ const (
 // A protobufDecoder walks the wire format. Generated types would take a hundred times the size of a batch of empty spans.
 type protobufDecoder struct {
 	batch
-	err error // the first; it ends every walk
+	err error // the first error, which ends the decoding
 }
 
 func decodeProtobuf(body []byte, of signal) (*batch, error) {

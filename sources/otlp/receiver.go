@@ -36,7 +36,7 @@ const (
 type Options struct {
 	Pipeline       *pipeline.Pipeline
 	Address, Token string
-	For            time.Duration // without Follow
+	For            time.Duration // how long to receive without Follow
 }
 
 // row is what a receiver uses of its pipeline.Row.
@@ -52,7 +52,7 @@ type receiver struct {
 	Options
 	listener net.Listener
 	row      row
-	bodies   chan struct{} // a place for each that is being read
+	bodies   chan struct{} // a semaphore for the bodies that are being read
 	told     sync.Map      // the notes and warnings that the row has
 
 	mu     sync.Mutex // batches are decoded one at a time, which bounds memory

@@ -41,11 +41,11 @@ type saved struct {
 	joiner
 	parser fastjson.Parser
 	chunk  []byte // nil until the text is known to hold batches
-	plain  bool   // it is known to hold none
-	taken  int    // of out
-	err    error  // to follow out
+	plain  bool   // the text is known to hold no batch
+	taken  int    // how many bytes of out have been read
+	err    error  // to return once all of out has been read
 
-	object            []byte // the one that is open, up to a byte past maxBatch
+	object            []byte // the JSON object that is open, up to a byte past maxBatch
 	line, objectLine  int
 	depth             int
 	lastBrace         int // the place in object of the latest {

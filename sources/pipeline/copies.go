@@ -19,7 +19,7 @@ const (
 	maxCopyNotices = 3
 )
 
-// A copySet is logs that are known to overlap. A line counts as often as the one that has it most often has it.
+// A copySet is logs that are known to overlap. A line counts as often as it occurs in the log that has it most often.
 type copySet struct {
 	logs          []*Log
 	recent, older map[lineKey]*lineCount
@@ -29,7 +29,7 @@ type copySet struct {
 // A lineCount is how often each cursor has had a line.
 type lineCount struct {
 	passed  int
-	first   *Log // that had it
+	first   *Log // the log that had the line first
 	cursors []cursorCount
 }
 

@@ -18,8 +18,8 @@ const (
 type duplicates struct {
 	ids    requestIDs
 	held   []call.Call // refusals whose other half may still come
-	waited int         // how many of them were held at the last idle
-	nginx  bool        // its error log is among the sources
+	waited int         // how many refusals were held when idle was last called
+	nginx  bool        // nginx's error log is among the sources
 	out    []call.Call
 }
 

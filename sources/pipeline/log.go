@@ -21,13 +21,13 @@ type Log struct {
 	Size    int64       // in bytes; zero if unknown
 	Piped   bool        // Past cannot give it a second time
 	Grows   bool        // its source goes on to follow it
-	MidLine func() bool // if it grows: whether a last line with no newline is still being written
+	MidLine func() bool // for a log that grows: whether a last line with no newline is still being written
 
 	row      *Row
 	copies   *copySet // nil unless it overlaps another log, or itself
 	job      string   // replaces the job that its name gives, once it is known to copy another log
-	position int64    // of the end of the latest block that was assembled
-	err      error    // what ended its reading to the present end
+	position int64    // the offset after the latest block that was assembled
+	err      error    // what stopped the reading of its stored part
 }
 
 // An Index learns where in a log each time is. It is shown each parsed block, and then the calls that came of it.

@@ -45,10 +45,10 @@ type Pipeline struct {
 	Options
 	sources    []Source
 	clockShift atomic.Int64
-	delay      atomic.Int64 // see ExpectDelay
+	delay      atomic.Int64 // the Duration that was given to ExpectDelay
 	disordered atomic.Bool  // some stored log had to be sorted
 	pool       *pool        // nil until Run
-	posts      chan func()  // how other goroutines reach what follows
+	posts      chan func()  // tasks that other goroutines hand to Run's
 	snapshots  chan *snapshot.Snapshot
 
 	// The rest belongs to Run's goroutine.
@@ -59,7 +59,7 @@ type Pipeline struct {
 	duplicates duplicates
 	running    int       // sources whose Run has not returned
 	loading    bool      // the stored logs are not read yet
-	past       []*Log    // those logs, while loading
+	past       []*Log    // the stored logs, until they have been read
 	replayed   time.Time // the clock of --replay
 	publishing
 }

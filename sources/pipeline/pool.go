@@ -16,7 +16,7 @@ type pool struct {
 	stop  context.CancelCauseFunc
 	all   sync.WaitGroup
 	queue chan queuedBlock
-	spare *parse.Worker // for the goroutine that waits for the blocks
+	spare *parse.Worker // the worker that wait parses with
 }
 
 // A queuedBlock has been given to the workers.

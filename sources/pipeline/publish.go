@@ -23,13 +23,13 @@ const (
 
 // publishing is the part of a Pipeline that decides when to take a snapshot, and on which clock.
 type publishing struct {
-	changed    bool          // since the latest snapshot
+	changed    bool          // something has come since the latest snapshot
 	tickSoon   bool          // the next tick is at most a frame away
 	due        time.Time     // the earliest time for the next snapshot
-	overdue    time.Time     // until then, lines that wait come first
-	aging      time.Time     // when time alone will call for one
+	overdue    time.Time     // until then, queued lines are read before another snapshot is taken
+	aging      time.Time     // when the next snapshot is due even if nothing comes
 	live       bool          // snapshots are on the wall clock
-	arrivals   []arrival     // whose calls still wait for earlier ones
+	arrivals   []arrival     // those that the watermark has not passed yet
 	lag        time.Duration // the longest that a line has come after a later one
 	lagSeen    time.Time
 	zoneNotice string
@@ -45,7 +45,7 @@ type arrival struct {
 // closes when Run returns.
 func (p *Pipeline) Snapshots() <-chan *snapshot.Snapshot { return p.snapshots }
 
-// tick lets go of what has waited long enough, publishes if there is news, and returns the time to the next tick.
+// tick moves the watermark on, publishes if there is news, and returns the time to the next tick.
 func (p *Pipeline) tick() time.Duration {
 	now := p.Now()
 	holding := len(p.duplicates.held) > 0

@@ -30,8 +30,8 @@ const (
 // requestIDs remembers which source logged each request id. An id alone proves little: a trace has one for all its
 // calls, and workers that number their own requests use the same ones, and again after a restart.
 type requestIDs struct {
-	ring       [maxRequestIDs / pageSize]*[pageSize]sighting // the latest, in order
-	count      uint32                                        // the next one's number
+	ring       [maxRequestIDs / pageSize]*[pageSize]sighting // the latest sightings, in order
+	count      uint32                                        // the next sighting's number
 	index      []indexRow
 	counters   map[string]*counter // by source
 	prefetched uint32              // keeps the compiler from dropping the reads of prefetch
@@ -43,7 +43,7 @@ type indexRow [maxCallsPerID]struct{ check, number uint32 }
 
 // A sighting is the lines of one source that have one id, status, caller and path.
 type sighting struct {
-	id          uint64 // and status
+	id          uint64 // see idOf
 	source      string
 	endpoint    unique.Handle[string]
 	caller      unique.Handle[call.Caller]

@@ -28,7 +28,7 @@ type Row struct {
 	state           snapshot.SourceState
 	err             error // why it is failing now
 	updated         time.Time
-	page            snapshot.Source // of the latest Health that was a success
+	page            snapshot.Source // the Page of the latest Health that was a success
 	duplicates      int64           // calls that another source had too
 	copied          int64           // calls that were left out as a copy of the source copyOf
 	copyOf          string
@@ -39,7 +39,7 @@ type Row struct {
 // Health is how one attempt to read a server or a metrics page went.
 type Health struct {
 	Page snapshot.Source // its Lines, Malformed, Formats, Problems, Warnings and Notes count; zero for log lines
-	Err  error           // it holds no credential
+	Err  error           // must hold no credential
 }
 
 // NewRow returns a row that is loading, and is not shown yet. The name must hold no credential.

@@ -15,8 +15,8 @@ const (
 	// A call is in order if it is at most maxLag behind an earlier line, as a writer's buffer can leave it, and at most
 	// twice maxLagCalls. The engine's reorder buffer deals with that much.
 	maxLag, maxLagCalls = 10 * time.Second, 2048
-	// maxPieces is how many stretches in time order are kept apart, so that one can be found to copy another. A log with
-	// more is not sorted at all, and its rest is sorted runSize calls at a time.
+	// maxPieces is how many stretches in time order are kept apart, so that one can be found to copy another. The rest of
+	// a log that has more is sorted runSize calls at a time.
 	maxPieces, runSize = 256, 1 << 15
 	// Each piece has one pack open in the merge, so packs are smaller when there are many logs.
 	minPackSize, maxPackSize = 64, 1024
@@ -84,8 +84,8 @@ type sorter struct {
 	packSize int
 	order    orderCheck
 	pieces   [][]spooled
-	packs    []spooled   // of the present piece
-	pending  []call.Call // of the present piece, and not packed yet
+	packs    []spooled   // the present piece's packs
+	pending  []call.Call // the present piece's calls that are not packed yet
 }
 
 func (s *sorter) add(calls []call.Call) {
@@ -128,7 +128,7 @@ func (s *sorter) pack(n int) {
 type spool struct {
 	inMemory int
 	file     *os.File
-	size     int64 // of the file
+	size     int64 // the bytes in the file
 	failed   bool
 }
 

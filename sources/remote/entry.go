@@ -24,7 +24,7 @@ type entry struct {
 const countField = "ratetop_lines"
 
 // readEntries puts a reply in time order. The store does not keep the order of lines with one time, so their text
-// settles it.
+// decides it.
 func readEntries(body []byte, seed maphash.Seed) ([]entry, error) {
 	var entries []entry
 	var parser fastjson.Parser

@@ -53,7 +53,7 @@ func (p *poller) once(ctx context.Context, try attempt) error {
 			return h.Err
 		}
 		if p.clock.sleep(ctx, wait) != nil {
-			return nil //nolint:nilerr // nor here
+			return nil //nolint:nilerr // being stopped is no failure of the source
 		}
 	}
 }

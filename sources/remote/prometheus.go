@@ -90,16 +90,16 @@ func (s *promSource) reader(since, until time.Time) attempt {
 // poll returns what is new since the last poll that succeeded.
 func (s *promSource) poll(ctx context.Context) (prom.Matrix, error) {
 	now := s.clock.now()
-	settled, top := floorTo(now.Add(-sampleDelay), s.step), floorTo(now, s.step)
+	watermark, top := floorTo(now.Add(-sampleDelay), s.step), floorTo(now, s.step)
 	floor, cursor := floorTo(s.floor, s.step), s.cursor
 	var past prom.Matrix
 	var err error
-	if cursor.Before(settled) {
-		past, err = s.read(ctx, spansOf(cursor, settled, s.step))
+	if cursor.Before(watermark) {
+		past, err = s.read(ctx, spansOf(cursor, watermark, s.step))
 		if err != nil {
 			return nil, err
 		}
-		floor, cursor = settled, settled
+		floor, cursor = watermark, watermark
 	}
 	if !top.After(cursor) {
 		return past, nil
@@ -111,7 +111,7 @@ func (s *promSource) poll(ctx context.Context) (prom.Matrix, error) {
 	for _, stream := range recent {
 		s.keepNews(stream, prom.Time(cursor.UnixMilli()), prom.Time(top.UnixMilli()))
 	}
-	s.floor = later(floor, settled)
+	s.floor = later(floor, watermark)
 	s.cursor = top
 	maps.DeleteFunc(s.sent, func(p point, _ prom.SampleValue) bool { return !p.at.Time().After(s.floor) })
 	return append(past, recent...), nil

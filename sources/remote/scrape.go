@@ -28,7 +28,7 @@ type scraper struct {
 	poller
 	meter   *parse.Meter
 	timeout time.Duration
-	ended   bool // some page has ended its last line, so all whole ones do
+	ended   bool // some page has ended with a newline, so one that does not is cut short
 }
 
 func (s *scraper) Run(ctx context.Context, _ pipeline.Span) error {
@@ -57,7 +57,7 @@ func (s *scraper) scrape(ctx context.Context) pipeline.Health {
 		// The pages before the first that ends were cut short, and are nothing to count from.
 		if first := m.Totals || s.ended != endedBefore; first && (s.Pipeline.Follow || s.For > 0) {
 			m.Totals = false
-			s.meter.Flush(s.clock.now()) // what it holds is no rise either
+			s.meter.Flush(s.clock.now()) // drops what the meter has gathered from those pages
 			m.Rises = slices.DeleteFunc(m.Rises, func(r call.Rise) bool { return r.Calls > 0 || r.Busy > 0 || r.Waits != nil })
 		}
 		s.row.Metrics(m)
@@ -83,7 +83,7 @@ func (s *scraper) report(ctx context.Context) error {
 		}
 		h := s.scrape(ctx)
 		if ctx.Err() != nil {
-			return nil //nolint:nilerr // nor here
+			return nil //nolint:nilerr // being stopped is no failure of the source
 		}
 		s.row.Health(h)
 		refused = waitOf(h.Err)

@@ -20,7 +20,7 @@ import (
 const (
 	scrapeTimeout  = 10 * time.Second
 	requestTimeout = time.Minute // of a query
-	maxReply       = 128 << 20   // once decompressed
+	maxReply       = 128 << 20   // bytes of a reply, once decompressed
 	maxRedirects   = 10
 	maxWait        = time.Hour
 )
@@ -77,7 +77,7 @@ func newServer(address string, o Options) (*server, error) {
 type refusal struct {
 	status int
 	wait   time.Duration // zero unless it asks us to come back later
-	body   []byte        // its start
+	body   []byte        // the first bytes of the reply
 	reason string
 }
 

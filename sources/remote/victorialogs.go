@@ -21,7 +21,7 @@ const (
 	// lineDelay is how long after its timestamp a line may reach the store and still be counted live.
 	lineDelay = 5 * time.Minute
 	pageLines = 20_000
-	// maxRemembered caps the lines kept in mind so as not to count them again. Past it, lineDelay shrinks.
+	// maxRemembered caps the cache of delivered lines, which keeps them from counting again. Past it, lineDelay shrinks.
 	maxRemembered = 2_000_000
 )
 
@@ -40,7 +40,7 @@ func VictoriaLogs(url, query string, o Options) (pipeline.Source, error) {
 type logsSource struct {
 	poller
 	query string
-	limit int // of a page
+	limit int // the most lines in one page
 	seed  maphash.Seed
 
 	floor   time.Time         // all before it is delivered, and no longer watched
@@ -69,9 +69,9 @@ func (s *logsSource) reader(since, until time.Time) attempt {
 
 func (s *logsSource) poll(ctx context.Context) error {
 	now := s.clock.now()
-	settled := now.Add(-lineDelay).Truncate(time.Second)
-	if settled.Sub(s.floor) > time.Minute { // the past, or an outage
-		if err := s.fetch(ctx, s.floor, settled, false); err != nil {
+	watermark := now.Add(-lineDelay).Truncate(time.Second)
+	if watermark.Sub(s.floor) > time.Minute { // the past, or an outage
+		if err := s.fetch(ctx, s.floor, watermark, false); err != nil {
 			return err
 		}
 	}
@@ -97,7 +97,7 @@ func (s *logsSource) poll(ctx context.Context) error {
 		}
 		counts = counts[n:]
 	}
-	s.forget(settled)
+	s.evict(watermark)
 	return nil
 }
 
@@ -108,8 +108,8 @@ func later(a, b time.Time) time.Time {
 	return b
 }
 
-// forget stops watching the seconds before t, and more when there are too many lines to remember.
-func (s *logsSource) forget(t time.Time) {
+// evict stops watching the seconds before t, and more when the cache of delivered lines is full.
+func (s *logsSource) evict(t time.Time) {
 	s.floor = later(s.floor, t)
 	remembered := 0
 	for _, at := range slices.Backward(slices.Sorted(maps.Keys(s.seconds))) {

@@ -30,10 +30,10 @@ const (
 // content is what a source's first bytes say about it.
 type content struct {
 	compressed, document, scrape bool
-	carriageReturns              bool // end its lines, as in a spreadsheet's "Macintosh" export
-	batches                      bool // of OTLP/JSON, or it is empty and may come to hold them
+	carriageReturns              bool // its lines end in those alone, as in a spreadsheet's "Macintosh" export
+	batches                      bool // it holds batches of OTLP/JSON, or it is empty and may come to hold them
 	verbatim                     bool // its bytes are its text
-	seekable                     bool // and a place in them is a place in its lines
+	seekable                     bool // reading can start at any byte offset
 }
 
 func contentOf(start []byte, e encoding.Encoding) content {

@@ -24,7 +24,7 @@ var (
 
 // A disk makes the calls to the file system, so that one which never returns holds up only its own path.
 type disk struct {
-	waits bool // for as long as it takes, as a report must
+	waits bool // calls have no timeout, since a report needs every line
 
 	mu      sync.Mutex
 	blocked map[string]map[string]int // calls that were left behind, by directory and name

@@ -47,8 +47,8 @@ type file struct {
 	index *history.Index
 	progress
 
-	sum          textSum // of the text of a file that cannot grow
-	readTimedOut bool    // the latest read of such a file did
+	sum          textSum // kept only for a file that cannot grow
+	readTimedOut bool    // the latest read of a file that cannot grow timed out
 	following
 }
 
@@ -64,7 +64,7 @@ type following struct {
 	realPath string      // its path with links resolved
 	grew     time.Time   // when it last gave a line, or lost its name
 	caughtUp os.FileInfo // its size and time when there was last nothing more to do; nil while there is
-	readErr  error       // of the latest poll
+	readErr  error       // why the latest poll failed
 }
 
 func (f *file) isLog() bool { return !f.content.scrape && !f.duplicate }

@@ -30,11 +30,11 @@ type follower struct {
 	open      []*file // oldest first
 	paths     []*watchedPath
 	byPath    map[string]*watchedPath
-	heads     [][]byte                 // of files that were closed or truncated, to know their copies by
+	heads     [][]byte                 // the first bytes of files that were closed or truncated, to know their copies by
 	rows      map[string]*pipeline.Row // by path, so that a name which comes back keeps its row
-	last      map[string]*file         // the latest that was read at each path that has a row
+	last      map[string]*file         // the latest file that was read at each path that has a row
 	unwatched map[string]os.FileInfo   // paths that a pattern matches and that were evicted, with their state then
-	left      []string                 // the paths in rows, oldest first
+	left      []string                 // the keys of rows, oldest first
 }
 
 // A watchedPath is a path that a spec names, whichever file is there.
@@ -45,7 +45,7 @@ type watchedPath struct {
 	skipped   os.FileInfo // the file here was a copy or a scrape, as of this state
 	explicit  bool        // named by itself, not by a pattern
 	failing   bool
-	readAs    os.FileInfo // the state that it was read to, before it was evicted
+	readAs    os.FileInfo // the file's size and time when the path was evicted
 }
 
 func (fs *Files) newFollower(ctx context.Context) *follower {

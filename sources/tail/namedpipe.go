@@ -12,8 +12,8 @@ type namedPipe struct {
 
 	mu              sync.Mutex
 	file            *os.File
-	writer          *os.File // that close stands in with, until the opening has returned
-	err             error    // of opening
+	writer          *os.File // opened by close, to end the wait for a writer
+	err             error    // why it could not be opened
 	opening, closed bool
 }
 

@@ -20,10 +20,10 @@ type pipe struct {
 	row    *pipeline.Row
 	from   io.Reader
 	named  *namedPipe // nil for stdin
-	copied *file      // all of it in a temporary file, if its end had to be known first
+	copied *file      // a temporary file with all of its text, if its end had to be known first
 
 	reader  *pipeReader
-	in      *bufio.Reader // over reader
+	in      *bufio.Reader // buffers reader
 	log     *pipeline.Log // nil until its first bytes have come
 	content content
 }

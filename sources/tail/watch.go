@@ -75,7 +75,7 @@ type watcher struct {
 	events  <-chan fsnotify.Event
 	errors  <-chan error
 	watched map[string]bool
-	paths   map[string]bool // whose events matter
+	paths   map[string]bool // the paths whose events matter
 	created bool            // a file may have appeared that a pattern matches
 }
 
