@@ -205,9 +205,9 @@ func fitRefusals(t *trace) []choice {
 	return []choice{one}
 }
 
-// credible is false for two windows that are both in doubt. One window with calls missing passes for such a pair.
+// credible is false for two limits that are both in doubt. One limit with calls missing passes for such a pair.
 func credible(two []choice) bool {
-	return two[0].Window == 0 || two[1].Window == 0 || slices.ContainsFunc(describe(two), func(l call.LearnedLimit) bool { return l.SureRate })
+	return slices.ContainsFunc(describe(two), func(l call.LearnedLimit) bool { return l.SureRate })
 }
 
 // fitPair looks for two limits, if anything explains some refusals alone.
