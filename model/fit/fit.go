@@ -128,14 +128,20 @@ func shortage(samples []Sample, leastSpells int) call.Unlearned {
 	return call.NoReason
 }
 
-// fitReadings finds the limit whose use the headers state, and a second one if that leaves refusals unexplained.
+// fitReadings finds the limit whose use the headers state, and a second one if that is sure and leaves refusals unexplained.
 func fitReadings(t *trace) []choice {
 	if !hasReadings(t.Evidence) {
 		return nil
 	}
 	stated := searchAll(t, byReadings).choose()
-	if stated.score > maxReadingScore || stated.endsBeforeReset() && !describe([]choice{stated})[0].SureRate {
+	if stated.score > maxReadingScore {
 		return nil
+	}
+	if !describe([]choice{stated})[0].SureRate {
+		if stated.endsBeforeReset() {
+			return nil
+		}
+		return []choice{stated} // the refusals that it misses may be its own
 	}
 	rest := stated.trace.without(stated.candidate).retimed(timing{})
 	if shortage(rest.Samples, minSpells) == call.NoReason {

@@ -250,3 +250,13 @@ func TestWholeSecondsAreSureOfNoBucketBelowThree(t *testing.T) {
 		}
 	}
 }
+
+func TestAWindowOnTheClockGoesIntoADay(t *testing.T) {
+	for shape, want := range map[limiter.Shape]bool{
+		{Window: 60}: true, {Window: 7}: false, {Window: 7, FromFirstCall: true}: true, {Window: 7, Algorithm: call.SlidingWindow}: true,
+	} {
+		if got := (candidate{Shape: shape}).plausible(); got != want {
+			t.Errorf("%+v: got %v", shape, got)
+		}
+	}
+}

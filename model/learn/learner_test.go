@@ -173,3 +173,14 @@ func TestPastTheCapOnKeysOnlyQuietOnesMakeRoom(t *testing.T) {
 		}
 	}
 }
+
+func TestALimitIsRefinedWhileAFitHasTheFirstCalls(t *testing.T) {
+	calls := client{key: "a", calls: 600, size: 13, drain: 4}.play()
+	e := engineOf(calls[:200])
+	early := limitOf(e, "a")
+	e.Add(calls[200:])
+	e.Finish()
+	if l := limitOf(e, "a"); early.Refusals == 0 || l.Refusals < 2*early.Refusals {
+		t.Errorf("it rests on %d refusals, and then on %d", early.Refusals, l.Refusals)
+	}
+}
