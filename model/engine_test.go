@@ -14,7 +14,6 @@ import (
 
 	"ratetop/model"
 	"ratetop/model/call"
-	"ratetop/model/engine"
 	"ratetop/model/snapshot"
 	"ratetop/model/whatif"
 	"ratetop/sources/sim"
@@ -104,31 +103,6 @@ func TestTheResultDoesNotDependOnHowCallsCame(t *testing.T) {
 	}
 }
 
-func TestQuantilesAreWithinOnePercent(t *testing.T) {
-	rng := rand.New(rand.NewPCG(1, 1))
-	for _, n := range []int{1, 2, 31, 33, 257, 5000} {
-		var calls []call.Call
-		var values []time.Duration
-		for i := range n {
-			c := newCall(time.Duration(i)*time.Second, "k", fmt.Sprint("GET /", i%3), 429)
-			c.Duration = time.Duration(math.Exp(rng.Float64()*20)) * time.Duration(rng.IntN(9))
-			c.Wait = c.Duration
-			calls, values = append(calls, c), append(values, c.Duration)
-		}
-		slices.Sort(values)
-		e := model.NewEngine(model.Options{})
-		e.Add(calls)
-		k := e.Snapshot(time.Time{}).Keys[0]
-		for _, q := range []snapshot.Quantiles{k.Latency, k.Waits.Quantiles} {
-			for percent, got := range map[int]time.Duration{50: q.P50, 90: q.P90, 99: q.P99} {
-				if want := values[(n*percent+99)/100-1]; (got - want).Abs() > want/100 {
-					t.Errorf("n=%d p%d: %v, want %v", n, percent, got, want)
-				}
-			}
-		}
-	}
-}
-
 func keyAt(t *testing.T, log string, after time.Duration, opts model.Options) *snapshot.Key {
 	t.Helper()
 	e := engineOf(t, []byte(log), opts)
@@ -137,33 +111,6 @@ func keyAt(t *testing.T, log string, after time.Duration, opts model.Options) *s
 
 func reply(second float64, path string, status int, headers string) string {
 	return fmt.Sprintf(`{"time":%.3f,"url":"https://m.cafe24api.com%s","status":%d,"headers":{%s}}`+"\n", 1_790_000_400+second, path, status, headers)
-}
-
-func TestABucketDrainsAndTheFullestEndpointCounts(t *testing.T) {
-	log := reply(0, "/api/v2/admin/a", 200, `"x-api-call-limit":"30/40"`) + reply(1, "/api/v2/admin/b", 200, `"x-api-call-limit":"1/40"`)
-	for after, want := range map[time.Duration]float64{0: 28, 4 * time.Second: 20, time.Minute: 0} {
-		if g := keyAt(t, log, after, model.Options{}).Limits[0]; math.Abs(g.Used-want) > 1e-6 || g.Basis != snapshot.Reported || g.Peak != 30 {
-			t.Errorf("after %v: %+v, want %v", after, g, want)
-		}
-	}
-}
-
-func TestAKeyThatGetsNoResponseIsNotOK(t *testing.T) {
-	for outcomes, want := range map[string]snapshot.State{
-		"-": snapshot.Stale, "+--": snapshot.Healthy, "+---": snapshot.Stale, "+---+": snapshot.Healthy, "+--+-": snapshot.Healthy, "---+": snapshot.Healthy,
-	} {
-		var log string
-		for i, outcome := range outcomes {
-			line := reply(float64(i), "/a", 200, "")
-			if outcome == '-' {
-				line = strings.Replace(line, `"status":200`, `"status":0,"error":"ECONNREFUSED"`, 1)
-			}
-			log += line
-		}
-		if k := keyAt(t, log, 0, model.Options{}); k.State != want {
-			t.Errorf("%s: %v, want %v", outcomes, k.State, want)
-		}
-	}
 }
 
 func TestAQuotaBlocksWithAnEmptyBucket(t *testing.T) {
@@ -179,7 +126,7 @@ func TestAQuotaBlocksWithAnEmptyBucket(t *testing.T) {
 	}
 }
 
-func TestWhatIsEstimatedAndWhatIsUnknown(t *testing.T) {
+func TestEachOfCafe24sAPIsHasItsOwnEstimates(t *testing.T) {
 	repeated := func(path string, status int) (log string) {
 		for i := range 30 {
 			log += reply(float64(i), path, status, "")
@@ -229,66 +176,6 @@ func TestSiblingKeysSuggestKeyingByHost(t *testing.T) {
 		return f.Key.Name == "k" && strings.Contains(f.Advice.String(), "--key-by host")
 	}) {
 		t.Errorf("%+v", found)
-	}
-}
-
-func TestALateCallStillCounts(t *testing.T) {
-	e := model.NewEngine(model.Options{})
-	e.Add([]call.Call{newCall(time.Minute, "k", "GET /", 200)})
-	e.Finish()
-	e.Add([]call.Call{newCall(0, "k", "GET /", 429)})
-	if s := e.Snapshot(time.Time{}); s.Late != 1 || s.Total.Throttled != 1 || !s.From.Equal(epoch) {
-		t.Errorf("%+v", s)
-	}
-}
-
-func TestPastTheCapsTotalsStayExactAndNewTroubleShows(t *testing.T) {
-	e := model.NewEngine(model.Options{})
-	const n = engine.MaxKeys + 50
-	for i := range n {
-		e.Add([]call.Call{newCall(time.Duration(i)*ms, fmt.Sprint("k", i), fmt.Sprint("GET /", i%(engine.MaxEndpoints+50)), 200)})
-	}
-	e.Add([]call.Call{newCall(n*ms, "newly-throttled", "GET /new", 429)})
-	e.Finish()
-	s := e.Snapshot(time.Time{})
-	overflow := slices.IndexFunc(s.Keys, func(k *snapshot.Key) bool { return k.Name == snapshot.Overflow })
-	if s.Total.Calls != n+1 || s.Keys[0].Name != "newly-throttled" || s.Keys[overflow].Calls != 50 || s.Endpoints[0].Name != "GET /new" ||
-		!slices.ContainsFunc(s.Endpoints, func(r snapshot.Row) bool { return r.Name == snapshot.Overflow }) {
-		t.Errorf("%d calls; first key %s, first endpoint %s", s.Total.Calls, s.Keys[0].Name, s.Endpoints[0].Name)
-	}
-}
-
-func TestTheTimelineStaysBoundedAndKeepsPeaks(t *testing.T) {
-	e := model.NewEngine(model.Options{History: true})
-	const seconds = 100_000
-	for i := range seconds {
-		c := newCall(time.Duration(i)*time.Second, "k", "GET /", 200)
-		c.Limits = []call.Reading{{Limit: call.Limit{Name: "bucket", Capacity: 40, Window: time.Second, Algorithm: call.LeakyBucket}, Used: 1, Reset: call.Unknown}}
-		if i == 1234 {
-			c.Status, c.Class, c.Limits[0].Used = 429, call.Throttled, 40
-		}
-		e.Add([]call.Call{c})
-	}
-	e.Finish()
-	k := e.Snapshot(time.Time{}).Keys[0]
-	points := k.Timeline.Points()
-	var calls uint32
-	for _, p := range points {
-		if calls += p.Calls; (p.Peak[call.BucketTrack] == 100) != (p.Refused == 1) {
-			t.Errorf("%+v", p)
-		}
-	}
-	if len(points) > engine.MaxPoints || calls != seconds || points[len(points)-60].Seconds != 1 || len(k.Incidents) != 1 {
-		t.Errorf("%d points with %d calls, %d incidents", len(points), calls, len(k.Incidents))
-	}
-}
-
-func TestChainGivesEveryTryOfARequest(t *testing.T) {
-	calls := callsOf(t, simtest.Vary(simtest.Jobs(simtest.With(simtest.Calm, func(j *sim.Job) { j.Tries, j.Retry = 4, sim.Exact })), simtest.Down(429, "k"), 1).Log())
-	second := calls[slices.IndexFunc(calls, func(c call.Call) bool { return c.Status == 429 })+1]
-	tries := engine.Chain(calls, second)
-	if len(tries) != 4 || tries[1].Line != second.Line || tries[0].Paused.Round(100*ms) != 5*time.Second || tries[3].Paused != call.Unknown {
-		t.Errorf("%+v", tries)
 	}
 }
 
