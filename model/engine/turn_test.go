@@ -52,6 +52,9 @@ func TestCallsBeforeTheSpanOnlyWarmUp(t *testing.T) {
 	if got := fmt.Sprint(len(s.Keys), k.Calls, k.Limits[1].Used, len(k.Timeline.Points()), r.Latest().Sub(epoch), r.Keys()[0].Counted, r.Keys()[1].Counted); got != "1 2 3 2 20s true false" {
 		t.Error(got)
 	}
+	if k := start(engine.Options{Since: at(10)}).send(reply{job: "early", endpoint: "GET /early"}, ok(10)).key(10); len(k.Endpoints) != 1 || len(k.Jobs) != 1 {
+		t.Errorf("a warm-up has a row: %+v, %+v", k.Endpoints, k.Jobs)
+	}
 	cases[call.Instant]{
 		"the input begins with a call's start": {fresh().send(reply{at: 5, took: 2}, ok(9)).last.Began, at(3)},
 		"or where it was watched from":         {start(engine.Options{Watched: at(1)}).send(ok(9)).last.Began, at(1)},

@@ -165,6 +165,15 @@ func TestACallNamesTheFullestLimitThatIsNear(t *testing.T) {
 	}.check(t)
 }
 
+func TestANearLimitIsForecastOnlyOnceInAHorizon(t *testing.T) {
+	quota := fixed(300, 600)
+	k := keyWith().send(ok(0).says(quota, 200), ok(30).says(quota, 250))
+	due := k.facts.Gauge.FullIn
+	if between := k.send(ok(31).says(quota, 260)).facts.Gauge.FullIn; due != seconds(30) || between != call.Unknown {
+		t.Errorf("full in %v, and a second later in %v", due, between)
+	}
+}
+
 func TestWhatACallShowsOfTheRoom(t *testing.T) {
 	b := bucket(100, 1)
 	crowded := func(used float64) bool {

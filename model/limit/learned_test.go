@@ -117,7 +117,7 @@ func TestWhatIsSaidOfLearning(t *testing.T) {
 		"to this key.":               why(call.NoTimeToFit, 1),
 		"It behaves like a bucket of 40 that drains 2 a second; that explains 9 of 10 refusals.":       fit(sure, b),
 		"refusals. It also behaves like a limit of 4 calls in flight; that explains 9 of 10 refusals.": fit(sure, b, inFlight(4)),
-		"a fixed window of 20 calls in 10 s, or 2 a second; that explains 9 of 10 refusals.":            fit(sure, fixed(20, 10)),
+		"a fixed window of 20 calls in 10 s, or 2 a second; that explains 9 of 10 refusals.":           fit(sure, fixed(20, 10)),
 		"and refuses with 503; that explains 9 of 10 refusals.":                                        fit(sure, by503),
 		"(1 to 3); that explains 0 of 0 refusals. Confidence is low.":                                  fit(call.Learned{RateRange: [2]float64{1, 3}}, b),
 		"As good a fit: sliding. This one is the safest.":                                              fit(call.Learned{Confident: true, AlsoFits: []call.Algorithm{call.SlidingWindow}}, b),
