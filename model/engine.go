@@ -28,6 +28,7 @@ type Options struct {
 	JobTimeouts map[string]time.Duration // by job, before JobTimeout
 	Mutes       []rule.Mute
 
+	KeepKeys  bool            // the user chose what a key is, so calls count under the one that their line gives
 	NoLearn   bool            // fit no limits to the calls
 	Knowledge *call.Knowledge // what an earlier snapshot of the same input had learned; may be nil
 
@@ -52,6 +53,7 @@ type Engine struct {
 	peaks   *headroom.Recorder // nil with no Step
 	learner *learn.Learner     // nil with NoLearn
 	scope   *scope.Detector
+	census  *scope.Census // nil when the keys are given
 
 	journal     *journal // nil once it is full
 	sinceFit    int
@@ -62,7 +64,13 @@ type Engine struct {
 func NewEngine(opts Options) *Engine {
 	e := &Engine{opts: opts}
 	if !opts.NoLearn {
-		e.learner, e.journal = learn.NewLearner(opts.Knowledge), new(journal)
+		e.learner = learn.NewLearner(opts.Knowledge)
+	}
+	if !opts.KeepKeys && opts.Knowledge == nil {
+		e.census = new(scope.Census)
+	}
+	if e.learner != nil || e.census != nil {
+		e.journal = new(journal)
 	}
 	e.newCore()
 	return e
@@ -84,10 +92,15 @@ func (e *Engine) newCore() {
 		e.scope = new(scope.Detector)
 		observers = append(observers, e.scope, e.learner)
 	}
+	var census engine.Census
+	if e.census != nil {
+		e.census = new(scope.Census)
+		census = e.census
+	}
 	e.core = engine.New(engine.Options{
 		Since: call.InstantOf(opts.Since), Until: call.InstantOf(opts.Until), Watched: call.InstantOf(opts.Watched), Overrides: opts.Overrides,
 		NearLimit: cmp.Or(opts.NearLimit, 0.8), Brief: opts.Brief, History: opts.History,
-		KeepLost: opts.KeepLost, Knowledge: e.knowledge(), Observers: observers, Judge: rules,
+		KeepLost: opts.KeepLost, Knowledge: e.knowledge(), Observers: observers, Judge: rules, Census: census,
 	})
 }
 
@@ -100,7 +113,7 @@ func (e *Engine) knowledge() *call.Knowledge {
 
 // Add takes calls as they arrive. It keeps copies, so the slice can be used again.
 func (e *Engine) Add(calls []call.Call) {
-	if e.learner == nil {
+	if e.learner == nil && e.census == nil {
 		e.core.Add(calls)
 		return
 	}
@@ -138,13 +151,14 @@ func (e *Engine) settle(t call.Instant, last bool) {
 	}
 	if e.learner != nil {
 		e.learner.Pause()
-		e.learn(last)
 	}
+	e.learn(last)
 }
 
 // Snapshot returns the state with gauges aged to now, or to the latest call when now is zero.
 func (e *Engine) Snapshot(now time.Time) *snapshot.Snapshot {
 	s := e.core.Snapshot(call.InstantOf(now))
 	s.Knowledge = e.knowledge()
+	s.Notices = append(s.Notices, scope.Notices(s.Knowledge)...)
 	return s
 }

@@ -50,6 +50,10 @@ func (e *Engine) addLearning(calls []call.Call) {
 
 // learn lets the scope detector and the learner have their turn, and applies the news.
 func (e *Engine) learn(last bool) {
+	e.learnNaming()
+	if e.learner == nil {
+		return
+	}
 	e.learnScope()
 	updates := e.learner.Learn(last, e.journal != nil)
 	if len(updates) == 0 {
@@ -106,7 +110,10 @@ func (e *Engine) SecondReading() (known *call.Knowledge, needed bool) {
 
 // replay gives the journal to a new core that has the knowledge from the start.
 func (e *Engine) replay() {
-	e.learner.Restart()
+	if e.learner != nil {
+		e.learner.Restart()
+		defer e.learner.Restarted()
+	}
 	e.newCore()
 	for _, s := range e.journal.steps {
 		e.core.Add(s.calls)
@@ -114,5 +121,4 @@ func (e *Engine) replay() {
 			e.core.Flush(s.settled)
 		}
 	}
-	e.learner.Restarted()
 }

@@ -34,6 +34,7 @@ func Open(cfg Config) (*Session, error) {
 	if err != nil {
 		return nil, err
 	}
+	cfg.Model.KeepKeys = cfg.Parse.KeyBy != ""
 	h := &history.History{Keep: cfg.Follow && cfg.Model.History}
 	p := pipeline.New(pipeline.Options{
 		Parser: parser, Model: cfg.Model, Recorder: h, OnCalls: cfg.OnCalls,

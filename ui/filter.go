@@ -100,7 +100,7 @@ func containsFold(s, word string) bool {
 }
 
 func (t term) inKey(id call.KeyID) bool {
-	return t.in(keyField, id.Name, id.Host) || t.known != nil && len(t.known.SameKey) > 0 && t.in(keyField, t.known.KeyOf(id).Name)
+	return t.in(keyField, id.Name, id.Host) || t.known != nil && len(t.known.SameKey)+len(t.known.Whole) > 0 && t.in(keyField, t.known.KeyOf(id).Name)
 }
 
 func (t term) inRows(name field, rows []snapshot.Row) bool {

@@ -22,6 +22,7 @@ type LearnedLimit struct {
 
 // Knowledge is what has been learned from an input. It never changes once made.
 type Knowledge struct {
+	Naming
 	Limits  map[KeyID][]LearnedLimit
 	SameKey map[KeyID]KeyID // from a credential to the first of those that share its allowance
 }

@@ -29,5 +29,5 @@ func (q *Query) Matches(c *Call) bool {
 		return false
 	}
 	who := c.Caller.Value()
-	return (q.Job == "" || q.Job == who.Job) && (q.Key == nil || q.Knowledge.KeyOf(*q.Key) == q.Knowledge.KeyOf(who.KeyID()))
+	return (q.Job == "" || q.Job == who.Job) && (q.Key == nil || q.Knowledge.KeyOf(*q.Key) == q.Knowledge.KeyOf(q.Knowledge.OwnKey(who.KeyID(), who.Kind, who.Job)))
 }

@@ -75,6 +75,7 @@ type orderedRow struct {
 type caller struct {
 	job        *arrivedJob
 	profile    *call.Provider
+	counter    CallCounter // may be nil
 	env        string
 	jobGuessed bool
 }

@@ -29,7 +29,8 @@ type Options struct {
 	KeepLost     bool    // keep the last try of each lost request
 
 	Observers []Observer
-	Judge     Judge // may be nil
+	Judge     Judge  // may be nil
+	Census    Census // may be nil
 }
 
 // An Engine holds the state of every key. One goroutine owns it.
@@ -68,7 +69,7 @@ func New(opts Options) *Engine {
 	opts.Until = cmp.Or(opts.Until, forever)
 	return &Engine{
 		opts: opts, began: opts.Watched, facts: Facts{brief: opts.Brief}, retries: retry.Tracker{KeepLost: opts.KeepLost},
-		registry: newRegistry(&limit.Settings{Overrides: opts.Overrides, Near: opts.NearLimit}, cmp.Or(opts.Knowledge, new(call.Knowledge))),
+		registry: newRegistry(&limit.Settings{Overrides: opts.Overrides, Near: opts.NearLimit}, cmp.Or(opts.Knowledge, new(call.Knowledge)), opts.Census),
 		rates:    [2]limiter.Limiter{limiter.Sum(rateSpan), limiter.Sum(rateSpan)},
 	}
 }
@@ -89,6 +90,9 @@ func (e *Engine) Add(calls []call.Call) {
 // arrive counts a call, and queues it. One that is too late for its turn, or has no time, has it at once.
 func (e *Engine) arrive(c *call.Call) {
 	from, row := e.placeOf(c.Caller, c.Endpoint, call.FromLog, c.Class == call.Throttled)
+	if from.counter != nil {
+		from.counter.Count(c)
+	}
 	k := row.job.key
 	if e.refusesOtherwise {
 		c = k.classed(c)

@@ -22,13 +22,17 @@ const (
 	maxNames      = 200_000 // of jobs, hosts and providers, which outlast their keys
 )
 
+// maxCachedPerCall caps the cached callers beyond one a row, where each call has a key of its own and most never return.
+const maxCachedPerCall = 8192
+
 // registry finds and makes the rows that a call belongs to. Its lists keep the order of first sight, so that nothing
 // depends on the order of a map.
 type registry struct {
 	settings         *limit.Settings
 	knowledge        *call.Knowledge
-	refusesOtherwise bool // some limit refuses with 503 or 403
-	totalled         bool // see addToTotals
+	census           Census // may be nil
+	refusesOtherwise bool   // some limit refuses with 503 or 403
+	totalled         bool   // see addToTotals
 
 	callers   [2]map[unique.Handle[call.Caller]]*caller // a cache, by Origin
 	endpoints [2]map[unique.Handle[string]]*endpoint    // by Origin
@@ -47,6 +51,14 @@ type registry struct {
 	jobList      []*jobTotal
 }
 
+// A Census is told of each caller of a log that is not in the cache. It returns what counts its calls, or nil.
+type Census interface {
+	Meet(who *call.Caller) CallCounter
+}
+
+// A CallCounter sees one caller's calls as they arrive.
+type CallCounter interface{ Count(c *call.Call) }
+
 // numbers hands out small numbers, and again those that were given back.
 type numbers struct {
 	issued int
@@ -64,9 +76,9 @@ func (n *numbers) take() (number int) {
 
 func (n *numbers) giveBack(number int) { n.spare = append(n.spare, number) }
 
-func newRegistry(settings *limit.Settings, knowledge *call.Knowledge) registry {
+func newRegistry(settings *limit.Settings, knowledge *call.Knowledge, census Census) registry {
 	return registry{
-		settings: settings, knowledge: knowledge,
+		settings: settings, knowledge: knowledge, census: census,
 		callers:   [2]map[unique.Handle[call.Caller]]*caller{{}, {}},
 		endpoints: [2]map[unique.Handle[string]]*endpoint{{}, {}},
 		keys:      map[call.KeyID]*arrivedKey{},
@@ -116,7 +128,10 @@ func (r *registry) addCaller(handle unique.Handle[call.Caller], origin call.Orig
 	who := handle.Value()
 	j := r.jobOf(r.keyOf(&who, origin, urgent), who.Job, urgent)
 	from := &caller{job: j, profile: who.Provider, env: who.Env, jobGuessed: who.JobGuessed}
-	if len(r.callers[origin]) >= maxCached {
+	if r.census != nil && origin == call.FromLog {
+		from.counter = r.census.Meet(&who)
+	}
+	if n := len(r.callers[origin]); n >= maxCached || len(r.knowledge.PerCall) > 0 && n >= maxCachedPerCall+r.rows {
 		clear(r.callers[origin])
 	}
 	if j.ordered.Name != snapshot.Overflow { // a refusal may still get a row of its own
@@ -128,16 +143,27 @@ func (r *registry) addCaller(handle unique.Handle[call.Caller], origin call.Orig
 func (r *registry) keyOf(who *call.Caller, origin call.Origin, urgent bool) *arrivedKey {
 	id := who.KeyID()
 	id.Origin = origin
-	id = r.knowledge.KeyOf(id)
+	own, kind := r.knowledge.OwnKey(id, who.Kind, who.Job), who.Kind
+	if own != id {
+		kind = call.ByHost
+	}
+	whole, isHalf := r.knowledge.Whole[own]
+	if isHalf {
+		kind = call.ByName
+	}
+	id = r.knowledge.KeyOf(own)
 	k := r.keys[id]
 	if k == nil && !room(len(r.keys), MaxKeys, urgent) || id.Name == snapshot.Overflow {
 		return r.overflowKey(origin)
 	}
 	if k == nil {
-		k = r.addKey(id, who.Kind)
-		r.adopt(&k.ordered, who.Provider)
+		k = r.addKey(id, kind)
+		r.adopt(&k.ordered, cmp.Or(whole.Provider, who.Provider))
 	}
-	k.noteCredential(who.Key)
+	k.ordered.Kind = max(k.ordered.Kind, kind)
+	if kind == call.ByCredential {
+		k.noteCredential(who.Key)
+	}
 	return k
 }
 

@@ -75,9 +75,6 @@ func (n *Namer) ShownKey(key, host string) string {
 	return cmp.Or(n.KeyNames[inHost], n.KeyNames[host], n.KeyNames[key], inHost)
 }
 
-// unknownKey stands in when a log names no key, address or host.
-const unknownKey = "(unknown)"
-
 func (n *Namer) key(w *Who, token, host string) (string, call.KeyKind) {
 	byToken := n.KeyBy == "credential" && token != ""
 	switch {
@@ -96,7 +93,7 @@ func (n *Namer) key(w *Who, token, host string) (string, call.KeyKind) {
 	case w.Client != "":
 		return address(w.Client), call.ByAddress
 	}
-	return cmp.Or(host, Tidy(w.FallbackKey), unknownKey), call.ByHost
+	return cmp.Or(host, Tidy(w.FallbackKey), call.UnknownKey), call.ByHost
 }
 
 func alias(name string, kind call.KeyKind) (string, call.KeyKind) {

@@ -1,6 +1,7 @@
 package export
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -145,32 +146,39 @@ func (c *counters) drop(t *rowTable, gone map[keyLabels]bool) {
 	}
 }
 
-// join deals with credentials whose calls have been counted again under the key that they were found to belong to.
+// join deals with keys whose calls have been counted again under the key that they were found to belong to.
 // What was seen of them is taken as seen of that key.
 func (c *counters) join(knowledge *call.Knowledge, keys []*snapshot.Key) {
 	if knowledge == nil || knowledge == c.knowledge {
 		return
 	}
 	c.knowledge = knowledge
-	gone := maps.Clone(knowledge.SameKey)
+	gone := maps.Clone(c.seen)
 	for _, k := range keys {
 		delete(gone, k.KeyID)
 	}
-	for id, into := range gone {
-		credential := c.seen[id]
-		if credential == nil {
+	sums := map[call.KeyID]*snapshot.Key{}
+	for id, k := range gone {
+		own := id
+		if len(k.Jobs) > 0 {
+			own = knowledge.OwnKey(id, k.Kind, k.Jobs[0].Name)
+		}
+		into := knowledge.KeyOf(own)
+		if into == id {
 			continue
 		}
-		var sum snapshot.Key
-		if k := c.seen[into]; k != nil {
-			sum = *k
+		sum := sums[into]
+		if sum == nil {
+			sum = new(*cmp.Or(c.seen[into], new(snapshot.Key)))
+			sum.Jobs, sum.Endpoints = slices.Clip(sum.Jobs), slices.Clip(sum.Endpoints)
+			sums[into] = sum
 		}
-		sum.Throttled += credential.Throttled
-		sum.Jobs = slices.Concat(sum.Jobs, credential.Jobs)
-		sum.Endpoints = slices.Concat(sum.Endpoints, credential.Endpoints)
-		c.seen[into] = &sum
+		sum.Throttled += k.Throttled
+		sum.Jobs = append(sum.Jobs, k.Jobs...)
+		sum.Endpoints = append(sum.Endpoints, k.Endpoints...)
 		delete(c.seen, id)
 	}
+	maps.Copy(c.seen, sums)
 }
 
 // appendRises compares a key's rows with those before, among which a name may come twice.
