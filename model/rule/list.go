@@ -17,11 +17,12 @@ import (
 // all lists every rule, of which a Set holds 32 at most. A key's findings are told in this order: causes, then effects, then hygiene.
 func all(opts *Options) []checker {
 	throttled := throttled()
+	overload := overloadAs429(throttled)
 	return []checker{
-		outage(), overloadAs429(throttled),
+		outage(), overload,
 		cronPileup(), burst(), hiddenConsumer(), earlyRetry(), noBackoff(), noJitter(), endlessRetry(), keySwap(),
 		sharedKey(), sharedAcrossEnvs(),
-		throttled, nearLimit(), authFailure(), futileRetry(),
+		throttled, throttledThinly(throttled, overload), nearLimit(), authFailure(), futileRetry(),
 		unsafeWriteRetry(), duplicateRequest(), waitExceedsTimeout(opts), secretInLog(), clockSkew(), batchable(), missingRetryAfter(),
 	}
 }
@@ -38,7 +39,7 @@ func List() (list []Rule) {
 		described, _ := r.about()
 		list = append(list, described)
 	}
-	return list
+	return slices.Compact(list)
 }
 
 // A Mute silences a rule.

@@ -90,7 +90,7 @@ func (r *refusals) throttle() bool { return r.count >= minRefusals || r.longWait
 
 func throttled() *rule[throttling] {
 	return &rule[throttling]{
-		Rule:     Rule{"throttled", "Calls on a key are refused: twice, or once with a wait of 30 s or more or with the key still blocked."},
+		Rule:     Rule{"throttled", "Calls on a key are refused: twice, or once with a wait of 30 s or more or with the key still blocked. Or ten keys of a provider are refused once each, and that is most of its refusals."},
 		on:       engine.OnRefusal | engine.OnExplained | engine.OnWaitedOut,
 		event:    true,
 		failures: true,
