@@ -245,8 +245,8 @@ func hostMatches(glob, host string) bool {
 	if suffix, ok := strings.CutPrefix(glob, "*"); ok && !strings.Contains(suffix, "*") {
 		return strings.HasSuffix(host, suffix)
 	}
-	if first := glob[:min(len(glob), 1)]; first != "*" && first != "?" && first != "[" && first != `\` && !strings.HasPrefix(host, first) {
-		return false // as most do, without matching
+	if !strings.ContainsAny(glob, `*?[\`) {
+		return glob == host
 	}
 	ok, _ := path.Match(glob, host)
 	return ok
