@@ -13,7 +13,7 @@ var mayImport = map[string][]string{"model": {}, "parse": {"model"}, "sources": 
 // layers lists, from the bottom up, the packages of model and of sources. Each may import only those of earlier rows.
 var layers = map[string][][]string{
 	"model": {
-		{"human", "call", "sketch"}, {"message", "coverage"}, {"limiter", "snapshot"}, {"limit", "retry", "fit"}, {"tally"}, {"engine"},
+		{"human", "call", "sketch"}, {"message"}, {"limiter", "snapshot"}, {"coverage"}, {"limit", "retry", "fit"}, {"tally"}, {"engine"},
 		{"rule", "whatif", "headroom", "learn", "scope", "compare"},
 	},
 	"sources": {{"pipeline", "sim", "capture"}, {"history", "otlp"}, {"tail", "remote", "demo", "simtest"}},

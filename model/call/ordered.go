@@ -53,8 +53,8 @@ type Endpoint struct {
 	Write        bool
 	Item         bool // the path has an id in it
 
-	fetches, fetchesOne bool
-	methodHash          uint64
+	fetches, fetchesOne, prompt bool
+	methodHash                  uint64
 }
 
 // NewEndpoint reads a name such as "GET /orders/{id}".
@@ -66,6 +66,7 @@ func NewEndpoint(name string) Endpoint {
 	p.Write = slices.Contains([]string{"POST", "PUT", "PATCH", "DELETE"}, p.Method)
 	p.fetches = strings.HasPrefix(name, "GET /")
 	p.fetchesOne = p.fetches && strings.HasSuffix(name, "}")
+	p.prompt = slices.ContainsFunc(promptPaths, func(end string) bool { return strings.HasSuffix(name, end) })
 	return p
 }
 
@@ -74,4 +75,12 @@ func (c *Call) Clone() *Call {
 	copied := *c
 	copied.Limits = slices.Clone(c.Limits)
 	return &copied
+}
+
+// promptPaths are the ends of paths that only ask an LLM for an answer.
+var promptPaths = []string{"/completions", "/embeddings", "/v1/responses", ":generateContent", ":streamGenerateContent"}
+
+// AsksModel says whether the call goes to an LLM.
+func (c *Ordered) AsksModel() bool {
+	return c.Endpoint.prompt || ModelOf(c.Call) != "" || c.Call.Caller.Value().Host == "api.anthropic.com"
 }

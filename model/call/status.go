@@ -51,3 +51,8 @@ const (
 func (c Class) String() string {
 	return [...]string{"ok", "throttled", "unauthorized", "forbidden", "unavailable", "other", "no_response"}[c]
 }
+
+// ServerDown says whether a reply shows that the server, or the one behind it, is not working.
+func ServerDown(status Status, class Class) bool {
+	return class == Unavailable || class == OtherClass && (status == 500 || status == 502 || status == 504 || status == 5)
+}

@@ -45,7 +45,10 @@ type jobTotal struct {
 	name     string
 	counters [2]tally.Counter // by Origin
 	keys     [2]int           // that have counted calls of it
-	sender   retry.Sender     // in time order
+
+	// In time order.
+	sender   retry.Sender
+	accepted bool // some call was
 }
 
 // An endpoint is a method and a path, over all keys.
@@ -141,7 +144,7 @@ func (r *row) Count(o retry.Outcome, n int64) {
 }
 
 // ShowsAccepted implements retry.Ledger.
-func (r *row) ShowsAccepted() bool { return r.job.key.ordered.Coverage.Accepted }
+func (r *row) ShowsAccepted() bool { return r.job.total.accepted }
 
 // addToTotals adds the rows to their endpoints and to their jobs over all keys, which count each call from then on. A
 // report needs those sums only once.

@@ -101,7 +101,7 @@ func (r *ranking) sumUp(members []*member) snapshot.Group {
 		return g
 	}
 	g.Key, g.Provider = call.KeyID{}, ""
-	summary := message.New("%s The same on %s.", g.Summary, otherKeys(g.Keys[1:]))
+	summary := message.New("%s The same on %s.", g.Summary, firstNames(g.Keys[1:], "more key"))
 	if lost > 0 {
 		summary = message.New("%s In all, %s were refused and %s lost.", summary, message.Count(g.Count, "call"), message.Count(lost, "request"))
 	}
@@ -109,10 +109,11 @@ func (r *ranking) sumUp(members []*member) snapshot.Group {
 	return g
 }
 
-func otherKeys(keys []string) message.Arg {
+// firstNames lists a few names, and counts the rest.
+func firstNames(names []string, more message.Noun) message.Arg {
 	const named = 3
-	if len(keys) <= named+1 {
-		return message.Names(keys)
+	if len(names) <= named+1 {
+		return message.Names(names)
 	}
-	return message.New("%s and %s", message.Name(strings.Join(keys[:named], ", ")), message.Count(len(keys)-named, "more key"))
+	return message.New("%s and %s", message.Name(strings.Join(names[:named], ", ")), message.Count(len(names)-named, more))
 }

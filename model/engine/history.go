@@ -34,12 +34,11 @@ func (k *Key) remember(c *Facts, keys int) {
 	for i, fill := range c.Fills {
 		p.Peak[i] = int8(max(min(fill*100+0.5, 127), call.Unknown))
 	}
-	switch c.Call.Class {
-	case call.Throttled:
+	switch class := c.Call.Class; {
+	case class == call.Throttled:
 		p.Refused = p.Calls
-	case call.Unauthorized, call.Forbidden, call.Unavailable:
+	case class == call.Unauthorized, class == call.Forbidden, call.ServerDown(c.Call.Status, class):
 		p.Failed = p.Calls
-	case call.OK, call.OtherClass, call.NoResponse:
 	}
 	snapshot.Record(&h.timeline, p, min(max(totalPoints/keys, minPoints), MaxPoints))
 	if failed := c.Run.Denied + c.Run.Unavailable; failed > 0 || p.Refused > 0 {

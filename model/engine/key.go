@@ -26,13 +26,13 @@ type Key struct {
 	Counted        bool  // it has a call within Since and Until
 	Previous       PreviousCall
 
-	unlearned   call.Unlearned
-	changed     bool // since its view was made
-	began, at   call.Instant
-	unavailable int64     // calls in a row
-	hostCalls   *int64    // of all keys of its host
-	outcomes    *outcomes // nil until a call fails
-	history     *history  // only with Options.History
+	unlearned call.Unlearned
+	changed   bool // since its view was made
+	began, at call.Instant
+	down      downRun
+	hostCalls *int64    // of all keys of its host
+	outcomes  *outcomes // nil until a call fails
+	history   *history  // only with Options.History
 }
 
 // A PreviousCall is the call that came before on the same key.
@@ -51,15 +51,16 @@ type Job struct {
 	Name   string
 	Number int // its place among Key.Jobs; -1 before its first turn
 
+	covered coverage.Job
 	lastEnd call.Instant
 	denied  int64 // 401s and true 403s in a row
 }
 
 // A Provider is an API, or a host of none that is known, over all its keys.
 type Provider struct {
-	Name        string
-	Number      int   // its place among the providers
-	unavailable int64 // calls in a row
+	Name   string
+	Number int // its place among the providers
+	down   downRun
 }
 
 // Rejudge has the key's findings made anew, after a call on another key has changed them.

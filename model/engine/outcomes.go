@@ -12,8 +12,8 @@ type outcomes struct {
 	acceptedSince int64        // calls that started after refusedAt
 
 	// Denied or unavailable calls since the latest accepted one.
-	failed      int64
-	unavailable bool // they are that, not denied
+	denied      int64
+	down        downRun
 	failedAt    call.Instant
 	failedUntil call.Instant // the end of the latest one's wait
 
@@ -43,15 +43,16 @@ func (o *outcomes) add(c *call.Call, calls int64) {
 	if c.Class != call.NoResponse {
 		o.unanswered, o.answered = 0, true
 	}
-	switch c.Class {
-	case call.OK:
+	down := call.ServerDown(c.Status, c.Class)
+	switch {
+	case c.Class == call.OK:
 		if c.Start() > o.refusedAt {
 			o.acceptedSince += calls
 		}
 		if c.Time >= o.failedAt {
-			o.failed = 0
+			o.denied, o.down = 0, downRun{}
 		}
-	case call.Throttled:
+	case c.Class == call.Throttled:
 		if u := c.Unsized; u != nil && u.Reset >= 0 && c.Wait < 0 && c.Time != 0 {
 			waitEnds = c.Time.Add(u.Reset)
 		}
@@ -61,12 +62,13 @@ func (o *outcomes) add(c *call.Call, calls int64) {
 		o.refusedAt = max(o.refusedAt, c.Time, limiter.NoTime)
 		o.resumeAt = max(o.resumeAt, waitEnds)
 		o.acceptedSince = 0
-	case call.Unauthorized, call.Forbidden, call.Unavailable:
-		if unavailable := c.Class == call.Unavailable; unavailable != o.unavailable {
-			o.failed, o.unavailable = 0, unavailable
-		}
-		o.failed += calls
+	case down:
+		o.denied = 0
+		o.down.add(c, calls)
 		o.failedAt, o.failedUntil = max(o.failedAt, c.Time), waitEnds
-	case call.OtherClass, call.NoResponse:
+	case c.Class == call.Unauthorized, c.Class == call.Forbidden:
+		o.denied += calls
+		o.down = downRun{}
+		o.failedAt = max(o.failedAt, c.Time)
 	}
 }

@@ -9,12 +9,12 @@ import (
 
 // A Quote is a call as a finding's evidence.
 type Quote struct {
-	Source                    string
-	Line                      int64
-	Time                      call.Instant
-	Job                       *Job
-	JobGuessed, HeadersLogged bool
-	whole                     *call.Call // nil with Options.Brief
+	Source     string
+	Line       int64
+	Time       call.Instant
+	Job        *Job
+	JobGuessed bool
+	whole      *call.Call // nil with Options.Brief
 }
 
 // Quote returns the call as evidence. All who ask get the same one, so it must not be changed.
@@ -30,7 +30,6 @@ func (c *Facts) Quote() *Quote {
 func (c *Facts) QuoteInto(q *Quote) {
 	logged := c.Call
 	q.Source, q.Line, q.Time, q.Job, q.JobGuessed = logged.Source, logged.Line, logged.Time, c.Job, c.JobGuessed
-	q.HeadersLogged = logged.Traits.Has(call.HeadersLogged) || len(logged.Limits) > 0
 	switch {
 	case c.brief:
 	case q.whole == nil:

@@ -227,6 +227,7 @@ func (r *registry) jobOf(k *arrivedKey, name string, urgent bool) *arrivedJob {
 		return j
 	}
 	j = &arrivedJob{key: k, total: r.totalOf(name), inTotals: r.totalled, ordered: Job{Key: &k.ordered, Name: name, Number: -1}}
+	j.ordered.covered.Name = name
 	j.ordered.Job = retry.Job{
 		Sender: &j.total.sender, Key: &k.ordered.KeyID, KeyNamed: k.ordered.Kind > call.ByAddress, Index: int32(r.jobIndexes.take()),
 	}

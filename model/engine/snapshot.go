@@ -46,7 +46,10 @@ func (e *Engine) Snapshot(now call.Instant) *snapshot.Snapshot {
 		origin = call.FromMetrics
 	}
 	s.Total = totals[origin].Stats()
-	if e.accepted && s.Total.Lost >= 0 {
+	if s.Total.Throttled > 0 && !e.accepted {
+		s.Total.Lost = call.Unknown
+	}
+	if s.Total.Lost >= 0 {
 		s.Pending = e.retries.Pending()
 	}
 	s.Rate = e.rates[origin].Used(now) / rateSpan.Seconds()
@@ -86,7 +89,6 @@ func (m *moment) list(s *snapshot.Snapshot) {
 		rank := m.rank(k)
 		rank.shared = found.add(subject{key: k})
 		keys = append(keys, rank)
-		s.Notices = k.ordered.CostNotices(k.ordered.Name, s.Notices)
 	}
 	if m.opts.Judge != nil {
 		for _, p := range m.providerList {
@@ -115,6 +117,7 @@ func (m *moment) list(s *snapshot.Snapshot) {
 	for i, r := range keys {
 		s.Keys[i] = m.viewOf(r)
 	}
+	s.GapNotices = tellGaps(s.Keys)
 }
 
 // A keyRank is what decides a key's place.

@@ -31,12 +31,12 @@ func (p *preview) setState(v *snapshot.Key, now call.Instant) {
 		v.State = snapshot.Blocked
 	case p.key.silentAt(now):
 		v.State = snapshot.Stale
-	case o.failed >= failureRun && o.unavailable:
+	case o.down.isOutage(true):
 		v.State = snapshot.Outage
 		if o.failedUntil > now {
 			v.ResumeAt = o.failedUntil.Time()
 		}
-	case o.failed >= failureRun:
+	case o.denied >= failureRun:
 		v.State = snapshot.AuthFailing
 	case p.limits.Pressed(v.Limits):
 		v.State = snapshot.NearLimit

@@ -11,7 +11,9 @@ import (
 func (e *Engine) takeTurn(logged *call.Call, from *caller, r *row, calls int64) {
 	c := e.begin(logged, from, r, calls)
 	k := c.Key
-	k.Coverage.Add(logged)
+	total := r.job.total
+	total.accepted = total.accepted || logged.Class == call.OK
+	k.Coverage.Count(&c.Job.covered, &c.Ordered, total.accepted)
 	e.accepted = e.accepted || k.Coverage.Accepted
 	k.noteOutcome(logged, calls)
 	e.followLimits(c, &r.ordered)

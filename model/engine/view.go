@@ -81,10 +81,17 @@ func (m *moment) figures(arrived *arrivedKey, cached bool) *snapshot.Key {
 		arrived.sumByJob(v)
 		v.Endpoints = arrived.sumByEndpoint(cached)
 	}
+	if v.Throttled > 0 && !p.coverage.Accepted && v.Lost == 0 {
+		v.Lost = call.Unknown
+	}
 	p.setState(v, m.now)
-	v.Safe = p.limits.SafePace(v.Busy.Seconds() / float64(max(v.Calls, 1)))
+	v.Safe = p.limits.SafePace(v.MeanCall.Seconds())
 	v.Learning = p.limits.Learning(k.unlearned, v.Throttled)
 	v.ThrottledBy = p.limits.Causes(v.Throttled)
+	v.Gaps = p.limits.Gaps()
+	if k.MostlyUnexplained() {
+		v.Throughput = p.coverage.Throughput()
+	}
 	if h := k.history; h != nil {
 		v.Timeline, v.Incidents = h.timeline, slices.Clone(h.incidents)
 	}

@@ -135,6 +135,9 @@ const togetherRatio = 3
 
 // turn returns the key's limits if they are news.
 func (l *Learner) turn(s *keyState, had []call.LearnedLimit, misfit bool) []call.LearnedLimit {
+	if s.key.Suspect() != nil {
+		return nil
+	}
 	if l.budget.left <= 0 {
 		if had == nil {
 			s.why = call.NoTimeToFit

@@ -35,9 +35,11 @@ type rises struct {
 	pendingTo    call.Instant // the start of the latest call that showed it
 	pendingUntil call.Instant
 
-	confirmedTo call.Instant // pendingTo of the latest rise that nothing explained
-	lateCalls   float64      // were in flight then, but logged after it was confirmed; they count against the next
-	hostCalls   int64        // by the host's other keys, as of then
+	confirmed      int          // rises that nothing explained
+	confirmedCalls float64      // their sum
+	confirmedTo    call.Instant // pendingTo of the latest of them
+	lateCalls      float64      // were in flight then, but logged after it was confirmed; they count against the next
+	hostCalls      int64        // by the host's other keys, as of then
 }
 
 const (
@@ -174,6 +176,8 @@ func (r *rises) confirm(c *Call) Unseen {
 			u.Span += quiet
 		}
 	}
+	r.confirmed++
+	r.confirmedCalls += u.Calls
 	r.confirmedTo, r.hostCalls = r.pendingTo, c.HostCalls
 	return u
 }

@@ -149,7 +149,7 @@ func (l *Limit) Reopens(t call.Instant) call.Instant {
 	switch {
 	case r.ResetAt >= t && !l.resetIsEmpty(r):
 		return r.ResetAt
-	case l.Window <= 0:
+	case l.Window <= 0, l.Learned != nil && !l.Learned.Confident:
 		return 0
 	case l.bucket:
 		lack := l.kind.Lack(l, t)
@@ -157,7 +157,7 @@ func (l *Limit) Reopens(t call.Instant) call.Instant {
 			return 0
 		}
 		return t.Add(call.Seconds(lack / l.rate))
-	case !l.countable:
+	case !l.countable, l.Unseen() != 0: // only the times of all calls tell when some will leave the window
 		return 0
 	}
 	return l.limiter.RoomAt(t, l.Capacity-reopensBelow*min(l.limiter.Used(t), l.Capacity))
@@ -182,7 +182,7 @@ func (l *Limit) gauge(now call.Instant, jobName func(int) string) snapshot.Gauge
 	u := l.kind.Use(l, now)
 	g := snapshot.Gauge{
 		Limit: call.Resized(l.Limit, u.capacity), Used: u.used, Peak: l.peak, Basis: u.basis, FullIn: call.Unknown,
-		Learned: l.Learned, Spent: l.spent(jobName), Refusals: l.Refusals,
+		Learned: l.Learned, Spent: l.spent(jobName), Refusals: l.Refusals, Unseen: l.Unseen(),
 	}
 	if u.basis == snapshot.NoBasis {
 		return g

@@ -122,11 +122,17 @@ func (l *Limit) advance(c *Call, f *Facts, own *reading) {
 	}
 	if own != nil {
 		l.keep(own)
-		l.limiter.Anchor(l.stated.reading.Reading)
 	}
-	if l.stated != nil {
-		l.checkCeiling(c, f, own)
+	if l.stated == nil {
+		return
 	}
+	if l.audited() {
+		l.audit(c, own)
+	}
+	if own != nil {
+		l.limiter.Anchor(l.Reading())
+	}
+	l.checkCeiling(c, f, own)
 }
 
 // addLate takes a call that is out of order or has no time. A quota can still count it, and a bucket cannot.

@@ -20,7 +20,7 @@ func (s *Set) Preview(covered *coverage.Key) *Preview {
 		own := *l
 		own.covered = covered
 		if l.stated != nil {
-			own.stated = &stated{reading: l.stated.reading}
+			own.stated = new(*l.stated)
 		}
 		if l.spending != nil {
 			own.spending = new(*l.spending)

@@ -11,6 +11,7 @@ import (
 type stated struct {
 	reading reading  // the best guide among them
 	ceiling *ceiling // nil until a reading can be checked against the logged calls
+	audit   *audit   // nil unless the limit is audited
 }
 
 // A reading is a limit's stated use, with the window that was stated and the endpoint that it came from.

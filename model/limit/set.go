@@ -105,12 +105,16 @@ func (s *Set) Meet(c *call.Call) (model string) {
 // Gauges returns each limit's use at a time. jobName names a job by its number.
 func (s *Set) Gauges(now call.Instant, jobName func(int) string) []snapshot.Gauge {
 	gauges := make([]snapshot.Gauge, 0, len(s.Limits))
+	tooLow := s.countsTooLow()
 	for _, l := range s.Limits {
 		// A limit that every model has a copy of is shown only if some calls name none.
 		spent := l.spends()
-		if !spent.perModel || spent.model != "" || spent.costed+spent.uncosted > 0 || l.peak >= 0 {
-			gauges = append(gauges, l.gauge(now, jobName))
+		if spent.perModel && spent.model == "" && spent.costed+spent.uncosted == 0 && l.peak < 0 {
+			continue
 		}
+		g := l.gauge(now, jobName)
+		g.AtLeast = g.Basis == snapshot.Estimated && l.Learned == nil && (tooLow || l.costMissing())
+		gauges = append(gauges, g)
 	}
 	return gauges
 }
@@ -130,10 +134,14 @@ func (s *Set) LastingGap(model string) (gap time.Duration) {
 	return gap
 }
 
-// SafePace takes the slow end of a learned rate, and a call's mean length for a limit on call time. That is 0 when unknown.
+// SafePace takes the slow end of a learned rate, and a call's mean length for a limit on call time. That is 0 when
+// unknown. There is no safe pace while a limit that may have refused calls cannot be counted.
 func (s *Set) SafePace(meanCall float64) (p snapshot.Pace) {
 	least := func(known, next float64) float64 { return min(cmp.Or(known, next), cmp.Or(next, known)) }
 	for _, l := range s.Limits {
+		if l.Unit != call.InCalls && (l.Refusals > 0 || s.MostlyUnexplained()) && l.Unseen() != 0 {
+			return snapshot.Pace{}
+		}
 		size, rate := l.Size(), call.Rate(call.Resized(l.Limit, l.Size()))
 		if l.Learned != nil {
 			size, rate = least(size, l.Learned.SizeRange[0]), least(rate, l.Learned.RateRange[0])

@@ -2,8 +2,12 @@ package limit
 
 import "time"
 
-// leastUnseen is the fewest unseen calls that are worth speaking of.
-const leastUnseen = 10
+const (
+	// LeastRises tells a caller from a restart or a lost line, which gives one rise.
+	LeastRises = 4
+	// leastUnseen is the fewest unseen calls that are worth speaking of.
+	leastUnseen = 10
+)
 
 // Unseen is a rise in a limit's use that the logged calls do not explain.
 type Unseen struct {

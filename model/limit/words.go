@@ -19,6 +19,9 @@ func (s *Set) Learning(why call.Unlearned, throttled int64) (told message.Text) 
 	if told.Template != "" || s.Unexplained() == 0 {
 		return told
 	}
+	if l := s.Suspect(); l != nil {
+		return message.New("The %s limit may be the cause, and the logs cannot count it.", message.Known(l.Name))
+	}
 	switch why {
 	case call.TooFewRefusals:
 		if throttled > s.Refusals { // live calls wait a moment for their turn
@@ -39,7 +42,10 @@ func (s *Set) Learning(why call.Unlearned, throttled int64) (told message.Text) 
 }
 
 func (l *Limit) learnedWords() message.Text {
-	size, fit := message.Number(l.Capacity), l.Learned
+	size, fit := message.New("%s", message.Number(l.Capacity)), l.Learned
+	if fit.AtLeast {
+		size = message.New("at least %s", size)
+	}
 	var shape message.Text
 	switch rate := message.Rate(call.Rate(l.Limit)); {
 	case l.Window == 0:
@@ -70,24 +76,4 @@ func (l *Limit) learnedWords() message.Text {
 		return message.New("%s Confidence is low.", told)
 	}
 	return told
-}
-
-// maxCostNotices caps what is said of limits that cannot be counted.
-const maxCostNotices = 3
-
-// CostNotices adds a notice for each limit of the named key that no reply states and whose calls lack their costs.
-func (s *Set) CostNotices(key string, notices []string) []string {
-	for _, l := range s.Limits {
-		spent := l.spends()
-		if spent.uncosted == 0 || !l.Costed() || l.stated != nil || len(notices) >= maxCostNotices {
-			continue
-		}
-		verdict := message.New("is counted too low")
-		if l.lacksCosts() {
-			verdict = message.New("cannot be counted")
-		}
-		notices = append(notices, message.New("The %s limit of %s %s: %s of %s log no %s. If yours do, name their field with --field.",
-			message.Name(l.Name), message.Name(key), verdict, message.Int(spent.uncosted), message.Count(spent.uncosted+spent.costed, "call"), message.Word(l.Unit)).String())
-	}
-	return notices
 }

@@ -11,6 +11,8 @@ import (
 const (
 	// maxLostKept caps the lost calls that are listed. All are counted.
 	maxLostKept = 1_000_000
+	// maxResendable caps the lost requests that are watched for being sent again. At the cap, the watch starts afresh.
+	maxResendable = 200_000
 	// slowRetry allows for a retry being logged well after it starts.
 	slowRetry = time.Minute
 )
@@ -32,18 +34,62 @@ func (t *Tracker) giveUp(f *Failure, known bool) {
 	case !known:
 		f.Row.Ledger.Count(MaybeLost, 1)
 	default:
-		f.Row.Ledger.Count(Lost, 1)
-		if f.last != nil && len(t.lost) < maxLostKept {
-			t.lost = append(t.lost, *f.last)
-		}
+		t.lose(f)
 	}
 }
 
+// A lostRequest is one that may turn out not to be lost.
+type lostRequest struct {
+	row    *Row
+	listed int // its place among the lost calls, or -1
+}
+
+func (t *Tracker) lose(f *Failure) {
+	f.Row.Ledger.Count(Lost, 1)
+	lost := lostRequest{f.Row, -1}
+	if f.last != nil && len(t.lost) < maxLostKept {
+		lost.listed = len(t.lost)
+		t.lost = append(t.lost, *f.last)
+	}
+	if f.request == 0 {
+		return
+	}
+	if t.resendable == nil || t.resendables >= maxResendable {
+		t.resendable, t.resendables = map[uint64][]lostRequest{}, 0
+	}
+	id := f.Row.Job.idOf(f.request)
+	t.resendable[id] = append(t.resendable[id], lost)
+	t.resendables++
+	f.Row.Job.lost++
+}
+
+// sentAfterAll takes an accepted call. The same request is not lost, however long ago it was given up.
+func (t *Tracker) sentAfterAll(c *try, request uint64) {
+	id := c.row.Job.idOf(request)
+	for f := t.open.first[id]; f != nil && c.Start > f.expires(); f = t.open.first[id] {
+		t.open.close(f)
+	}
+	for _, lost := range t.resendable[id] {
+		if lost.row != c.row {
+			continue // of a key that was evicted
+		}
+		c.row.Ledger.Count(Lost, -1)
+		c.row.Job.lost--
+		if lost.listed >= 0 {
+			t.lost[lost.listed].Time = 0
+		}
+	}
+	t.resendables -= len(t.resendable[id])
+	delete(t.resendable, id)
+}
+
 // Lost lists the last try of each lost request. It needs KeepLost.
-func (t *Tracker) Lost() []call.Call { return t.lost }
+func (t *Tracker) Lost() []call.Call {
+	return slices.DeleteFunc(slices.Clone(t.lost), func(c call.Call) bool { return c.Time == 0 })
+}
 
 // Pending counts the refused requests that will be lost unless a retry comes.
 func (t *Tracker) Pending() int64 { return t.open.pending }
 
 // Release frees the open failures, when no call is still to come. Pending and Lost stay as they are.
-func (t *Tracker) Release() { t.open = openFailures{pending: t.open.pending} }
+func (t *Tracker) Release() { t.open, t.resendable = openFailures{pending: t.open.pending}, nil }

@@ -45,6 +45,7 @@ type Job struct {
 	KeyNamed bool        // the key is more than a host or an address
 	Index    int32       // no other Job has it
 	failing  int32
+	lost     int32 // requests that a later run may still send
 }
 
 // AwaitsRetry says whether one of the job's failures may still be retried.
@@ -117,9 +118,11 @@ type Facts struct {
 type Tracker struct {
 	KeepLost bool // keep the last try of each lost request
 
-	open    openFailures
-	sweepAt call.Instant
-	lost    []call.Call
+	open        openFailures
+	sweepAt     call.Instant
+	lost        []call.Call              // one that was sent after all has no Time
+	resendable  map[uint64][]lostRequest // by Job.idOf
+	resendables int
 }
 
 // A try is the call that is being followed.
@@ -146,6 +149,9 @@ func (t *Tracker) Follow(ordered *call.Ordered, row *Row, facts *Facts) {
 	if Traceable(c.Call) && !row.Overflow {
 		request := c.Request() ^ uint64(c.Call.FirstTry) // which tells apart the requests to one URL
 		t.tie(c, request)
+		if c.Call.Class == call.OK && (row.Job.lost > 0 || row.failing > 0) && !c.sharesURL() {
+			t.sentAfterAll(c, request)
+		}
 		if call.Failed(c.Call) {
 			t.hold(c, request)
 		}

@@ -11,9 +11,6 @@ import (
 	"ratetop/model/snapshot"
 )
 
-// A restart or a lost line gives one rise; a consumer gives rise after rise.
-const minUnseenRises = 4
-
 // The host's other keys explain the unseen calls when they made between these multiples of them. The upper one is
 // wide, since the unseen calls are only a lower bound.
 const minHostCalls, maxHostCalls = 0.6, 3
@@ -53,7 +50,7 @@ func hiddenConsumer() checker {
 		},
 		judge: func(e *episode[unseenCalls]) verdict[unseenCalls] {
 			most, enough := e.notes.byLimit.Most()
-			if e.count < minUnseenRises || !enough {
+			if e.count < limit.LeastRises || !enough {
 				return verdict[unseenCalls]{}
 			}
 			v := e.whole(snapshot.Warning)
@@ -66,6 +63,10 @@ func hiddenConsumer() checker {
 				return summary, advice
 			}
 			u, _ := v.notes.byLimit.Most()
+			// The calls may also be those of a job that logs errors only, or late.
+			if covered := &of.key.Coverage; covered.Lacks(snapshot.NoSuccesses) || covered.MayBeLate(u.Calls) {
+				return summary, advice
+			}
 			advice = message.New("Find who else holds this key (another host, an old cron, a laptop), and add its log.")
 			if others := float64(u.HostCalls); others > minHostCalls*u.Calls && others < maxHostCalls*u.Calls && of.key.Host != "" {
 				advice = message.New("Other keys of %s explain the gap, so its limit seems to be per host: run with --key-by host.", message.Name(of.key.Host))

@@ -13,7 +13,7 @@ import (
 type downtime struct {
 	keys      names
 	length    time.Duration // of the episodes, without the time between them
-	accessLog bool          // the latest failure is from one
+	accessLog bool          // the latest failure is a 503 in one
 }
 
 func (d downtime) plus(later downtime) downtime {
@@ -36,7 +36,7 @@ func providerVerdict(e *episode[downtime]) verdict[downtime] {
 
 func outage() checker {
 	return &rule[downtime]{
-		Rule:       Rule{"outage", "A provider answers 503 three or more times in a row, on one key or across its keys."},
+		Rule:       Rule{"outage", "A provider answers 503 three times in a row, or 500, 502 or 504 six times, on one key or across its keys."},
 		on:         engine.OnFailure,
 		event:      true,
 		failures:   true,
@@ -45,8 +45,9 @@ func outage() checker {
 			if n := c.Run.ProviderUnavailable; n > 0 {
 				e := r.episode(c)
 				e.add(c, nil, n)
+				e.cover(c.Run.Since)
 				e.notes.keys = e.notes.keys.with(c.Key.Name)
-				e.notes.accessLog = c.Call.Traits.Has(call.AccessLog)
+				e.notes.accessLog = c.Call.Traits.Has(call.AccessLog) && c.Call.Status == 503
 			}
 		},
 		judge: func(e *episode[downtime]) verdict[downtime] {

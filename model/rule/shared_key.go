@@ -66,7 +66,7 @@ func sharedKey() checker {
 			if len(rows) < 2 {
 				return summary, advice
 			}
-			if tightest != nil && tightest.Unit == call.InCalls && tightest.Spent == nil {
+			if tightest != nil && tightest.Unit == call.InCalls && tightest.Spent == nil && tightest.Unseen == 0 {
 				tightest = nil
 			}
 			slices.SortStableFunc(rows, func(a, b *snapshot.Row) int {
@@ -83,8 +83,14 @@ func sharedKey() checker {
 			if of.key.Kind <= call.ByAddress {
 				advice = message.New("They may hold different keys: record the key or its alias to be sure.")
 			}
+			if tightest != nil && tightest.Unseen > 0 {
+				shares = append(shares, message.New("%s %s", message.Known(snapshot.Unseen), message.Percent(tightest.Unseen)))
+			}
 			if tightest != nil {
-				return message.New("%s is shared by %s jobs: %s of %s.", of.name, message.Int(len(shares)), shares, limitWords(of.key, limit.ID(tightest.Name, tightest.Model()))), advice
+				return message.New("%s is shared by %s jobs: %s of %s.", of.name, message.Int(len(rows)), shares, limitWords(of.key, limit.ID(tightest.Name, tightest.Model()))), advice
+			}
+			if len(of.view.Gaps) > 0 {
+				return message.New("%s is shared by %s jobs: %s of the logged calls.", of.name, message.Int(len(rows)), shares), advice
 			}
 			return message.New("%s is shared by %s jobs: %s.", of.name, message.Int(len(shares)), shares), advice
 		},

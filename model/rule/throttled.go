@@ -157,22 +157,26 @@ func throttled() *rule[throttling] {
 			}
 			advice = adviceFor(of, v.notes.latestCause)
 			if v.notes.latestCause == limit.UnknownCause {
-				advice = adviceWithoutLimit(of, v.evidence)
+				advice = adviceWithoutLimit(of)
 			}
 			if p := of.key.Profile; p != nil && p.Advice != "" {
 				advice = message.New("%s %s", advice, message.Known(p.Advice))
 			}
 			summary = message.New("%s.", summary)
 			for _, cause := range causes[:min(len(causes), 2)] {
-				mostly := func(f filler) bool { return f.limit == cause.Limit && 2*f.refusals > cause.Count }
-				i := slices.IndexFunc(v.notes.fillers, mostly)
+				spender, words := spenderOf(of, cause, v.notes.fillers)
 				switch {
-				case i < 0, len(of.view.Jobs) < 2:
+				case spender == "":
 				case cause == causes[0]:
-					summary = message.New("%s %s", summary, fillerWords(of, v.notes.fillers[i].job, cause.Limit))
+					summary = message.New("%s %s", summary, words)
+					v.cause += "\x00" + spender
 				case refusalsPerSecondCause*cause.Count >= v.count:
-					summary = message.New("%s %s were refused by %s: %s", summary, message.Int(cause.Count), limitWords(of.key, cause.Limit), fillerWords(of, v.notes.fillers[i].job, cause.Limit))
+					summary = message.New("%s %s were refused by %s: %s", summary, message.Int(cause.Count), limitWords(of.key, cause.Limit), words)
+					v.cause += "\x00" + spender
 				}
+			}
+			if t := of.view.Throughput; t != nil {
+				summary = message.New("%s %s", summary, throughputWords(t))
 			}
 			if of.view.Lost > 0 {
 				summary = message.New("%s %s never accepted.", summary, lostWords(of.view.Lost))
@@ -186,6 +190,40 @@ func throttled() *rule[throttling] {
 	}
 }
 
+// spenderOf names who filled the limit behind a cause, and says so. It names nobody where the logs cannot tell.
+func spenderOf(of subject, cause snapshot.Cause, fillers []filler) (string, message.Text) {
+	g := of.gauge(cause.Limit)
+	if g != nil && g.Unseen > mostlyUnseen {
+		return snapshot.Unseen, message.New("Calls that are not in these logs spent %s of it.", message.Percent(g.Unseen))
+	}
+	i := slices.IndexFunc(fillers, func(f filler) bool { return f.limit == cause.Limit && 2*f.refusals > cause.Count })
+	if i < 0 || len(of.view.Jobs) < 2 || g != nil && g.Unseen < 0 {
+		return "", message.Text{}
+	}
+	job := fillers[i].job
+	if g == nil {
+		return job, message.New("%s filled it.", message.Name(job))
+	}
+	share := of.view.Share(&of.view.Jobs[slices.IndexFunc(of.view.Jobs, func(row snapshot.Row) bool { return row.Name == job })], g)
+	switch {
+	case share < g.Unseen:
+		return "", message.Text{}
+	case g.Unit != call.InCalls && share > 0:
+		return job, message.New("%s filled it, and spends %s of the %s.", message.Name(job), message.Percent(share), message.Word(g.Unit))
+	}
+	return job, message.New("%s filled it.", message.Name(job))
+}
+
+// throughputWords tells a rate by the second, or by the minute if it is slow.
+func throughputWords(t *snapshot.Throughput) message.Text {
+	if t.PerSecond >= 1 {
+		return message.New("While refusing, it let through about %s calls a second (%s to %s).",
+			message.Rate(t.PerSecond), message.Rate(t.Range[0]), message.Rate(t.Range[1]))
+	}
+	return message.New("While refusing, it let through about %s calls a minute (%s to %s).",
+		message.Rate(60*t.PerSecond), message.Rate(60*t.Range[0]), message.Rate(60*t.Range[1]))
+}
+
 func lostWords(n int64) message.Text {
 	if n == 1 {
 		return message.New("1 request was")
@@ -194,13 +232,15 @@ func lostWords(n int64) message.Text {
 }
 
 // adviceWithoutLimit asks only for what the log shows to be there, or to be missing.
-func adviceWithoutLimit(of subject, refused []*engine.Quote) message.Text {
+func adviceWithoutLimit(of subject) message.Text {
 	advice := message.New("Back off exponentially, with jitter.")
 	if w := of.view.Waits; w != nil && w.Count > 0 {
 		advice = message.New("Wait as long as each refusal says, and send fewer calls at once.")
 	}
-	logged := slices.ContainsFunc(refused, func(c *engine.Quote) bool { return c.HeadersLogged })
-	if logged || of.key.Origin == call.FromMetrics {
+	if of.key.Coverage.Prompts() {
+		return message.New("%s On an LLM, tokens are the likely cause: log each reply's usage and its limit headers.", advice)
+	}
+	if !of.key.Coverage.Lacks(snapshot.NoHeaders) {
 		return advice
 	}
 	return message.New("%s Log the reply's headers, if it has any on limits, to learn which limit it is.", advice)

@@ -1,9 +1,6 @@
 package rule
 
 import (
-	"slices"
-	"strings"
-
 	"ratetop/model/call"
 	"ratetop/model/engine"
 	"ratetop/model/message"
@@ -21,15 +18,6 @@ func (w writeRetries) plus(later writeRetries) writeRetries {
 	return writeRetries{w.newKey || later.newKey}
 }
 
-// modelPaths are the ends of paths that only ask an LLM for an answer.
-var modelPaths = []string{"/completions", "/embeddings", "/v1/responses", ":generateContent", ":streamGenerateContent"}
-
-// asksModel says whether a POST goes to an LLM, where a second try changes nothing.
-func asksModel(c *engine.Facts) bool {
-	return call.ModelOf(c.Call) != "" || c.Key.Host == "api.anthropic.com" ||
-		slices.ContainsFunc(modelPaths, func(end string) bool { return strings.HasSuffix(c.Endpoint.Name, end) })
-}
-
 func unsafeWriteRetry() checker {
 	return &rule[writeRetries]{
 		Rule: Rule{"unsafe-write-retry", "A POST or PATCH is retried with a new idempotency key, or with none logged after a timeout or a 5xx, twice or more."},
@@ -37,7 +25,7 @@ func unsafeWriteRetry() checker {
 		see: func(r *rule[writeRetries], c *engine.Facts) {
 			f, method := c.Retry.Of, c.Endpoint.Method
 			switch {
-			case method != "POST" && method != "PATCH", c.Retry.Tie == retry.Guessed, asksModel(c), f.Class == call.Unauthorized, f.Class == call.Forbidden:
+			case method != "POST" && method != "PATCH", c.Retry.Tie == retry.Guessed, c.AsksModel(), f.Class == call.Unauthorized, f.Class == call.Forbidden:
 			case f.Idempotency != 0 && f.Idempotency == c.Call.Idempotency:
 				r.episode(c).partOf(c.Job).excused++
 			case f.Idempotency != 0:

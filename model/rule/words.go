@@ -32,7 +32,7 @@ func limitWords(k *engine.Key, id string) message.Text {
 	case l.Algorithm == call.Concurrency:
 		return message.New("the limit on calls in flight (%s%s)", about(l), size)
 	case l.Learned != nil && l.Track() == call.BucketTrack:
-		return message.New("the bucket (~%s, draining ~%s a second)", size, message.Rate(call.Rate(l.Limit)))
+		return message.New("the bucket (%s%s, draining ~%s a second)", about(l), size, message.Rate(call.Rate(l.Limit)))
 	case l.Learned != nil:
 		return message.New("the window (~%s in %s)", size, windowWords(l.Window))
 	case l.Track() == call.BucketTrack && l.Window > 0:
@@ -49,10 +49,13 @@ func limitWords(k *engine.Key, id string) message.Text {
 
 // about marks a learned limit's figure as an estimate.
 func about(l *limit.Limit) message.Name {
-	if l.Learned != nil {
-		return "~"
+	switch {
+	case l.Learned == nil:
+		return ""
+	case l.Learned.AtLeast:
+		return "≥"
 	}
-	return ""
+	return "~"
 }
 
 func windowWords(d time.Duration) message.Arg {
@@ -64,6 +67,9 @@ func windowWords(d time.Duration) message.Arg {
 
 func wholeSeconds(d time.Duration) message.Duration { return message.Duration(d.Round(time.Second)) }
 
+// mostlyUnseen is the share of a limit from which slowing the logged jobs down would not help.
+const mostlyUnseen = 0.5
+
 // adviceFor says what relieves a limit. It never suggests another key: that hides the cause, and breaks most terms.
 func adviceFor(of subject, cause string) message.Text {
 	l := of.key.Limit(cause)
@@ -72,6 +78,10 @@ func adviceFor(of subject, cause string) message.Text {
 		return message.New("Waiting will not help: add credit or raise the spending cap.")
 	case l == nil:
 		return message.New("Send fewer calls at once, and wait out each refusal.")
+	case l.Unseen() > mostlyUnseen:
+		return message.New("Find who else spends it (a job with no log, another host, an earlier run), and add that log.")
+	case l.Unseen() < 0:
+		return message.New("Who spends it is unknown until every job logs what its calls cost.")
 	case l.Oversized() > 0:
 		return message.New("A request of %s %s is larger than the whole limit, so no wait will help: split it, or have the limit raised.",
 			message.Amount(l.Oversized()), message.Word(l.Unit))
@@ -82,7 +92,7 @@ func adviceFor(of subject, cause string) message.Text {
 		return slowEndpointAdvice(of.view)
 	case l.Algorithm == call.Concurrency:
 		return message.New("Keep at most %s of the key's calls in flight at once.", message.Number(l.Size()))
-	case l.Learned != nil:
+	case l.Learned != nil && of.view.Safe.PerSecond > 0:
 		return message.New("Keep all the key's calls together at least %s apart.", message.Duration(call.Seconds(1/of.view.Safe.PerSecond)))
 	case l.Unit != call.InCalls || l.Window <= 0:
 		return message.New("Use less of it before each reset: fetch larger pages, cache, and spread the work.")
@@ -95,23 +105,21 @@ func adviceFor(of subject, cause string) message.Text {
 func slowEndpointAdvice(v *snapshot.Key) message.Text {
 	if v.Busy > 0 {
 		slow := slices.MaxFunc(v.Endpoints, func(a, b snapshot.Row) int { return cmp.Compare(a.Busy, b.Busy) })
-		if slow.Name != "" && slow.Calls > 0 {
+		if slow.Name != "" && slow.MeanCall > 0 {
 			return message.New("%s takes %s a call and %s of the call time: call it less often, or raise limit= to page less.",
-				message.Name(slow.Name), message.Duration(slow.Busy/time.Duration(slow.Calls)), message.Percent(float64(slow.Busy)/float64(v.Busy)))
+				message.Name(slow.Name), message.Duration(slow.MeanCall), message.Percent(float64(slow.Busy)/float64(v.Busy)))
 		}
 	}
 	return message.New("Call the slow endpoints less often, or raise limit= to page less.")
 }
 
-// fillerWords names the job that filled a limit, with its share where the limit counts more than calls.
-func fillerWords(of subject, job, id string) message.Text {
+// gauge returns the key's limit of that ID, or nil.
+func (of subject) gauge(id string) *snapshot.Gauge {
 	name, model := limit.SplitID(id)
-	i := slices.IndexFunc(of.view.Limits, func(g snapshot.Gauge) bool { return g.Name == name && g.Model() == model })
-	j := slices.IndexFunc(of.view.Jobs, func(row snapshot.Row) bool { return row.Name == job })
-	if i >= 0 && j >= 0 && of.view.Limits[i].Unit != call.InCalls {
-		if share := of.view.Share(&of.view.Jobs[j], &of.view.Limits[i]); share > 0 {
-			return message.New("%s filled it, and spends %s of the %s.", message.Name(job), message.Percent(share), message.Word(of.view.Limits[i].Unit))
+	for i := range of.view.Limits {
+		if g := &of.view.Limits[i]; g.Name == name && g.Model() == model {
+			return g
 		}
 	}
-	return message.New("%s filled it.", message.Name(job))
+	return nil
 }

@@ -28,6 +28,8 @@ type Key struct {
 	Limits      []Gauge
 	Safe        Pace         // the fastest steady pace that all its limits allow
 	Learning    message.Text // what was learned of its limits, or why nothing was; may be empty
+	Gaps        []Gap        // what the jobs' logs leave out
+	Throughput  *Throughput  // only where most refusals are of unknown cause
 	Jobs        []Row        // most throttled first, then busiest
 	Endpoints   []Row
 
@@ -81,6 +83,8 @@ type Gauge struct {
 	Learned    *call.Learned // nil for a limit that is stated in full
 	Spent      *Spent        // nil for a limit on calls or seconds that is of no model
 	Refusals   int64         // that were put down to it
+	AtLeast    bool          // Used and Peak are lower bounds, since the logs lack calls or costs
+	Unseen     float64       // the share of it that callers outside the logs spent; Unknown when nobody's share is known
 }
 
 // Fill is the share of the limit in use. It can pass 1.

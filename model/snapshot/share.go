@@ -17,12 +17,14 @@ func (g Gauge) Model() string {
 	return g.Spent.Model
 }
 
-// Share is a job's part in all that the key has spent of a limit, in the limit's unit, or Unknown. With no limit, it is
-// its part in the calls.
+// Share is a job's part in all that was spent of a limit, in the limit's unit, or Unknown. With no limit, it is
+// its part in the logged calls.
 func (k *Key) Share(job *Row, g *Gauge) float64 {
 	part, whole := float64(job.Calls), float64(k.Calls)
 	switch {
 	case g == nil:
+	case g.Unseen < 0:
+		return call.Unknown
 	case g.Spent != nil:
 		part, whole = g.Spent.ByJob[job.Name], g.Spent.Total
 	case g.Unit == call.InSeconds:
@@ -35,20 +37,29 @@ func (k *Key) Share(job *Row, g *Gauge) float64 {
 	if whole <= 0 {
 		return call.Unknown
 	}
+	if g != nil {
+		part *= 1 - g.Unseen
+	}
 	return part / whole
 }
 
 // Tightest returns the limit that the key's jobs compete for: the one that refused most, else the one that came
-// nearest to full. It is nil when shares of none are known.
+// nearest to full. It is nil when shares of none are known, or when those of the one that refused most are not.
 func (k *Key) Tightest() (tightest *Gauge) {
 	for i := range k.Limits {
 		g := &k.Limits[i]
-		if len(k.Jobs) == 0 || k.Share(&k.Jobs[0], g) < 0 {
+		if g.Refusals == 0 && !k.HasShares(g) {
 			continue
 		}
 		if tightest == nil || g.Refusals > tightest.Refusals || g.Refusals == tightest.Refusals && g.Peak/g.Capacity > tightest.Peak/tightest.Capacity {
 			tightest = g
 		}
 	}
+	if tightest == nil || !k.HasShares(tightest) {
+		return nil
+	}
 	return tightest
 }
+
+// HasShares says whether it is known who spends a limit.
+func (k *Key) HasShares(g *Gauge) bool { return len(k.Jobs) > 0 && k.Share(&k.Jobs[0], g) >= 0 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"ratetop/model/call"
+	"ratetop/model/message"
 )
 
 // A Snapshot is the whole state at one moment. It never changes once made, and may share memory with others.
@@ -16,14 +17,15 @@ type Snapshot struct {
 	Late     int64     // calls that came after their turn in the reorder buffer
 	Pending  int64     // refused requests whose retry may still come, so that they are not lost yet
 
-	Keys      []*Key          // worst state first; with Options.Brief, see AllKeys and AllFindings
-	Endpoints []Row           // most throttled first
-	Jobs      []Job           // the same
-	Groups    []Group         // of the findings, the worst first
-	Findings  []Finding       // a key's findings stand together, cause first; the gravest key comes first
-	Recent    []call.Call     // the latest calls, oldest first; only with Options.History
-	Lost      []call.Call     // the last try of each lost request; only with Options.KeepLost
-	Knowledge *call.Knowledge // what was learned
+	Keys       []*Key          // worst state first; with Options.Brief, see AllKeys and AllFindings
+	Endpoints  []Row           // most throttled first
+	Jobs       []Job           // the same
+	Groups     []Group         // of the findings, the worst first
+	Findings   []Finding       // a key's findings stand together, cause first; the gravest key comes first
+	GapNotices []message.Text  // what the logs of Keys leave out, each told once
+	Recent     []call.Call     // the latest calls, oldest first; only with Options.History
+	Lost       []call.Call     // the last try of each lost request; only with Options.KeepLost
+	Knowledge  *call.Knowledge // what was learned
 
 	// Whoever feeds the engine fills in the rest.
 	Mode      Mode

@@ -65,13 +65,16 @@ func TestTheTightestLimitRefusedMostOrCameNearest(t *testing.T) {
 	for name, pair := range map[string][2]Gauge{
 		"more refusals": {gauge(2, 1, 10), gauge(1, 10, 10)},
 		"fuller":        {gauge(1, 9, 10), gauge(1, 50, 100)},
-		"shares known":  {{Limit: call.Limit{Capacity: 1}, Spent: &Spent{Total: 1}}, {Limit: call.Limit{Unit: call.InPercent}, Refusals: 5}},
+		"shares known":  {{Limit: call.Limit{Capacity: 1}, Spent: &Spent{Total: 1}}, {Limit: call.Limit{Unit: call.InPercent, Capacity: 100}, Peak: 50}},
 	} {
 		for _, k := range []*Key{busyKey(pair[0], pair[1]), busyKey(pair[1], pair[0])} {
 			if got := k.Tightest(); got == nil || *got != pair[0] {
 				t.Errorf("%s: got %+v", name, got)
 			}
 		}
+	}
+	if got := busyKey(gauge(0, 9, 10), Gauge{Refusals: 5, Unseen: call.Unknown}).Tightest(); got != nil {
+		t.Errorf("another limit stands in for the one that refused: %+v", got)
 	}
 	if got := (&Key{Limits: []Gauge{gauge(1, 1, 1)}}).Tightest(); got != nil {
 		t.Errorf("with no jobs: %+v", got)

@@ -15,6 +15,7 @@ type Stats struct {
 	NoResponse     int64 // not among Calls
 	Status         []StatusCount
 	Busy           time.Duration // summed durations
+	MeanCall       time.Duration // of the accepted calls that have a duration, or 0
 	Tokens, Points float64       // of the accepted calls that state them
 	Latency        Quantiles     // Unknown without durations
 	Waits          *Waits        // nil when no call was throttled or given a wait

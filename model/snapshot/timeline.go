@@ -26,7 +26,7 @@ func (t Timeline) Points() []Point {
 type Point struct {
 	At                     call.Instant
 	Seconds                uint32
-	Calls, Refused, Failed uint32  // Failed counts 401s, true 403s and 503s
+	Calls, Refused, Failed uint32  // Failed counts the denied and the unavailable
 	Peak                   [3]int8 // percent by Track, up to 127, or Unknown
 }
 

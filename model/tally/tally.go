@@ -17,13 +17,16 @@ type Counter struct {
 	ok      int64 // plain 200s, which most calls are
 	latency sketch.Latency
 	busy    time.Duration
+	timed   int64       // calls with a duration
 	more    *moreCounts // nil until there is anything but those
 }
 
 type moreCounts struct {
 	statuses       []snapshot.StatusCount
-	refusals       *refusals // nil until a call is refused or given a wait
-	tokens, points float64   // of accepted calls
+	refusals       *refusals     // nil until a call is refused or given a wait
+	tokens, points float64       // of accepted calls
+	failedBusy     time.Duration // the part of busy that was not of accepted calls
+	failedTimed    int64
 }
 
 // noMoreCounts is never written to.
@@ -50,7 +53,7 @@ func (c *Counter) refused() *refusals {
 func (c *Counter) Add(logged *call.Call) {
 	if logged.Duration >= 0 && logged.Class != call.NoResponse {
 		c.latency.Count(sketch.BinOf(logged.Duration))
-		c.busy += logged.Duration
+		c.addBusy(logged.Class, logged.Duration, 1)
 	}
 	c.addStatus(logged.Status, logged.Class, 1)
 	if cost := logged.Cost; cost != nil && logged.Class == call.OK {
@@ -73,7 +76,9 @@ func (c *Counter) AddRise(rise *call.Rise) {
 	if rise.Calls > 0 {
 		c.addStatus(rise.Status, rise.Class, rise.Calls)
 	}
-	c.busy += max(rise.Busy, 0)
+	if rise.Busy >= 0 {
+		c.addBusy(rise.Class, rise.Busy, rise.Calls)
+	}
 	if rise.Class == call.Throttled && rise.Calls > 0 {
 		c.refused()
 	}
@@ -87,6 +92,16 @@ func (c *Counter) AddRise(rise *call.Rise) {
 
 // AddOutcome counts what became of refusals.
 func (c *Counter) AddOutcome(o retry.Outcome, n int64) { c.refused().outcomes[o] += n }
+
+func (c *Counter) addBusy(class call.Class, d time.Duration, calls int64) {
+	c.busy += d
+	c.timed += calls
+	if class != call.OK {
+		more := c.othersToChange()
+		more.failedBusy += d
+		more.failedTimed += calls
+	}
+}
 
 func (c *Counter) addCosts(tokens, points float64) {
 	if tokens > 0 || points > 0 {
@@ -139,7 +154,10 @@ func (c *Counter) Merge(other *Counter) {
 		c.addStatus(s.Status, s.Class, s.Count)
 	}
 	c.ok += other.ok
-	c.busy += other.busy
+	c.addBusy(call.OK, other.busy-more.failedBusy, other.timed-more.failedTimed)
+	if more.failedBusy > 0 || more.failedTimed > 0 {
+		c.addBusy(call.OtherClass, more.failedBusy, more.failedTimed)
+	}
 	c.addCosts(more.tokens, more.points)
 	c.latency.Merge(&other.latency)
 	if more.refusals != nil {
@@ -151,6 +169,9 @@ func (c *Counter) Merge(other *Counter) {
 func (c *Counter) Stats() snapshot.Stats {
 	more := c.others()
 	s := snapshot.Stats{Calls: c.ok, Busy: c.busy, Tokens: more.tokens, Points: more.points}
+	if accepted := c.timed - more.failedTimed; accepted > 0 {
+		s.MeanCall = (c.busy - more.failedBusy) / time.Duration(accepted)
+	}
 	s.Status = make([]snapshot.StatusCount, 0, len(more.statuses)+1)
 	if c.ok > 0 {
 		s.Status = append(s.Status, snapshot.StatusCount{Count: c.ok, Status: 200, Class: call.OK})

@@ -51,7 +51,11 @@ func writeJSON(w io.Writer, r Report) error {
 	objectsOf(e, "findings", r.AllFindings(), e.finding)
 	objects(e, "sources", r.Sources, e.source)
 	e.line()
-	e.strings("notices", r.Notices)
+	notices := slices.Clone(r.Notices)
+	for _, gap := range r.GapNotices {
+		notices = append(notices, gap.String())
+	}
+	e.strings("notices", notices)
 	if r.WhatIf != nil {
 		e.line()
 		e.whatIf("whatif", r.WhatIf)
@@ -119,8 +123,49 @@ func (e *encoder) key(k *snapshot.Key) {
 		e.float("burst", k.Safe.Burst)
 		e.close('}')
 	}
+	e.evidence(k)
 	e.rows("jobs", "job", k.Jobs, k)
 	e.rows("endpoints", "endpoint", k.Endpoints, nil)
+}
+
+// evidence writes what the logs leave out of a key. Of a name that several models' limits have, it gives the first.
+func (e *encoder) evidence(k *snapshot.Key) {
+	var named []string
+	for i := range k.Limits {
+		if g := &k.Limits[i]; g.Unseen > 0 && !slices.Contains(named, g.Name) {
+			if named == nil {
+				e.open("unseen", '{')
+			}
+			named = append(named, g.Name)
+			e.amount(g.Name, g.Unseen)
+		}
+	}
+	if named != nil {
+		e.close('}')
+	}
+	if len(k.Gaps) > 0 {
+		e.open("gaps", '[')
+		for _, gap := range k.Gaps {
+			e.open("", '{')
+			e.string("job", gap.Job)
+			e.string("missing", gap.Missing.String())
+			e.close('}')
+		}
+		e.close(']')
+	}
+	if t := k.Throughput; t != nil {
+		e.open("throughput", '{')
+		e.float("rate_per_s", t.PerSecond)
+		e.span("rate_range", t.Range)
+		e.close('}')
+	}
+}
+
+func (e *encoder) span(name string, ends [2]float64) {
+	e.open(name, '[')
+	e.float("", ends[0])
+	e.float("", ends[1])
+	e.close(']')
 }
 
 func (e *encoder) gauge(g *snapshot.Gauge) {
@@ -141,6 +186,9 @@ func (e *encoder) gauge(g *snapshot.Gauge) {
 		e.string("basis", g.Basis.String())
 		e.duration("full_in_s", g.FullIn, time.Second)
 	}
+	if g.AtLeast || g.Learned != nil && g.Learned.AtLeast {
+		e.bool("at_least", true)
+	}
 	e.time("reset_at", g.ResetAt)
 	if g.Learned != nil {
 		e.learned(g)
@@ -149,19 +197,13 @@ func (e *encoder) gauge(g *snapshot.Gauge) {
 }
 
 func (e *encoder) learned(g *snapshot.Gauge) {
-	span := func(name string, ends [2]float64) {
-		e.open(name, '[')
-		e.float("", ends[0])
-		e.float("", ends[1])
-		e.close(']')
-	}
 	e.open("learned", '{')
 	e.string("confidence", phrase.Confidence(g))
 	if g.Window > 0 {
 		e.float("rate_per_s", g.Capacity/g.Window.Seconds())
-		span("rate_range", g.Learned.RateRange)
+		e.span("rate_range", g.Learned.RateRange)
 	}
-	span("limit_range", g.Learned.SizeRange)
+	e.span("limit_range", g.Learned.SizeRange)
 	e.float("explains", float64(g.Learned.Explained)/float64(max(g.Learned.Refusals, 1)))
 	e.open("also_fits", '[')
 	for _, a := range g.Learned.AlsoFits {
