@@ -93,12 +93,14 @@ func (l *Limit) costMissing() bool {
 	return l.Costed() && l.stated == nil && l.covered.Lacks(snapshot.NoTokens)
 }
 
-// Unseen is the part of the limit that was spent by callers who are not in the logs. It is Unknown when the logs lack
-// costs that could account for it, and then so is each job's part.
+// Unseen is the part of the limit that was spent by callers who are not in the logs. It is Unknown in a log of
+// errors only, or one that lacks costs which could account for it. Then so is each job's part.
 func (l *Limit) Unseen() float64 {
 	share := l.unexplainedShare()
 	measured := l.stated != nil && l.stated.audit != nil && l.stated.audit.stated > 0
 	switch {
+	case !l.covered.Accepted:
+		return call.Unknown
 	case l.filledByLog() && l.Learned == nil:
 		return 0
 	case l.costMissing() && (!measured || share >= leastShare):

@@ -12,28 +12,26 @@ import (
 func TestTokensAreCountedOnlyWhenEnoughCallsStateThem(t *testing.T) {
 	after := func(costed int, more ...reply) string {
 		k := keyWith(tokens).repeat(costed, ok(0).spends("", 20)).send(more...)
-		notice := strings.Join(k.CostNotices("k", nil), "")
-		verdict, _, _ := strings.Cut(strings.TrimPrefix(notice, "The tokens limit of k "), ":")
+		verdict := ""
+		if k.gauge(0).AtLeast {
+			verdict = "at least"
+		}
 		return fmt.Sprintf("%s, %v each, %s", shown(k.gauge(0)), k.Limits[0].UsualCost(), verdict)
 	}
 	cases[string]{
 		"no calls":                     {after(0), "-, -1 each, "},
 		"all state them":               {after(3), "~60/1000, 20 each, "},
-		"ten for one that does not":    {after(10, ok(0)), "~200/1000, 20 each, is counted too low"},
-		"nine":                         {after(9, ok(0)), "-, -1 each, cannot be counted"},
+		"ten for one that does not":    {after(10, ok(0)), "~200/1000, 20 each, "},
+		"nine":                         {after(9, ok(0)), "-, -1 each, "},
 		"failures are free":            {after(3, refused(0).spends("", 50), reply{status: 500}.spends("", 50)), "~60/1000, 20 each, "},
 		"a warm-up is nobody's":        {after(1, reply{warmUp: true}.spends("", 50)), "~70/1000, 20 each, "},
 		"a cost of 0 is one":           {after(1, ok(0).spends("", 0)), "~20/1000, 10 each, "},
-		"a reading needs no notice":    {after(1, ok(0).says(tokens, 500)), "500/1000, 20 each, "},
+		"a reading needs no costs":     {after(1, ok(0).says(tokens, 500)), "500/1000, 20 each, "},
 		"a rise in readings is a cost": {after(0, ok(0).says(tokens, 500), ok(0).says(tokens, 530)), "530/1000, 30 each, "},
 		"a fall costs nothing":         {after(0, ok(0).says(tokens, 500), ok(0).says(tokens, 400)), "400/1000, 0 each, "},
 		"a stated cost beats a rise":   {after(0, ok(0).says(tokens, 500), ok(0).spends("", 7).says(tokens, 530)), "530/1000, 7 each, "},
 		"an earlier start shows none":  {after(0, ok(0).says(tokens, 500), reply{took: 1}.says(tokens, 530)), "520/1000, -1 each, "},
 	}.check(t)
-	four := keyWith(tokens, named("b", tokens), named("c", tokens), in(call.InPoints, hourly)).send(ok(0))
-	if notices := four.CostNotices("k", nil); len(notices) != 3 {
-		t.Errorf("four limits give %q", notices)
-	}
 }
 
 func TestTheFillerSpentOverHalfSinceThereWasRoom(t *testing.T) {

@@ -78,10 +78,8 @@ func adviceFor(of subject, cause string) message.Text {
 		return message.New("Waiting will not help: add credit or raise the spending cap.")
 	case l == nil:
 		return message.New("Send fewer calls at once, and wait out each refusal.")
-	case l.Unseen() > mostlyUnseen:
+	case l.Unseen() > mostlyUnseen && !of.key.Coverage.Lacks(snapshot.NoSuccesses):
 		return message.New("Find who else spends it (a job with no log, another host, an earlier run), and add that log.")
-	case l.Unseen() < 0:
-		return message.New("Who spends it is unknown until every job logs what its calls cost.")
 	case l.Oversized() > 0:
 		return message.New("A request of %s %s is larger than the whole limit, so no wait will help: split it, or have the limit raised.",
 			message.Amount(l.Oversized()), message.Word(l.Unit))
@@ -89,7 +87,7 @@ func adviceFor(of subject, cause string) message.Text {
 		return message.New("Pace the calls by their tokens, to under %s a second in all; shorten prompts, or move work to another model or a batch.",
 			message.Amount(call.Rate(l.Limit)))
 	case l.Unit == call.InSeconds:
-		return slowEndpointAdvice(of.view)
+		return slowEndpointAdvice(of.view, l)
 	case l.Algorithm == call.Concurrency:
 		return message.New("Keep at most %s of the key's calls in flight at once.", message.Number(l.Size()))
 	case l.Learned != nil && of.view.Safe.PerSecond > 0:
@@ -102,8 +100,8 @@ func adviceFor(of subject, cause string) message.Text {
 	return message.New("Stay under %s calls a minute: fetch larger pages, cache, and spread the work.", message.Number(60*call.Rate(l.Limit)))
 }
 
-func slowEndpointAdvice(v *snapshot.Key) message.Text {
-	if v.Busy > 0 {
+func slowEndpointAdvice(v *snapshot.Key, l *limit.Limit) message.Text {
+	if v.Busy > 0 && l.Unseen() == 0 {
 		slow := slices.MaxFunc(v.Endpoints, func(a, b snapshot.Row) int { return cmp.Compare(a.Busy, b.Busy) })
 		if slow.Name != "" && slow.MeanCall > 0 {
 			return message.New("%s takes %s a call and %s of the call time: call it less often, or raise limit= to page less.",
