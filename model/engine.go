@@ -45,7 +45,7 @@ type Options struct {
 
 // An Engine holds the state of every key. One goroutine owns it.
 //
-// Counts and reported gauges change as a call arrives. Estimates, retries and rules see it later, in time order.
+// Only counts change as a call arrives. Limits, retries and rules see it later, in time order.
 type Engine struct {
 	opts    Options
 	core    *engine.Engine
@@ -132,11 +132,11 @@ func (e *Engine) ScrapeFailed(source string) { e.core.ScrapeFailed(source) }
 // Latest is the time of the latest call or metric that was counted.
 func (e *Engine) Latest() call.Instant { return e.core.Latest() }
 
-// Settle says that no call up to t is still to come, so that estimates and rules can see those that wait.
-func (e *Engine) Settle(t call.Instant) { e.settle(t, false) }
+// Flush says that no call up to t is still to come, so that those that wait have their turn.
+func (e *Engine) Flush(t call.Instant) { e.flush(t, false) }
 
-// Finish settles every call that has arrived.
-func (e *Engine) Finish() { e.settle(math.MaxInt64, true) }
+// Finish flushes every call that has arrived.
+func (e *Engine) Finish() { e.flush(math.MaxInt64, true) }
 
 // End is Finish for a program that has ended: a refused request with no retry by now is lost.
 func (e *Engine) End() {
@@ -144,10 +144,10 @@ func (e *Engine) End() {
 	e.core.GiveUp()
 }
 
-func (e *Engine) settle(t call.Instant, last bool) {
+func (e *Engine) flush(t call.Instant, last bool) {
 	e.core.Flush(t)
 	if e.journal != nil {
-		e.journal.settle(t)
+		e.journal.flush(t)
 	}
 	if e.learner != nil {
 		e.learner.Pause()

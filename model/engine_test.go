@@ -48,7 +48,7 @@ func TestInvariantsHoldAtEveryMoment(t *testing.T) {
 		e := model.NewEngine(model.Options{History: true})
 		for batch := range slices.Chunk(randomCalls(t, seed), 37) {
 			e.Add(batch)
-			e.Settle(e.Latest().Add(-2 * time.Second))
+			e.Flush(e.Latest().Add(-2 * time.Second))
 			s := e.Snapshot(e.Latest().Time().Add(time.Duration(seed) * time.Second))
 			var calls, throttled int64
 			for _, k := range s.Keys {
@@ -94,7 +94,7 @@ func TestTheResultDoesNotDependOnHowCallsCame(t *testing.T) {
 		atOnce.Add(calls)
 		for batch := range slices.Chunk(calls, 1+int(seed%120)) {
 			live.Add(batch)
-			live.Settle(live.Latest().Add(-2 * time.Second))
+			live.Flush(live.Latest().Add(-2 * time.Second))
 			live.Snapshot(time.Time{})
 		}
 		if got, want := final(live), final(atOnce); !reflect.DeepEqual(got, want) {

@@ -19,15 +19,15 @@ const (
 // A journal is everything that an engine has been given.
 type journal struct{ steps []step }
 
-// A step is some calls, and the time that the engine was then settled to, if it was.
+// A step is some calls, and the time that the engine was then flushed to, if it was.
 type step struct {
-	calls   []call.Call
-	settled call.Instant
+	calls     []call.Call
+	watermark call.Instant
 }
 
-func (j *journal) settle(until call.Instant) {
+func (j *journal) flush(until call.Instant) {
 	if n := len(j.steps); n > 0 {
-		j.steps[n-1].settled = max(j.steps[n-1].settled, until)
+		j.steps[n-1].watermark = max(j.steps[n-1].watermark, until)
 	}
 }
 
@@ -117,8 +117,8 @@ func (e *Engine) replay() {
 	e.newCore()
 	for _, s := range e.journal.steps {
 		e.core.Add(s.calls)
-		if s.settled != 0 {
-			e.core.Flush(s.settled)
+		if s.watermark != 0 {
+			e.core.Flush(s.watermark)
 		}
 	}
 }

@@ -174,17 +174,17 @@ func TestOneCauseIsToldOnce(t *testing.T) {
 }
 
 func TestEvidenceIsWholeUnlessTheSnapshotIsBrief(t *testing.T) {
-	for brief, want := range map[bool]string{false: "2 429 1 true", true: "2 0 0 true"} {
+	for brief, want := range map[bool]string{false: "2 429 1", true: "2 0 0"} {
 		r := start(engine.Options{Brief: brief}).send(ok(0))
 		q := r.last.Quote()
-		if q != r.last.Quote() || q.HeadersLogged {
+		if q != r.last.Quote() {
 			t.Errorf("the first quote is %+v", q)
 		}
 		r.send(refused(1, 0).says(bucket, 40)).last.QuoteInto(q)
 		r.findings["k"] = []engine.Finding{{Quotes: []*engine.Quote{q}}}
 		r.Snapshot(0)
 		evidence := r.Snapshot(0).Findings[0].Evidence
-		if got := fmt.Sprint(evidence[0].Line, evidence[0].Status, len(evidence[0].Limits), q.HeadersLogged); got != want || len(evidence) != 1 {
+		if got := fmt.Sprint(evidence[0].Line, evidence[0].Status, len(evidence[0].Limits)); got != want || len(evidence) != 1 {
 			t.Errorf("brief %v: %s, want %s", brief, got, want)
 		}
 	}

@@ -206,7 +206,7 @@ func TestALateMergeAppliesFromThenOn(t *testing.T) {
 	}
 	for batch := range slices.Chunk(CallsOf(t, []byte(log.lines.String())), 5) {
 		e.Add(batch)
-		e.Settle(e.Latest())
+		e.Flush(e.Latest())
 	}
 	s := e.Snapshot(time.Time{})
 	i := slices.IndexFunc(s.Keys, func(k *snapshot.Key) bool { return len(k.Credentials) == 2 })

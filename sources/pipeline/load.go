@@ -162,7 +162,7 @@ func (p *Pipeline) catchingUp() bool {
 // releasePast moves the watermark up to the present, once every source has delivered its past.
 func (p *Pipeline) releasePast() {
 	if p.Follow && !p.catchingUp() {
-		p.engine.Settle(call.InstantOf(p.Now().Add(-p.reorderFor())))
+		p.engine.Flush(call.InstantOf(p.Now().Add(-p.reorderFor())))
 	}
 }
 

@@ -64,7 +64,7 @@ func (p *Pipeline) tick() time.Duration {
 	}
 	// While a back end is still delivering its past, its calls are not late.
 	for len(p.arrivals) > 0 && (now.Sub(p.arrivals[0].wall) >= p.reorderFor() || p.running == 0) && !p.catchingUp() {
-		p.engine.Settle(p.arrivals[0].latest)
+		p.engine.Flush(p.arrivals[0].latest)
 		p.arrivals = p.arrivals[1:]
 		p.changed = true
 	}

@@ -20,7 +20,7 @@ func (p *Pipeline) play(calls []call.Call) {
 			p.replayed = next
 		}
 		for t.After(p.replayed) && p.pool.ctx.Err() == nil {
-			p.engine.Settle(call.InstantOf(p.replayed))
+			p.engine.Flush(call.InstantOf(p.replayed))
 			p.attend()
 			time.Sleep(frame)
 			p.replayed = p.replayed.Add(step)
