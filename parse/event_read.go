@@ -72,7 +72,7 @@ func (w *Worker) takeEvent(text string) {
 		if l.Limit > 0 && l.Used >= 0 {
 			c.Limits = append(c.Limits, call.Reading{Used: l.Used, Reset: from(l.Reset, time.Second), Limit: call.Limit{
 				Name: names.Tidy(l.Name), Capacity: l.Limit, Window: max(from(&l.Window, time.Second), 0),
-				Algorithm: names.Constant(l.Algorithm, call.Concurrency), Unit: names.Constant(l.Unit, call.InTokens), Scope: names.Constant(l.Scope, call.PerAddress),
+				Algorithm: names.Constant(l.Algorithm, call.Concurrency), Unit: names.Constant(l.Unit, call.InTokens), Scope: names.Constant(l.Scope, call.Shared),
 			}})
 			r.Headers = append(r.Headers, provider.Header{Kind: &provider.Kind{Name: names.Tidy(l.Name)}, Value: human.Number(l.Used) + "/" + human.Number(l.Limit)})
 		}

@@ -28,6 +28,7 @@ type Call struct {
 	Cause  string // the limit that the reply itself blames, such as "secondary"
 	// Unsized is a limit that a refusal shows to be spent without stating its size, or nil. It has only a Name and a Reset.
 	Unsized *Reading
+	Gate    *Gate // nil unless a gateway logged what its limits did
 
 	Source string
 	Line   int64

@@ -5,6 +5,7 @@ import "path"
 // A Caller says who made a call and whom it counts against.
 type Caller struct {
 	Key, Host, Job, Env string
+	Address             string    // the client's, where the log has it and it is not the Key
 	Provider            *Provider // nil when unknown
 	Kind                KeyKind
 	JobGuessed          bool // Job is only the source's name

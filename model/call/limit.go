@@ -19,6 +19,7 @@ type Limit struct {
 	Algorithm Algorithm
 	Unit      Unit
 	Scope     Scope
+	Routes    *Routes // nil for all
 
 	Counts        Counts
 	FromFirstCall bool   // a fixed window opens with a call, not on the clock
@@ -74,8 +75,8 @@ func (u Unit) String() string {
 	return [...]string{"calls", "seconds", "percent", "points", "tokens"}[u]
 }
 
-// Scope is what the provider says shares one allowance. Use is always counted by key: only PerEndpoint changes that, to
-// the fullest of the endpoints' readings.
+// Scope is what shares one allowance of a limit. A key shows the fullest of its endpoints' readings, and otherwise the
+// allowance that its latest call drew on.
 type Scope uint8
 
 // The scopes.
@@ -85,10 +86,11 @@ const (
 	PerResource
 	PerHost
 	PerAddress
+	Shared // by every caller of a host
 )
 
 func (s Scope) String() string {
-	return [...]string{"key", "endpoint", "resource", "host", "address"}[s]
+	return [...]string{"key", "endpoint", "resource", "host", "address", "all"}[s]
 }
 
 // A Reading is a limit's use as a reply or a gauge stated it.

@@ -20,6 +20,8 @@ type Override struct {
 	Window    time.Duration
 	Algorithm *Algorithm
 	Unit      *Unit
+	Scope     Scope
+	Routes    *Routes
 
 	Counts        Counts
 	FromFirstCall bool
@@ -64,6 +66,12 @@ func (o *Override) setWord(word string) error {
 	switch i := slices.Index(algorithmNames, word); {
 	case i >= 0:
 		o.Algorithm = new(Algorithm(i))
+	case word == "per-endpoint":
+		o.Scope = PerEndpoint
+	case word == "per-address":
+		o.Scope = PerAddress
+	case word == "shared":
+		o.Scope = Shared
 	case word == "accepted":
 		o.Counts = CountsAccepted
 	case word == "all":
@@ -75,7 +83,7 @@ func (o *Override) setWord(word string) error {
 	case word == "403":
 		o.RefusesWith = 403
 	default:
-		return fmt.Errorf("unknown word %q after the limit: want %s, accepted, all, first-call, 503 or 403", word, strings.Join(algorithmNames, ", "))
+		return fmt.Errorf("unknown word %q after the limit: want %s, per-endpoint, per-address, shared, accepted, all, first-call, 503 or 403", word, strings.Join(algorithmNames, ", "))
 	}
 	return nil
 }
@@ -104,6 +112,7 @@ func (o Override) Apply(l Limit) Limit {
 	if o.Unit != nil {
 		l.Unit = *o.Unit
 	}
+	l.Scope, l.Routes = cmp.Or(o.Scope, l.Scope), cmp.Or(o.Routes, l.Routes)
 	l.Counts = cmp.Or(o.Counts, l.Counts)
 	l.FromFirstCall = l.FromFirstCall || o.FromFirstCall
 	l.RefusesWith = cmp.Or(o.RefusesWith, l.RefusesWith)

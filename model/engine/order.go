@@ -74,15 +74,15 @@ func (r *reorder) pop(until call.Instant) *waiting {
 	return w
 }
 
-// all yields the calls that wait, the stragglers first.
+// all yields the calls that wait, the stragglers last.
 func (r *reorder) all(yield func(*waiting) bool) {
-	for _, s := range r.stragglers {
-		if !yield(&s.waiting) {
+	for i := range r.size {
+		if !yield(r.slot(i)) {
 			return
 		}
 	}
-	for i := range r.size {
-		if !yield(r.slot(i)) {
+	for _, s := range r.stragglers {
+		if !yield(&s.waiting) {
 			return
 		}
 	}

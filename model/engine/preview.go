@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"slices"
 
 	"ratetop/model/call"
 	"ratetop/model/coverage"
@@ -35,6 +36,7 @@ func (m *moment) preview(k *arrivedKey) preview {
 	if len(calls) == 0 {
 		return p
 	}
+	slices.SortStableFunc(calls, func(a, b *waiting) int { return cmp.Compare(a.call.Time, b.call.Time) })
 	p.outcomes, p.coverage = new(*p.outcomes), new(*p.coverage)
 	ahead := p.limits.Preview(p.coverage)
 	p.limits = &ahead.Set

@@ -53,7 +53,7 @@ func (e *Engine) Snapshot(now call.Instant) *snapshot.Snapshot {
 		s.Pending = e.retries.Pending()
 	}
 	s.Rate = e.rates[origin].Used(now) / rateSpan.Seconds()
-	s.Jobs = e.jobRows()
+	s.Jobs, s.Limits = e.jobRows(), e.limitRows()
 
 	m := &moment{Engine: e, now: now, waiting: e.waitingByKey(), cached: !e.opts.Brief || len(e.keyList) <= maxCachedViews}
 	m.list(s)

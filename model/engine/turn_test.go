@@ -108,17 +108,22 @@ func TestARunOfFailuresCountsOnceItIsMoreThanChance(t *testing.T) {
 		"dddddddd": {}, "ddddddddd": {Denied: 9},
 		"+uu": {}, "+uuu": {Unavailable: 3, ProviderUnavailable: 3}, "+uu+u": {},
 	} {
-		if got := fresh().spell(letters).last.Run; got != want {
+		got := fresh().spell(letters).last.Run
+		got.Since = 0
+		if got != want {
 			t.Errorf("%s: %+v, want %+v", letters, got, want)
 		}
 	}
 	denied, down := reply{status: 403, endpoint: "GET /admin"}, reply{status: 503}
-	elsewhere := reply{status: 503, key: "b"}
+	elsewhere, bad := reply{status: 503, key: "b"}, reply{status: 502}
 	cases[engine.Run]{
 		"on one endpoint":   {fresh().send(denied, ok(0), denied, ok(0), denied).last.Run, engine.Run{Denied: 3}},
 		"across endpoints":  {fresh().send(ok(0), denied, reply{status: 401}, denied).last.Run, engine.Run{Denied: 3}},
-		"across keys":       {fresh().send(ok(0), down, elsewhere, down).last.Run, engine.Run{ProviderUnavailable: 3}},
-		"on one key of two": {fresh().send(down, down, reply{key: "b"}, down).last.Run, engine.Run{Unavailable: 3, ProviderUnavailable: 3}},
+		"across keys":       {fresh().send(ok(0), down, elsewhere, down).last.Run, engine.Run{ProviderUnavailable: 3, Since: at(0)}},
+		"on one key of two": {fresh().send(down, down, reply{key: "b"}, down).last.Run, engine.Run{Unavailable: 3, ProviderUnavailable: 3, Since: at(0)}},
+		"five 502s":         {fresh().send(ok(0), bad, bad, bad, bad, bad).last.Run, engine.Run{Since: at(0)}},
+		"six server errors": {fresh().send(ok(0), bad, reply{status: 500}, reply{status: 504}, bad, down, bad).last.Run, engine.Run{Unavailable: 6, ProviderUnavailable: 6, Since: at(0)}},
+		"a 501 is none":     {fresh().send(ok(0), bad, bad, bad, bad, bad, reply{status: 501}).last.Run, engine.Run{}},
 	}.check(t)
 }
 
@@ -135,7 +140,7 @@ func TestWhenARefusedRequestIsLost(t *testing.T) {
 		"2 s later":                  {lost(fresh().send(ok(0), failed), 122.001), "1 0 0"},
 		"not while calls wait":       {lost(fresh().send(ok(0), failed).arrive(ok(1)), 900), "0 1 0"},
 		"once the program has ended": {lost(ended, 0), "1 0 1"},
-		"errors only, at first":      {lost(fresh().send(failed), 0), "0 0 0"},
+		"errors only, at first":      {lost(fresh().send(failed), 0), "-1 0 0"},
 		"errors only, later":         {lost(fresh().send(failed), 900), "-1 0 0"},
 		"none pending while unknown": {lost(fresh().send(ok(0), failed, reply{status: 429, request: 2, endpoint: "POST /"}), 0), "-1 0 0"},
 	}.check(t)

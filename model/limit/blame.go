@@ -18,18 +18,24 @@ const maxCauses = 32
 // A suspect is a limit that was full when a call was refused.
 type suspect struct {
 	*Limit
-	exact bool // the refusal itself states so
+	use use
 }
 
-// blameOrder decides between limits that are full together: the first test that only one of two passes.
+// blameOrder decides between limits that are full together: the first test that only one of two passes. With none, the
+// key's first limit gets the blame, as a gateway's first does.
 var blameOrder = []func(suspect) bool{
-	func(s suspect) bool { return s.exact },                   // what the reply states, before an estimate
-	suspect.known,                                             // before a learned limit
+	func(s suspect) bool { return s.use.exact }, // what the reply states, before an estimate
+	suspect.known, // before a learned limit
 	func(s suspect) bool { return s.known() && !s.bucket },    // a quota, which blocks for longer, before a bucket
 	func(s suspect) bool { return !s.Costed() || s.Cost > 0 }, // a known need, before a guess at the call's tokens
+	suspect.outOfRoom, // before one that only counts as full
 }
 
-func (s suspect) known() bool { return s.exact || s.Learned == nil }
+func (s suspect) outOfRoom() bool {
+	return s.Learned == nil && s.Unit == call.InCalls && s.use.used+1 > s.use.capacity
+}
+
+func (s suspect) known() bool { return s.use.exact || s.Learned == nil }
 
 func (s suspect) outranks(other suspect) bool {
 	if other.Limit == nil {
@@ -63,7 +69,7 @@ type Explained struct {
 func (s *Set) blame(c *Call, f *Facts, full *Limit) {
 	f.Blamed, f.Cause = full, c.Call.Cause
 	if f.Cause != "" {
-		f.Blamed, f.HasRoom = cmp.Or(s.limitOf(f.Cause, c.Model), s.Limit(f.Cause)), false
+		f.Blamed, f.HasRoom = s.named(f.Cause, c.Model), false
 	}
 	if f.Blamed != nil {
 		f.Cause = f.Blamed.ID()

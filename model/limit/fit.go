@@ -44,7 +44,7 @@ func (s *Set) SetLearned(fitted []call.LearnedLimit) {
 			continue
 		}
 		l.Learned, l.overrun = &fitted[i].Learned, 0
-		l.redefine(s.settings.definition(fitted[i].Limit, true))
+		s.redefine(l, fitted[i].Limit)
 	}
 }
 
@@ -56,7 +56,7 @@ func (s *Set) Relearn(fitted []call.LearnedLimit, at call.Instant, recent func(l
 		if l.Learned == nil {
 			continue
 		}
-		if l.countedAt == 0 {
+		if l.countedAt == 0 && l.pool == nil {
 			recent(l.limiter, l.Limit)
 			l.countedAt = at
 		}
@@ -71,14 +71,14 @@ func (s *Set) Relearn(fitted []call.LearnedLimit, at call.Instant, recent func(l
 // StaysFull is the longest that a limit refuses every call.
 func (l *Limit) StaysFull() time.Duration {
 	const (
-		wholeSeconds = 2 * time.Second  // by which two such times may differ from the truth
-		slowCall     = 10 * time.Second // after which a call in flight has made room
+		coarseTime = 2 * time.Second  // by which two whole-second times may differ from the truth
+		slowCall   = 10 * time.Second // after which a call in flight has made room
 	)
 	switch {
 	case l.Window == 0:
 		return slowCall
 	case l.bucket:
-		return call.Seconds(1/l.rate) + wholeSeconds
+		return call.Seconds(1/l.rate) + coarseTime
 	}
-	return l.Window + wholeSeconds
+	return l.Window + coarseTime
 }

@@ -23,15 +23,17 @@ type Limit struct {
 	Cost     float64       // of the latest call that it Governs; may be Unknown
 	Fill     float32       // with the key's latest call, or Unknown
 
-	overrun   float32 // accepted calls that the estimate had no room for
-	kind      kind
-	covered   *coverage.Key
-	limiter   limiter.Limiter
-	countedAt call.Instant // of the latest call that went into the estimate
-	peak      float64
-	trend     trend
-	stated    *stated   // nil until a reply states it
-	spending  *spending // nil until it has a model, a cost or some pressure
+	overrun    float32 // accepted calls that the estimate had no room for
+	kind       kind
+	covered    *coverage.Key
+	limiter    limiter.Limiter
+	countedAt  call.Instant // of the latest call that went into the estimate
+	peak       float64
+	trend      trend
+	peakDemand int32     // with a pool: the most calls in a second to an allowance that the key drew on
+	pool       *pool     // nil on most
+	stated     *stated   // nil until a reply states it
+	spending   *spending // nil until it has a model, a cost or some pressure
 }
 
 // A definition is a limit, and what follows from it. Keys share it, so it is never written to.

@@ -36,6 +36,12 @@ func (l *Limit) Governs(model string) bool {
 	return l.spending == nil || !l.spending.perModel || l.spending.model == model
 }
 
+// standsForModels says that every model has a copy of the limit, and that no call has named none.
+func (l *Limit) standsForModels() bool {
+	s := l.spends()
+	return s.perModel && s.model == "" && s.costed+s.uncosted == 0 && l.peak < 0
+}
+
 // Limit returns the key's limit of that ID, or nil.
 func (s *Set) Limit(id string) *Limit { return s.limitOf(SplitID(id)) }
 
@@ -113,6 +119,7 @@ func (s *Set) meetModel(model string) {
 
 func (s *Set) addLimit(def call.Limit, model string, countable bool) *Limit {
 	l := newLimit(s.settings.definition(def, countable), s.covered)
+	l.pool = s.poolFor(l.definition)
 	if model != "" || s.costed && !countable && modelFor(&def, "any") != "" {
 		spent := l.spendsToChange()
 		spent.model, spent.perModel = model, true

@@ -45,10 +45,18 @@ func (s *Set) Observe(c *Call, f *Facts) {
 	refused := c.Call.Class == call.Throttled
 	known, fullest := false, 0.0
 	var culprit suspect
+	s.demand.add(c)
+	s.peakDemand = max(s.peakDemand, s.demand.calls)
+	if c.Call.Gate != nil && c.Counted {
+		s.noteGate(c.Call.Gate)
+	}
 	for _, l := range s.Limits {
 		l.Fill = call.Unknown
-		if !l.Governs(c.Model) {
+		if !l.Governs(c.Model) || !l.Covers(c.Endpoint) {
 			continue
+		}
+		if l.pool != nil {
+			l.draw(c)
 		}
 		u := l.observe(c, f)
 		if u.basis == snapshot.NoBasis {
@@ -75,7 +83,7 @@ func (s *Set) Observe(c *Call, f *Facts) {
 			continue
 		}
 		f.Full = f.Full || l.short
-		if next := (suspect{l, u.exact}); refused && next.outranks(culprit) {
+		if next := (suspect{l, u}); refused && next.outranks(culprit) {
 			culprit = next
 		}
 		if !refused && !u.exact && s.unexplained.count > 0 && c.Start <= s.unexplained.at {

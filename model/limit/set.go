@@ -17,6 +17,7 @@ type Settings struct {
 	Near      float64 // the fill that counts as near a limit
 
 	definitions map[definitionID]*definition
+	pools       map[poolID]*pool
 }
 
 type definitionID struct {
@@ -46,10 +47,14 @@ type Set struct {
 	Refusals int64 // within the span that was asked for
 	Sized    bool  // replies state a limit that a fit may complete
 
-	settings *Settings
-	covered  *coverage.Key
-	costed   bool     // some call had a Cost
-	models   []string // that have limits of their own
+	settings   *Settings
+	covered    *coverage.Key
+	host       string
+	demand     demand
+	peakDemand int32
+	gated      []gated
+	costed     bool     // some call had a Cost
+	models     []string // that have limits of their own
 
 	latestCause string
 	otherCauses []snapshot.Cause // refusals by a limit that only the reply names, or that is no longer held
@@ -63,17 +68,25 @@ func NewSet(settings *Settings, covered *coverage.Key) Set {
 
 // SetProfile gives the key its provider's limits, as overridden. profile may be nil.
 func (s *Set) SetProfile(id call.KeyID, profile *call.Provider) {
+	s.host = id.Host
 	defs := call.LimitsOf(id, profile, s.settings.Overrides)
 	s.Limits = slices.Grow(s.Limits, len(defs))
 	for _, def := range defs {
-		d := s.settings.definition(def, true)
 		if l := s.Limit(def.Name); l != nil {
 			l.Learned = nil
-			l.redefine(d)
+			s.redefine(l, def)
 		} else {
-			s.Limits = append(s.Limits, newLimit(d, s.covered))
+			s.addLimit(def, "", true)
 		}
 	}
+}
+
+func (s *Set) redefine(l *Limit, def call.Limit) {
+	d := s.settings.definition(def, true)
+	if d.Limit != l.Limit || !l.countable {
+		l.pool = s.poolFor(d)
+	}
+	l.redefine(d)
 }
 
 // maxLimits caps the limits that replies can add to a key, of all its models.
@@ -107,9 +120,7 @@ func (s *Set) Gauges(now call.Instant, jobName func(int) string) []snapshot.Gaug
 	gauges := make([]snapshot.Gauge, 0, len(s.Limits))
 	tooLow := s.countsTooLow()
 	for _, l := range s.Limits {
-		// A limit that every model has a copy of is shown only if some calls name none.
-		spent := l.spends()
-		if spent.perModel && spent.model == "" && spent.costed+spent.uncosted == 0 && l.peak < 0 {
+		if l.standsForModels() {
 			continue
 		}
 		g := l.gauge(now, jobName)
@@ -127,7 +138,7 @@ func (s *Set) Pressed(gauges []snapshot.Gauge) bool {
 // LastingGap is the pace that the key's short limits allow calls to a model for ever, or 0.
 func (s *Set) LastingGap(model string) (gap time.Duration) {
 	for _, l := range s.Limits {
-		if l.short && l.Governs(model) && l.Unit == call.InCalls && l.rate > 0 {
+		if l.short && l.Scope != call.Shared && l.Governs(model) && l.Unit == call.InCalls && l.rate > 0 {
 			gap = max(gap, call.Seconds(1/l.rate))
 		}
 	}

@@ -125,7 +125,8 @@ func (w *sliding) Anchor(r Reading) {
 	if w.anchor == nil {
 		w.anchor = new(slidingAnchor)
 	}
-	if w.anchor.Reading != r {
+	// The same reading says nothing of the calls since, unless it may be that of one of them.
+	if w.anchor.Reading != r || r.Arrived >= w.open.middle.Add(-w.grain/2) {
 		*w.anchor = slidingAnchor{r, w.counted(r.Arrived)}
 	}
 }

@@ -60,7 +60,7 @@ func TestHalfAKeyJoinsTheOnlyKeyThatItCanBe(t *testing.T) {
 					live := model.NewEngine(opts)
 					for i := range calls {
 						live.Add(calls[i : i+1])
-						live.Settle(0)
+						live.Flush(0)
 					}
 					live.Finish()
 					for _, s := range []*snapshot.Snapshot{read(calls, opts), live.Snapshot(time.Time{})} {

@@ -20,6 +20,7 @@ type Snapshot struct {
 	Keys       []*Key          // worst state first; with Options.Brief, see AllKeys and AllFindings
 	Endpoints  []Row           // most throttled first
 	Jobs       []Job           // the same
+	Limits     []Limit         // the same
 	Groups     []Group         // of the findings, the worst first
 	Findings   []Finding       // a key's findings stand together, cause first; the gravest key comes first
 	GapNotices []message.Text  // what the logs of Keys leave out, each told once
