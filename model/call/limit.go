@@ -93,6 +93,18 @@ func (s Scope) String() string {
 	return [...]string{"key", "endpoint", "resource", "host", "address", "all"}[s]
 }
 
+// Broad returns one of the four scopes that people are shown: PerKey, PerEndpoint, PerAddress or Shared.
+func (s Scope) Broad() Scope {
+	switch s {
+	case PerResource:
+		return PerKey
+	case PerHost:
+		return Shared
+	default:
+		return s
+	}
+}
+
 // A Reading is a limit's use as a reply or a gauge stated it.
 type Reading struct {
 	Limit

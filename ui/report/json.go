@@ -47,6 +47,7 @@ func writeJSON(w io.Writer, r Report) error {
 	}
 	e.close(']')
 	objects(e, "jobs", r.Jobs, e.job)
+	objects(e, "limits", r.Limits, e.limit)
 	objects(e, "groups", r.Groups, e.group)
 	objectsOf(e, "findings", r.AllFindings(), e.finding)
 	objects(e, "sources", r.Sources, e.source)
@@ -172,12 +173,7 @@ func (e *encoder) gauge(g *snapshot.Gauge) {
 	e.open("", '{')
 	e.string("name", g.Name)
 	e.optional("model", g.Model())
-	e.float("limit", g.Capacity)
-	e.string("unit", g.Unit.String())
-	e.string("algorithm", g.Algorithm.String())
-	if g.Window > 0 {
-		e.duration("window_s", g.Window, time.Second)
-	}
+	e.size(g.Limit)
 	if g.Basis != snapshot.NoBasis {
 		e.float("used", g.Used)
 		if g.Peak >= 0 {
