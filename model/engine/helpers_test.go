@@ -37,6 +37,7 @@ type reply struct {
 	request                       uint64
 	traits                        call.Traits
 	date                          call.Instant
+	byCredential                  bool
 	byAddress, timeless           bool
 }
 
@@ -50,6 +51,9 @@ func (r reply) says(l call.Limit, used float64) reply {
 
 func (r reply) call() call.Call {
 	who := call.Caller{Key: cmp.Or(r.key, "k"), Host: r.host, Job: cmp.Or(r.job, "a"), Env: r.env, Provider: r.provider, Kind: call.ByUser}
+	if r.byCredential {
+		who.Kind = call.ByCredential
+	}
 	if r.byAddress {
 		who.Kind = call.ByAddress
 	}

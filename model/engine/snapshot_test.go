@@ -199,7 +199,7 @@ func TestABriefSnapshotListsTheWorstAndYieldsAll(t *testing.T) {
 			r.send(reply{key: name}).findings[name] = []engine.Finding{found(fmt.Sprint(i/150), info, 1, active, func(f *engine.Finding) { f.Shared = i%2 == 0 })}
 		}
 		if keys > 151 {
-			r.send(reply{key: "0150", status: 401}, reply{key: "twin"})
+			r.send(reply{key: "0150", status: 401}, reply{key: "twin", byCredential: true})
 		}
 		return r.Snapshot(0)
 	}

@@ -183,7 +183,7 @@ func TestCredentialsThatAreOneKeyCountTogether(t *testing.T) {
 	}
 	r.Rescope(known)
 	for i := range 60 {
-		r.send(reply{key: fmt.Sprint(i / 2), job: fmt.Sprint("job", i%2)})
+		r.send(reply{key: fmt.Sprint(i / 2), job: fmt.Sprint("job", i%2), byCredential: true})
 	}
 	s := r.Snapshot(0)
 	if k := s.Keys[1]; k.Calls != 61 || len(k.Credentials) != 20 || k.Credentials[0] != "k" || k.Credentials[19] != "18" || s.Keys[0].Credentials != nil {

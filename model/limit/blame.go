@@ -32,7 +32,7 @@ var blameOrder = []func(suspect) bool{
 }
 
 func (s suspect) outOfRoom() bool {
-	return s.Learned == nil && s.Unit == call.InCalls && s.use.used+1 > s.use.capacity
+	return s.Learned != nil || s.Unit != call.InCalls || s.use.used+1 > s.use.capacity
 }
 
 func (s suspect) known() bool { return s.use.exact || s.Learned == nil }

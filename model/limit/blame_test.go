@@ -72,6 +72,8 @@ func TestTheOrderOfBlameAmongFullLimits(t *testing.T) {
 		"calls before a guess at tokens":         {cause(keyWith(tokenQuota, quota), refused(0)), "sliding"},
 		"a need of 0 is a guess":                 {cause(keyWith(tokenQuota, quota), refused(0).spends("", 0)), "sliding"},
 		"a known need is as good as calls":       {cause(keyWith(tokenQuota, quota), refused(0).spends("", 5)), "tokens"},
+		"no room before hardly any":              {cause(keyWith(named("wide", bucket(12, 1)), b), refused(0)), "bucket"},
+		"a gateway's name for a limit":           {cause(keyWith(quota, b), reply{status: 429, cause: "limit_req:bucket"}), "bucket"},
 		"the limit that the reply names":         {cause(keyWith(quota, b), reply{status: 429, cause: "bucket"}), "bucket"},
 		"a name that only the reply gives":       {cause(keyWith(quota), reply{status: 429, cause: "secondary"}), "secondary"},
 		"a full limit before one of no size":     {cause(keyWith(b), reply{status: 429, unsized: &call.Reading{Limit: quota}}), "bucket"},

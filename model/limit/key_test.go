@@ -6,6 +6,7 @@ import (
 	"math"
 	"testing"
 	"time"
+	"unique"
 
 	"ratetop/model/call"
 	"ratetop/model/coverage"
@@ -56,18 +57,20 @@ func perEndpoint(l call.Limit) call.Limit {
 
 // A reply is a call that ends at a time. Unless it says otherwise it is logged, accepted and takes no time.
 type reply struct {
-	at, took float64 // took may be Unknown
-	status   call.Status
-	limits   []call.Reading
-	endpoint string
-	job      int
-	cost     *call.Cost
-	cause    string
-	unsized  *call.Reading
-	traits   call.Traits
-	rise     int64 // it is a counter's rise by so many calls
-	warmUp   bool  // it is before the span that was asked for
-	timeless bool
+	at, took     float64 // took may be Unknown
+	status       call.Status
+	limits       []call.Reading
+	endpoint     string
+	job          int
+	cost         *call.Cost
+	cause        string
+	gate         *call.Gate
+	key, address string
+	unsized      *call.Reading
+	traits       call.Traits
+	rise         int64 // it is a counter's rise by so many calls
+	warmUp       bool  // it is before the span that was asked for
+	timeless     bool
 }
 
 func ok(at float64) reply      { return reply{at: at} }
@@ -94,7 +97,8 @@ func (r reply) call() *call.Call {
 	status := cmp.Or(r.status, 200)
 	c := &call.Call{
 		Time: at(r.at), Duration: max(seconds(r.took), call.Unknown), Wait: call.Unknown, Status: status, Class: status.Class(),
-		Limits: r.limits, Cost: r.cost, Cause: r.cause, Unsized: r.unsized, Traits: r.traits,
+		Limits: r.limits, Cost: r.cost, Cause: r.cause, Unsized: r.unsized, Traits: r.traits, Gate: r.gate,
+		Caller: unique.Make(call.Caller{Key: cmp.Or(r.key, "k"), Address: r.address}),
 	}
 	if r.timeless {
 		c.Time, c.Duration = 0, call.Unknown
@@ -106,6 +110,8 @@ func (r reply) call() *call.Call {
 type key struct {
 	limit.Set
 	covered       coverage.Key
+	jobs          [4]coverage.Job
+	accepted      [4]bool
 	began, latest call.Instant
 	hostCalls     int64
 	endpoints     map[string]*call.Endpoint
@@ -117,9 +123,13 @@ type key struct {
 func keyWith(profile ...call.Limit) *key { return overridden(nil, profile...) }
 
 func overridden(overrides []call.Override, profile ...call.Limit) *key {
+	return keyOf(&limit.Settings{Near: 0.8, Overrides: overrides}, "", profile...)
+}
+
+func keyOf(settings *limit.Settings, host string, profile ...call.Limit) *key {
 	k := &key{endpoints: map[string]*call.Endpoint{}, read: map[string]bool{}}
-	k.Set = limit.NewSet(&limit.Settings{Near: 0.8, Overrides: overrides}, &k.covered)
-	k.SetProfile(call.KeyID{Name: "k"}, &call.Provider{Limits: profile})
+	k.Set = limit.NewSet(settings, &k.covered)
+	k.SetProfile(call.KeyID{Name: "k", Host: host}, &call.Provider{Limits: profile})
 	return k
 }
 
@@ -146,7 +156,11 @@ func (k *key) send(replies ...reply) *key {
 			turn.Origin = call.FromMetrics
 		}
 		k.began, k.latest = cmp.Or(k.began, c.Time), max(k.latest, c.Time)
-		k.covered.Add(c)
+		turn.Timely = turn.InOrder && r.rise == 0
+		j := &k.jobs[r.job]
+		j.Name = jobName(r.job)
+		k.accepted[r.job] = k.accepted[r.job] || c.Class == call.OK
+		k.covered.Count(j, turn, k.accepted[r.job])
 		k.facts.Reset()
 		k.Observe(&limit.Call{
 			Ordered: turn, Job: r.job, Model: k.Meet(c), KeyBegan: k.began, KeyAt: k.latest, EndpointRead: k.read[r.endpoint], HostCalls: k.hostCalls,

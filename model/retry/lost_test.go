@@ -103,3 +103,31 @@ func TestALongWaitOutlastsThousandsOfRetries(t *testing.T) {
 		t.Error(got)
 	}
 }
+
+func TestARequestThatALaterRunSendsIsNotLost(t *testing.T) {
+	const nextRun = 3_600_000
+	for name, c := range map[string]struct {
+		endpoint string
+		later    try
+		lost     int64
+	}{
+		"the same item":           {item, try{at: nextRun, url: 1}, 1},
+		"before it was given up":  {item, try{at: 125_000, url: 1}, 1},
+		"another item":            {item, try{at: nextRun, url: 9}, 2},
+		"on another key":          {item, try{at: nextRun, url: 1, key: "other"}, 2},
+		"only to fail":            {item, try{at: nextRun, url: 1, status: 500}, 2},
+		"the same prompt":         {prompts, try{at: nextRun, url: 1, body: 7}, 1},
+		"another one to that URL": {prompts, try{at: nextRun, url: 1, body: 8}, 2},
+	} {
+		s := to(c.endpoint)
+		s.KeepLost = true
+		first := try{status: 429, url: 1}
+		if c.endpoint == prompts {
+			first.body = 7
+		}
+		s.send(first, try{at: 10, status: 429, url: 2, body: first.body}, c.later).Expire(at(2 * nextRun))
+		if s.counts[retry.Lost] != c.lost || int64(len(s.Lost())) != c.lost || s.counts[retry.Retried] != 0 {
+			t.Errorf("%s: %v, and %d listed; want %d lost", name, s.counts, len(s.Lost()), c.lost)
+		}
+	}
+}

@@ -1,0 +1,103 @@
+package limit_test
+
+import (
+	"fmt"
+	"testing"
+
+	"ratetop/model/call"
+)
+
+// callTime is 100 s of call time in 100 s.
+var callTime = named("time", in(call.InSeconds, sliding(100, 100)))
+
+func unseen(k *key) string { return fmt.Sprintf("%.2f", k.Limits[0].Unseen()) }
+
+func TestWhatReadingsStateBeyondTheLoggedCallsIsUnseen(t *testing.T) {
+	// The log opens on an unused quota. A call of some seconds then brings a reading.
+	after := func(took, stated float64, more ...reply) *key {
+		return keyWith(callTime).send(ok(0).says(callTime, 0)).send(more...).send(reply{at: 90, took: took}.says(callTime, stated))
+	}
+	untimed := reply{at: 1, took: call.Unknown, job: 1}
+	// The log opens on a use of 50, and has 10 s of calls in its first 20 s or 50 s.
+	late := func(at float64) *key {
+		return keyWith(callTime).send(ok(0).says(callTime, 29), reply{at: at, took: 10}.says(callTime, 39))
+	}
+	cases[string]{
+		"all is logged":                 {unseen(after(80, 80)), "0.00"},
+		"a victim's log":                {unseen(after(1, 100)), "0.99"},
+		"14% is within rounding":        {unseen(after(86, 100)), "0.00"},
+		"16% is not":                    {unseen(after(84, 100)), "0.16"},
+		"a quota with plenty of room":   {unseen(after(1, 29)), "0.00"},
+		"one under pressure":            {unseen(after(3, 30)), "0.90"},
+		"an untimed job may be all":     {unseen(after(1, 100, untimed)), "-1.00"},
+		"or can be next to nothing":     {unseen(after(90, 100, untimed)), "0.00"},
+		"as fast before the log":        {unseen(late(20)), "0.00"},
+		"too slow to have spent it all": {unseen(late(50)), "0.49"},
+		"errors only":                   {unseen(keyWith(callTime).send(refused(0).says(callTime, 100))), "-1.00"},
+	}.check(t)
+}
+
+func TestRisesOfABucketShowItsUnseenShare(t *testing.T) {
+	b := bucket(40, 2)
+	// Each logged call finds 10 more in the bucket than it accounts for. The next call confirms that.
+	after := func(rises int, more ...reply) string {
+		k := keyWith(b).send(ok(0).says(b, 1))
+		for i := range rises {
+			k.send(ok(float64(30*(i+1))).says(b, 12))
+		}
+		return unseen(k.send(ok(1000)).send(more...))
+	}
+	late := []reply{ok(1), ok(1), ok(1), ok(1), ok(1), ok(1), ok(1), ok(1), ok(1), ok(1), ok(1), ok(1), ok(1), ok(1)}
+	cases[string]{
+		"three rises":               {after(3), "0.00"},
+		"four":                      {after(4), "0.87"},
+		"calls that only came late": {after(4, late...), "0.00"},
+	}.check(t)
+}
+
+func TestAQuotaThatRanOutAsTheLogBeganWasSpentByOthers(t *testing.T) {
+	hour := fixed(100, 0)
+	after := func(logged int, last reply) string {
+		return unseen(keyWith().repeat(logged-1, ok(0)).send(last.says(hour, 100)))
+	}
+	cases[string]{
+		"14 calls of 100": {after(14, refused(0)), "0.86"},
+		"15":              {after(15, refused(0)), "0.00"},
+		"it refused none": {after(14, ok(0)), "0.00"},
+	}.check(t)
+}
+
+func TestAnEstimateThatLacksCallsOrCostsIsALowerBoundAndPromisesNothing(t *testing.T) {
+	timed := func(seconds float64) *key { return keyWith(callTime, bucket(10, 1)).send(reply{at: 90, took: seconds}) }
+	untimed, errorsOnly := reply{at: 91, took: call.Unknown, job: 1}, reply{at: 91, status: 429, job: 1}
+	says := func(k *key) string {
+		g := k.gauges(91)
+		return fmt.Sprintf("%v %v, unseen %v, suspect %v, pace %v, %v", g[0].AtLeast, g[1].AtLeast, g[0].Unseen, k.Suspect() != nil, k.SafePace(2).PerSecond, k.Gaps())
+	}
+	refusal := refused(91).says(bucket(10, 1), 1)
+	cases[string]{
+		"complete":            {says(timed(10).send(refusal)), "false false, unseen 0, suspect false, pace 0.5, []"},
+		"no durations":        {says(timed(10).send(untimed, refusal)), "true false, unseen -1, suspect true, pace 0, [{job1 duration}]"},
+		"and no refusal":      {says(timed(10).send(untimed)), "true false, unseen -1, suspect true, pace 0.5, [{job1 duration}]"},
+		"84% filled the rest": {says(timed(84).send(untimed)), "true false, unseen -1, suspect true, pace 0.5, [{job1 duration}]"},
+		"85%":                 {says(timed(85).send(untimed)), "true false, unseen 0, suspect true, pace 0.5, []"},
+		"errors only":         {says(timed(10).repeat(3, errorsOnly)), "true true, unseen -1, suspect false, pace 0, [{job1 successes}]"},
+		"sampled":             {says(timed(10).send(reply{at: 91, traits: call.Sampled})), "true true, unseen 0, suspect false, pace 0.5, []"},
+		"no headers":          {says(timed(10).send(refused(91))), "false false, unseen 0, suspect false, pace 0.5, [{job0 headers}]"},
+	}.check(t)
+}
+
+func TestOnlySureEvidenceGivesAResumeTime(t *testing.T) {
+	learned := func(confident bool) bool {
+		k := keyWith()
+		k.SetLearned([]call.LearnedLimit{{Limit: bucket(10, 1), Learned: call.Learned{Confident: confident}}})
+		return k.repeat(10, ok(0)).Limits[0].Reopens(at(0)) != 0
+	}
+	spent := func(took float64) bool {
+		return keyWith(callTime).send(ok(0).says(callTime, 0), reply{at: 99, took: took}.says(callTime, 100)).Limits[0].Reopens(at(99)) != 0
+	}
+	cases[bool]{
+		"a confident fit": {learned(true), true}, "a doubtful one": {learned(false), false},
+		"the logged calls spent it": {spent(99), true}, "others did": {spent(1), false},
+	}.check(t)
+}
