@@ -49,7 +49,7 @@ func (a *app) notifyOfLimits(s *snapshot.Snapshot) {
 
 func anyKeyHas(s *snapshot.Snapshot, o call.Override) bool {
 	for k := range s.AllKeys() {
-		if slices.ContainsFunc(k.Limits, func(g snapshot.Gauge) bool { return g.Name == o.Name && g.Capacity == o.Capacity }) {
+		if slices.ContainsFunc(k.Limits, func(g snapshot.Gauge) bool { return g.Name == o.Name && (g.Capacity == o.Capacity || o.Capacity == 0) }) {
 			return true
 		}
 	}

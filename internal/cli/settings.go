@@ -43,7 +43,8 @@ func (a *app) addCommonFlags(root *cobra.Command) {
 	f.StringVar(&v.DateOrder, "date-order", "", "read 01/02/2026 in this `order`: dmy or mdy")
 	f.StringVar(&v.Profile, "profile", "", "the `provider` of calls whose host and headers tell none, such as cafe24")
 	f.StringArrayVar(&a.limits, "limit", nil, "set a limit as `[KEY:]NAME=N/WINDOW`: time=900/10m\n"+
-		"then any of ,leaky ,sliding ,fixed ,weighted\n,concurrency ,accepted ,all ,first-call ,503 ,403")
+		"or as nginx does: perkey=4r/s,burst=6\nthen any of ,leaky ,sliding ,fixed ,weighted\n"+
+		",concurrency ,accepted ,all ,first-call ,503 ,403\n,per-endpoint ,per-address ,shared")
 	f.BoolVar(&v.NoLearn, "no-learn", false, "do not learn limits from which calls were refused")
 	f.StringVar(&v.KeyBy, "key-by", "", "count limits by `host|ip|credential|FIELD`")
 	f.DurationVar(&v.JobTimeout.Duration, "job-timeout", 0, "warn of waits longer than this")

@@ -31,6 +31,9 @@ type Limit struct {
 	Drain     float64  `toml:"drain"`
 	Algorithm string   `toml:"algorithm"`
 	Unit      string   `toml:"unit"`
+	Scope     string   `toml:"scope"`
+	Rate      string   `toml:"rate"`
+	Burst     *uint32  `toml:"burst"`
 
 	Counts      string `toml:"counts"`
 	FirstCall   bool   `toml:"first_call"`
@@ -109,7 +112,29 @@ func (l Limit) override() (m call.Override, key string, err error) {
 	default:
 		return m, "unit", fmt.Errorf("unknown unit %q: want calls, seconds or tokens", l.Unit)
 	}
-	return m, "", nil
+	switch l.Scope {
+	case "":
+	case "per-endpoint":
+		m.Scope = call.PerEndpoint
+	case "per-address":
+		m.Scope = call.PerAddress
+	case "shared":
+		m.Scope = call.Shared
+	default:
+		return m, "scope", fmt.Errorf("unknown scope %q: want per-endpoint, per-address or shared, or leave it out for each key", l.Scope)
+	}
+	switch {
+	case l.Rate == "" && l.Burst == nil:
+		return m, "", nil
+	case l.Rate == "":
+		return m, "burst", errors.New(`a burst goes with a rate, such as "4r/s"`)
+	case m.Capacity > 0 || m.Window > 0:
+		return m, "rate", errors.New("a rate goes with a burst, and with no capacity, window or drain")
+	case l.Burst != nil:
+		m.Capacity = float64(*l.Burst) + 1
+	}
+	err = m.SetRate(l.Rate)
+	return m, "rate", err
 }
 
 // Overrides returns the limits for keys and hosts.

@@ -18,6 +18,7 @@ type Override struct {
 	// What is zero or nil stays as the provider has it.
 	Capacity  float64
 	Window    time.Duration
+	Rate      float64 // the calls a second that drain from a bucket, in place of a Window
 	Algorithm *Algorithm
 	Unit      *Unit
 	Scope     Scope
@@ -28,7 +29,8 @@ type Override struct {
 	RefusesWith   Status
 }
 
-// ParseOverride reads [KEY:]NAME=CAPACITY[/WINDOW][,WORD]..., such as "mall-a:time=900/10m" or "window=20/10s,fixed".
+// ParseOverride reads [KEY:]NAME=CAPACITY[/WINDOW][,WORD]..., such as "mall-a:time=900/10m" or "window=20/10s,fixed",
+// or nginx's spelling, such as "perkey=4r/s,burst=6".
 func ParseOverride(s string) (Override, error) {
 	var o Override
 	name, value, ok := strings.Cut(s, "=")
@@ -46,6 +48,13 @@ func ParseOverride(s string) (Override, error) {
 			return o, err
 		}
 	}
+	if strings.Contains(value, "r/") {
+		err := o.SetRate(value)
+		return o, err
+	}
+	if o.Capacity > 0 {
+		return o, errors.New("a burst goes with a rate, as in perkey=4r/s,burst=6")
+	}
 	capacity, window, timed := strings.Cut(value, "/")
 	var err error
 	if o.Capacity, err = strconv.ParseFloat(capacity, 64); err != nil || !(o.Capacity > 0 && o.Capacity < 1e15) {
@@ -62,8 +71,40 @@ func ParseOverride(s string) (Override, error) {
 	return o, nil
 }
 
+// SetRate reads a rate as nginx spells it, 4r/s or 30r/m, and makes the limit a bucket that counts accepted calls.
+func (o *Override) SetRate(text string) error {
+	number, unit, _ := strings.Cut(text, "r/")
+	rate, err := strconv.ParseFloat(number, 64)
+	if err != nil || unit != "s" && unit != "m" || !(rate >= 1e-3 && rate < 1e9) {
+		return fmt.Errorf("the rate %q is not one such as 4r/s or 30r/m", text)
+	}
+	if o.Algorithm != nil && *o.Algorithm != LeakyBucket {
+		return fmt.Errorf("a rate such as %s makes a leaky bucket, so it cannot be %s", text, o.Algorithm)
+	}
+	if unit == "m" {
+		rate /= 60
+	}
+	o.Rate, o.Algorithm = rate, new(LeakyBucket)
+	o.Counts = cmp.Or(o.Counts, CountsAccepted)
+	return nil
+}
+
+// SetBurst reads nginx's burst, which is the calls that a bucket holds besides the first.
+func (o *Override) SetBurst(text string) error {
+	burst, err := strconv.ParseUint(text, 10, 32)
+	if err != nil {
+		return fmt.Errorf("the burst %q is not a whole number", text)
+	}
+	o.Capacity = float64(burst) + 1
+	return nil
+}
+
 func (o *Override) setWord(word string) error {
+	if burst, ok := strings.CutPrefix(word, "burst="); ok {
+		return o.SetBurst(burst)
+	}
 	switch i := slices.Index(algorithmNames, word); {
+	case word == "nodelay", strings.HasPrefix(word, "delay="): // a delayed call is accepted too
 	case i >= 0:
 		o.Algorithm = new(Algorithm(i))
 	case word == "per-endpoint":
@@ -83,7 +124,7 @@ func (o *Override) setWord(word string) error {
 	case word == "403":
 		o.RefusesWith = 403
 	default:
-		return fmt.Errorf("unknown word %q after the limit: want %s, per-endpoint, per-address, shared, accepted, all, first-call, 503 or 403", word, strings.Join(algorithmNames, ", "))
+		return fmt.Errorf("unknown word %q after the limit: want %s, burst=N, per-endpoint, per-address, shared, accepted, all, first-call, 503 or 403", word, strings.Join(algorithmNames, ", "))
 	}
 	return nil
 }
@@ -106,6 +147,9 @@ func (o Override) Apply(l Limit) Limit {
 			l.Algorithm, l.Unit = LeakyBucket, InTokens
 		}
 	}
+	if o.Rate > 0 && (l.Algorithm != LeakyBucket || l.Capacity == 0) {
+		l.Capacity = 1 // there is no burst to keep, and nginx's default is none
+	}
 	if o.Algorithm != nil {
 		l.Algorithm = *o.Algorithm
 	}
@@ -121,6 +165,9 @@ func (o Override) Apply(l Limit) Limit {
 	}
 	if o.Window > 0 {
 		l.Window = o.Window
+	}
+	if o.Rate > 0 {
+		l.Window = Seconds(min(l.Capacity/o.Rate, 1e9))
 	}
 	return l
 }
