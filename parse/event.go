@@ -42,6 +42,8 @@ type event struct {
 
 	URL             string     `json:"url,omitempty"`
 	Env             string     `json:"env,omitempty"`
+	Address         string     `json:"address,omitempty"`
+	Gate            *eventGate `json:"gate,omitempty"`
 	Provider        string     `json:"provider,omitempty"`
 	KeyKind         string     `json:"key_kind"`
 	JobGuessed      bool       `json:"job_guessed,omitempty"`
@@ -68,6 +70,12 @@ type eventLimit struct {
 type eventUnsized struct {
 	Name  string   `json:"name"`
 	Reset *float64 `json:"reset_s,omitempty"`
+}
+
+type eventGate struct {
+	RefusedBy   string `json:"refused_by,omitempty"`
+	DelayedBy   string `json:"delayed_by,omitempty"`
+	WouldRefuse string `json:"would_refuse,omitempty"`
 }
 
 // eventStatus is a number, or a string such as "4xx" when only the class is known.
@@ -111,6 +119,7 @@ func (e *event) set(c *call.Call) {
 		Time: timeOrNil(c.Time), Source: c.Source, Line: c.Line, Job: who.Job, Key: who.Key, Host: who.Host,
 		Method: c.Method(), Endpoint: c.Endpoint.Value(), Status: eventStatus(c.Status), Class: c.Class.String(),
 		Duration: in(c.Duration, time.Millisecond), Wait: in(c.Wait, time.Second),
+		Address: who.Address, Gate: (*eventGate)(c.Gate),
 		Env: who.Env, KeyKind: who.Kind.String(), JobGuessed: who.JobGuessed, Cause: c.Cause, ServerDate: timeOrNil(c.Date),
 		RequestHash: hex(c.Request), IdempotencyHash: hex(c.Idempotency), FirstTry: c.FirstTry, Attempt: c.Attempt, Format: eventFormat,
 	}

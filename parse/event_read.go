@@ -32,7 +32,7 @@ func (w *Worker) takeEvent(text string) {
 	}
 	who := call.Caller{
 		Key: names.Tidy(e.Key), Host: names.Host(e.Host), Job: names.Tidy(cmp.Or(w.origin.Job, e.Job)), Env: names.Tidy(e.Env),
-		Kind: names.Constant(e.KeyKind, call.ByName), JobGuessed: e.JobGuessed && w.origin.Job == "",
+		Address: names.Tidy(e.Address), Kind: names.Constant(e.KeyKind, call.ByName), JobGuessed: e.JobGuessed && w.origin.Job == "",
 	}
 	if w.parser.opts.KeyBy == "host" && who.Host != "" {
 		who.Key, who.Kind = who.Host, call.ByHost
@@ -66,6 +66,9 @@ func (w *Worker) takeEvent(text string) {
 	}
 	if u := e.Unsized; u != nil {
 		c.Unsized = &call.Reading{Limit: call.Limit{Name: names.Tidy(u.Name)}, Reset: from(u.Reset, time.Second)}
+	}
+	if g := e.Gate; g != nil {
+		c.Gate = &call.Gate{RefusedBy: names.Tidy(g.RefusedBy), DelayedBy: names.Tidy(g.DelayedBy), WouldRefuse: names.Tidy(g.WouldRefuse)}
 	}
 	var r record.Record
 	for _, l := range e.Limits {

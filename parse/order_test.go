@@ -108,7 +108,7 @@ func TestTimesAreReadByTheirOrder(t *testing.T) {
 }
 
 func TestPackingLosesNothing(t *testing.T) {
-	if n := reflect.TypeFor[call.Call]().NumField(); n != 22 {
+	if n := reflect.TypeFor[call.Call]().NumField(); n != 23 {
 		t.Errorf("a call has %d fields now: pack the new ones", n)
 	}
 	for name, log := range samples(t) {

@@ -33,6 +33,7 @@ type Pack struct {
 type reply struct {
 	cause, source string
 	unsized       *call.Reading
+	gate          *call.Gate
 	status        call.Status
 	class         call.Class
 	traits        call.Traits
@@ -85,7 +86,7 @@ func pack(count int, nth func(int) (*call.Call, stamp.Doubt)) *Pack {
 		put(int64(c.Time-before.Time), int64(c.Date-before.Date), c.Line-before.Line, int64(c.Duration), int64(c.Wait))
 		put(int64(c.Request), int64(c.Idempotency), int64(c.ID), int64(c.LineHash), int64(c.FirstTry))
 		put(p.callers.place(c.Caller), p.endpoints.place(c.Endpoint), p.costs.place(c.Cost))
-		put(p.replies.place(reply{c.Cause, c.Source, c.Unsized, c.Status, c.Class, c.Traits, c.Attempt, doubt}))
+		put(p.replies.place(reply{c.Cause, c.Source, c.Unsized, c.Gate, c.Status, c.Class, c.Traits, c.Attempt, doubt}))
 		put(int64(len(c.Limits)))
 		for _, r := range c.Limits {
 			put(int64(bits.ReverseBytes64(math.Float64bits(r.Used))), int64(r.Reset)) // a whole number ends in zeros
@@ -142,6 +143,7 @@ func (p *Pack) each(take func(*heldCall)) {
 		o := &p.replies.values[next()]
 		c.Cause, c.Source, c.Unsized, c.doubt = o.cause, o.source, o.unsized, o.doubt
 		c.Status, c.Class, c.Traits, c.Attempt = o.status, o.class, o.traits, o.attempt
+		c.Gate = o.gate
 		c.Limits, c.Detail = nil, nil
 		first := len(readings)
 		for range next() {

@@ -5,6 +5,7 @@ import (
 	"hash/maphash"
 	"unique"
 
+	"ratetop/model/call"
 	"ratetop/parse/provider"
 	"ratetop/parse/record"
 )
@@ -64,19 +65,32 @@ func (c *Cache) callerHash(r *record.Record, q *Request) hash {
 // Identify is Namer.Identify for a line. The result holds until the next.
 func (c *Cache) Identify(r *record.Record, q *Request) *Identity {
 	h := c.callerHash(r, q)
-	if c.mayHaveName(r) {
-		if found := c.identify(h, r, q); !found.nameless {
-			return found
-		}
+	if !r.Has(record.Client) {
+		return c.identify(h, r, q)
 	}
-	return c.identify(h.withClient(r), r, q)
+	atAddress := h.with(WithoutPort(r.Get(record.Client)))
+	if found := c.callers.find(atAddress); found != nil {
+		return found
+	}
+	return c.callers.add(atAddress, c.atNewAddress(h, r, q))
 }
 
-func (c *Cache) mayHaveName(r *record.Record) bool {
-	return (r.Has(record.Key) || r.Has(record.User)) && c.namer.KeyBy != "ip"
+// atNewAddress names a key once, however many addresses it calls from.
+func (c *Cache) atNewAddress(h hash, r *record.Record, q *Request) Identity {
+	const anyAddress = 1
+	if other := c.callers.find(h.withNumber(anyAddress)); other != nil {
+		id, who := *other, other.Caller.Value()
+		who.Address = address(r.Get(record.Client))
+		id.Caller = unique.Make(who)
+		return id
+	}
+	w := c.who(r, q)
+	id := c.namer.Identify(&w)
+	if id.Caller.Value().Kind != call.ByAddress {
+		c.callers.add(h.withNumber(anyAddress), id)
+	}
+	return id
 }
-
-func (h hash) withClient(r *record.Record) hash { return h.with(WithoutPort(r.Get(record.Client))) }
 
 // withField adds a field if the line has it.
 func (h hash) withField(r *record.Record, f record.Field) hash {

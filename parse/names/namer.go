@@ -35,10 +35,9 @@ type Who struct {
 
 // An Identity is a caller, with what naming it found out.
 type Identity struct {
-	Caller   unique.Handle[call.Caller]
-	Profile  *provider.Profile
-	Leaked   bool // a raw credential was among the values
-	nameless bool // it may be named by its address
+	Caller  unique.Handle[call.Caller]
+	Profile *provider.Profile
+	Leaked  bool // a raw credential was among the values
 }
 
 // Identify names a caller and finds its provider.
@@ -49,7 +48,6 @@ func (n *Namer) Identify(w *Who) Identity {
 	}
 	token := secret.Token(w.Credential)
 	id := Identity{Leaked: token != "" && !secret.IsFingerprint(token) || secret.Prefixed(secret.Token(w.Key)) || secret.Prefixed(w.User)}
-	id.nameless = secret.Masked(w.Key) && secret.Masked(w.User)
 	basic := len(w.Credential) > 6 && strings.EqualFold(w.Credential[:6], "basic ")
 	id.Profile = cmp.Or(n.Providers.For(c.Host, w.Path, basic), w.Profile, n.Profile)
 	if id.Profile != nil {
@@ -57,6 +55,9 @@ func (n *Namer) Identify(w *Who) Identity {
 	}
 	c.Key, c.Kind = n.key(w, token, c.Host)
 	c.Key = n.ShownKey(c.Key, c.Host)
+	if c.Kind != call.ByAddress && w.Client != "" {
+		c.Address = address(w.Client)
+	}
 	c.Job = Tidy(cmp.Or(w.ForcedJob, w.Job, withoutReplica(w.Container), product(w.Agent), loggerJob(w.Logger)))
 	if c.Job == "" {
 		c.Job, c.JobGuessed = Tidy(w.FallbackJob), true
