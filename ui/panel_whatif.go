@@ -78,11 +78,20 @@ func (t *trial) figures(s *scene) (refusals, finish draw.Line) {
 	} else if delay < 0 {
 		words = s.Say("%s sooner", phrase.Duration(-delay))
 	}
-	return t.tone().Text(fmt.Sprintf("~%d → %d", t.result.Replayed, t.result.Predicted.Throttled)), draw.Plain.Text(words)
+	return t.tone().Text(fmt.Sprintf("~%d → %s", t.result.Replayed, t.refusalsAfter(s, ""))), draw.Plain.Text(words)
+}
+
+// refusalsAfter is the predicted figure after a mark, or a word where 0 would promise too much.
+func (t *trial) refusalsAfter(s *scene, mark string) string {
+	o := t.result.Predicted
+	if o.Throttled == 0 && o.AtLeast {
+		return s.Say("few")
+	}
+	return fmt.Sprint(mark, o.Throttled)
 }
 
 func (t *trial) tone() draw.Tone {
-	if t.result.Predicted.Throttled == 0 && !t.result.Doubtful {
+	if t.result.Predicted.Works() && !t.result.Doubtful {
 		return draw.Good
 	}
 	return draw.Warn
@@ -130,8 +139,8 @@ func (p *whatIfPage) editorLines(width int) []draw.Line {
 	if p.mistyped != nil {
 		lines = append(lines, draw.Bad.Wrap(p.mistyped.Error(), width)...)
 	}
-	return append(lines, draw.Faint.Wrap("--pace JOB=500ms --shift JOB=5m --concurrency JOB=1 --batch JOB=20 --obey JOB "+
-		"--own-key JOB --scale JOB=1.5 --try-limit NAME=80/20s --key KEY", width)...)
+	return append(lines, draw.Faint.Wrap("--pace JOB=500ms --shared-limit 30/16s --shift JOB=5m --concurrency JOB=1 --batch JOB=20 "+
+		"--obey JOB --own-key JOB --scale JOB=1.5 --try-limit NAME=80/20s --key KEY", width)...)
 }
 
 // chart sets the replay with the picked changes under the one with none, on one axis. While a newer value is
@@ -152,9 +161,9 @@ func (p *whatIfPage) chart(s *scene, size draw.Size) (lines []draw.Line) {
 		if len(series.Slots) == 0 {
 			continue
 		}
-		label, refusals := s.Say("before"), t.result.Replayed
+		label, refusals := s.Say("before"), fmt.Sprint("~", t.result.Replayed)
 		if i == 1 {
-			label, refusals = s.Say("after"), t.result.Predicted.Throttled
+			label, refusals = s.Say("after"), t.refusalsAfter(s, "~")
 		}
 		sticks, marks, peak := sampleSeries(series, w, i == 1 && !t.current)
 		for row, bar := range draw.LimitChart(sticks, height) {
@@ -164,7 +173,7 @@ func (p *whatIfPage) chart(s *scene, size draw.Size) (lines []draw.Line) {
 				lines = append(lines, plotRow("", bar, ""))
 			}
 		}
-		lines = append(lines, plotRow(s.Say("refused"), marks, fmt.Sprintf("~%d", refusals)))
+		lines = append(lines, plotRow(s.Say("refused"), marks, refusals))
 	}
 	return append(lines, plotRow(phrase.Time(w.From, s.zone, phrase.Clock), draw.Faint.Repeat("─", w.Cells), phrase.Time(w.To, s.zone, phrase.Clock)))
 }

@@ -21,6 +21,7 @@ func (a *app) whatif() *cobra.Command {
 		Short: "Replay the logged demand under a change, or find the smallest change that works",
 		Example: `  ratetop whatif app.log
   ratetop whatif --pace stock-push=1.6s --shift price-cron=5m app.log
+  ratetop whatif --shared-limit 30/16s app.log
   ratetop whatif --scale stock-push=1.5 --try-limit bucket=80/20s app.log`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			cfg, err := a.configure(args)

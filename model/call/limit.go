@@ -9,6 +9,7 @@ type Provider struct {
 	Advice   string  // added to the advice when a key is throttled
 	Abnormal float64 // the calls a second that it may refuse whatever room its limits have; 0 when it names none
 	Apart    bool    // its calls are counted apart from the same key's other calls
+	OneKey   bool    // the key is the account that is called, such as a mall, so no job can have another
 }
 
 // A Limit is one ceiling on a key's use.

@@ -130,6 +130,20 @@ func (s *Set) Suspect() *Limit {
 	return nil
 }
 
+// Uncounted returns a limit on time, tokens or points that may have refused calls and whose spending the logs do not
+// account for, or nil.
+func (s *Set) Uncounted() *Limit {
+	for _, l := range s.Limits {
+		if l.Unit != call.InCalls && (l.Refusals > 0 || s.MostlyUnexplained()) && l.Unseen() != 0 {
+			return l
+		}
+	}
+	return nil
+}
+
+// MostlyUnseen is the share of a limit from which slowing the logged jobs down would not help.
+const MostlyUnseen = 0.5
+
 // Gaps lists what the jobs' logs leave out, of what the key's limits and refusals need.
 func (s *Set) Gaps() []snapshot.Gap {
 	has := func(unit call.Unit) bool {

@@ -1,10 +1,7 @@
 package limit
 
 import (
-	"cmp"
-	"math"
 	"slices"
-	"time"
 
 	"ratetop/model/call"
 	"ratetop/model/coverage"
@@ -133,37 +130,4 @@ func (s *Set) Gauges(now call.Instant, jobName func(int) string) []snapshot.Gaug
 // Pressed says whether any of the set's gauges is near enough to warn of.
 func (s *Set) Pressed(gauges []snapshot.Gauge) bool {
 	return slices.ContainsFunc(gauges, func(g snapshot.Gauge) bool { return s.limitOf(g.Name, g.Model()).Presses(g, s.settings.Near) })
-}
-
-// LastingGap is the pace that the key's short limits allow calls to a model for ever, or 0.
-func (s *Set) LastingGap(model string) (gap time.Duration) {
-	for _, l := range s.Limits {
-		if l.short && l.Scope != call.Shared && l.Governs(model) && l.Unit == call.InCalls && l.rate > 0 {
-			gap = max(gap, call.Seconds(1/l.rate))
-		}
-	}
-	return gap
-}
-
-// SafePace takes the slow end of a learned rate, and a call's mean length for a limit on call time. That is 0 when
-// unknown. There is no safe pace while a limit that may have refused calls cannot be counted.
-func (s *Set) SafePace(meanCall float64) (p snapshot.Pace) {
-	least := func(known, next float64) float64 { return min(cmp.Or(known, next), cmp.Or(next, known)) }
-	for _, l := range s.Limits {
-		if l.Unit != call.InCalls && (l.Refusals > 0 || s.MostlyUnexplained()) && l.Unseen() != 0 {
-			return snapshot.Pace{}
-		}
-		size, rate := l.Size(), call.Rate(call.Resized(l.Limit, l.Size()))
-		if l.Learned != nil {
-			size, rate = least(size, l.Learned.SizeRange[0]), least(rate, l.Learned.RateRange[0])
-		}
-		cost := 1.0
-		if l.Unit == call.InSeconds && meanCall > 0 {
-			cost = meanCall
-		} else if l.Unit != call.InCalls {
-			continue
-		}
-		p.PerSecond, p.Burst = least(p.PerSecond, rate/cost), least(p.Burst, math.Floor(size/cost))
-	}
-	return p
 }

@@ -193,7 +193,7 @@ func throttled() *rule[throttling] {
 // spenderOf names who filled the limit behind a cause, and says so. It names nobody where the logs cannot tell.
 func spenderOf(of subject, cause snapshot.Cause, fillers []filler) (string, message.Text) {
 	g := of.gauge(cause.Limit)
-	if g != nil && g.Unseen > mostlyUnseen {
+	if g != nil && g.Unseen > limit.MostlyUnseen {
 		return snapshot.Unseen, message.New("Calls that are not in these logs spent %s of it.", message.Percent(g.Unseen))
 	}
 	i := slices.IndexFunc(fillers, func(f filler) bool { return f.limit == cause.Limit && 2*f.refusals > cause.Count })

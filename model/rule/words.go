@@ -67,9 +67,6 @@ func windowWords(d time.Duration) message.Arg {
 
 func wholeSeconds(d time.Duration) message.Duration { return message.Duration(d.Round(time.Second)) }
 
-// mostlyUnseen is the share of a limit from which slowing the logged jobs down would not help.
-const mostlyUnseen = 0.5
-
 // adviceFor says what relieves a limit. It never suggests another key: that hides the cause, and breaks most terms.
 func adviceFor(of subject, cause string) message.Text {
 	l := of.key.Limit(cause)
@@ -78,7 +75,7 @@ func adviceFor(of subject, cause string) message.Text {
 		return message.New("Waiting will not help: add credit or raise the spending cap.")
 	case l == nil:
 		return message.New("Send fewer calls at once, and wait out each refusal.")
-	case l.Unseen() > mostlyUnseen && !of.key.Coverage.Lacks(snapshot.NoSuccesses):
+	case l.Unseen() > limit.MostlyUnseen && !of.key.Coverage.Lacks(snapshot.NoSuccesses):
 		return message.New("Find who else spends it (a job with no log, another host, an earlier run), and add that log.")
 	case l.Oversized() > 0:
 		return message.New("A request of %s %s is larger than the whole limit, so no wait will help: split it, or have the limit raised.",
@@ -90,14 +87,17 @@ func adviceFor(of subject, cause string) message.Text {
 		return slowEndpointAdvice(of.view, l)
 	case l.Algorithm == call.Concurrency:
 		return message.New("Keep at most %s of the key's calls in flight at once.", message.Number(l.Size()))
-	case l.Learned != nil && of.view.Safe.PerSecond > 0:
-		return message.New("Keep all the key's calls together at least %s apart.", message.Duration(call.Seconds(1/of.view.Safe.PerSecond)))
 	case l.Unit != call.InCalls || l.Window <= 0:
 		return message.New("Use less of it before each reset: fetch larger pages, cache, and spread the work.")
-	case l.Track() == call.BucketTrack:
-		return message.New("Keep all the key's calls together at least %s apart.", message.Duration(call.Seconds(1/call.Rate(l.Limit))))
 	}
-	return message.New("Stay under %s calls a minute: fetch larger pages, cache, and spread the work.", message.Number(60*call.Rate(l.Limit)))
+	gap := of.key.LastingGap(l.Model())
+	if gap == 0 {
+		return message.New("Send fewer calls at once, and wait out each refusal.")
+	}
+	if l.Learned != nil || l.Track() == call.BucketTrack {
+		return message.New("Keep all the key's calls together at least %s apart.", message.Duration(gap))
+	}
+	return message.New("Stay under %s calls a minute: fetch larger pages, cache, and spread the work.", message.Number(float64(time.Minute)/float64(gap)))
 }
 
 func slowEndpointAdvice(v *snapshot.Key, l *limit.Limit) message.Text {

@@ -2,6 +2,7 @@ package whatif
 
 import (
 	"errors"
+	"math"
 	"strconv"
 	"strings"
 	"time"
@@ -15,8 +16,9 @@ import (
 type Change struct {
 	Kind  ChangeKind
 	Job   string
-	Delay time.Duration // of a pace or a shift
-	Count int           // of a concurrency or a batch
+	Key   string        // of a shared limit, which has no Job; empty for every key
+	Delay time.Duration // of a pace or a shift, or a shared limit's window
+	Count int           // of a concurrency, a batch or a shared limit
 	Times float64       // of a scale
 	Limit string        // to try, as --limit takes it; such a change has no Job
 }
@@ -30,6 +32,7 @@ const (
 	PaceChange                          // at least Delay from start to start
 	ShiftChange                         // start Delay later
 	ConcurrencyChange                   // at most Count requests at once
+	SharedLimitChange                   // all jobs of a key draw on one bucket of Count calls, which refills in Delay
 	BatchChange                         // Count requests in one call
 	OwnKeyChange                        // a key of its own
 
@@ -39,7 +42,7 @@ const (
 )
 
 func (k ChangeKind) String() string {
-	return [...]string{"obey", "pace", "shift", "concurrency", "batch", "own-key", "scale", "try-limit"}[k]
+	return [...]string{"obey", "pace", "shift", "concurrency", "shared-limit", "batch", "own-key", "scale", "try-limit"}[k]
 }
 
 // maxDelay caps a pace or a shift.
@@ -60,6 +63,8 @@ func ParseChange(kind ChangeKind, value string) (Change, error) {
 	case TryLimitChange:
 		_, err = call.ParseOverride(value)
 		return Change{Kind: kind, Limit: value}, err
+	case SharedLimitChange:
+		return parseSharedLimit(value)
 	case ScaleChange:
 		c.Times, err = strconv.ParseFloat(strings.TrimSuffix(value[i+1:], "x"), 64)
 		if i <= 0 || err != nil || !(c.Times > 0 && c.Times <= maxScale) {
@@ -80,6 +85,23 @@ func ParseChange(kind ChangeKind, value string) (Change, error) {
 	return c, nil
 }
 
+// maxSharedCalls caps the size of a shared limit.
+const maxSharedCalls = 1e9
+
+func parseSharedLimit(value string) (Change, error) {
+	i := strings.LastIndexByte(value, ':')
+	size := value[i+1:]
+	o, err := call.ParseOverride("shared=" + size)
+	wholeCalls := o.Capacity == math.Trunc(o.Capacity) && o.Capacity <= maxSharedCalls
+	if err != nil || !wholeCalls || o.Window == 0 || o.Window.Seconds() > o.Capacity*maxDelay.Seconds() || strings.Contains(size, ",") {
+		return Change{Kind: SharedLimitChange}, errors.New("want [KEY:]CALLS/WINDOW of at least a call a day, such as 30/16s")
+	}
+	return Change{Kind: SharedLimitChange, Key: value[:max(i, 0)], Count: int(o.Capacity), Delay: o.Window}, nil
+}
+
+// ofJob says whether the change is to one job, and not to whole keys.
+func (c Change) ofJob() bool { return c.Kind != SharedLimitChange && c.Kind != TryLimitChange }
+
 // Flag returns the change as it is typed: "--pace stock-push=1.6s".
 func (c Change) Flag() string {
 	value := c.Job
@@ -90,6 +112,11 @@ func (c Change) Flag() string {
 		value += "=" + strconv.Itoa(c.Count)
 	case ScaleChange:
 		value += "=" + strconv.FormatFloat(c.Times, 'f', -1, 64)
+	case SharedLimitChange:
+		value = strconv.Itoa(c.Count) + "/" + c.Delay.String()
+		if c.Key != "" {
+			value = c.Key + ":" + value
+		}
 	case TryLimitChange:
 		value = c.Limit
 	case ObeyChange, OwnKeyChange:
@@ -97,10 +124,7 @@ func (c Change) Flag() string {
 	return "--" + c.Kind.String() + " " + human.ShellWord(value)
 }
 
-// String words the change: "pace stock-push to one call per 1.6 s".
-func (c Change) String() string { return c.Message().String() }
-
-// Message is String before it is put into a language.
+// Message words the change: "pace stock-push to one call per 1.6 s".
 func (c Change) Message() message.Text {
 	job := message.Name(c.Job)
 	switch c.Kind {
@@ -110,6 +134,8 @@ func (c Change) Message() message.Text {
 		return message.New("start %s %s later", job, message.Duration(c.Delay))
 	case ConcurrencyChange:
 		return message.New("limit %s to %s at a time", job, message.Count(c.Count, "request"))
+	case SharedLimitChange:
+		return message.New("pace all jobs together to one call per %s, in bursts of up to %s", message.Duration(c.Delay/time.Duration(c.Count)), message.Int(c.Count))
 	case BatchChange:
 		return message.New("batch %s %s to a call", job, message.Int(c.Count))
 	case OwnKeyChange:
@@ -129,18 +155,22 @@ type WhatIf struct {
 	Observed int64    // their refusals in the log
 	Replayed int64    // and in the nearest replay with no change: the nearer, the more the rest can be trusted
 	Doubtful bool     // the two are so far apart for some key that there are no Candidates, and Predicted is no advice
+	Withheld bool     // the logs of some key leave out too much for every change to be tried, and Caveats says what
 
 	Unchanged Series // the replay with no change
 
 	Predicted  Outcome   // of the changes asked for, or else the first of Candidates
-	Candidates []Outcome // when no change was asked for: the smallest that works first
+	Candidates []Outcome // when no change was asked for: the worst key's first, and of each key the better first
 	Caveats    []message.Text
 }
 
 // An Outcome is what a set of changes would have done.
 type Outcome struct {
 	Changes    []Change
+	Key        string // that a suggestion is for, and that its figures are of; empty for changes that were asked for
+	Before     int64  // the refusals in the replay with no change
 	Throttled  int64
+	AtLeast    bool          // Throttled is a lower bound: a limit is a guess, or the logs leave out something that it needs
 	AddedDelay time.Duration // how much later the most delayed of the changed jobs finishes; negative for sooner
 	Refused    []Refused     // whom it would refuse, the most first
 	Series     Series
@@ -152,11 +182,11 @@ type Refused struct {
 	Throttled int64
 }
 
-// Sentence words an outcome against the refusals before it.
-func (o Outcome) Sentence(before int64) string { return o.Message(before).String() }
+// Works says that the changes can be trusted to end the refusals.
+func (o Outcome) Works() bool { return o.Throttled == 0 && !o.AtLeast }
 
-// Message is Sentence before it is put into a language.
-func (o Outcome) Message(before int64) message.Text {
+// Message words an outcome against the refusals before it.
+func (o Outcome) Message() message.Text {
 	changes := make(message.List, len(o.Changes))
 	who := message.New("it finishes")
 	for i, c := range o.Changes {
@@ -172,5 +202,8 @@ func (o Outcome) Message(before int64) message.Text {
 	case delay < 0:
 		finish = message.New("%s %s sooner", who, message.Duration(-delay))
 	}
-	return message.New("%s: about %s → %s, and %s", changes, message.Int(before), message.Count(o.Throttled, "refusal"), finish)
+	if o.Throttled == 0 && o.AtLeast {
+		return message.New("%s: about %s → probably few refusals, and %s", changes, message.Int(o.Before), finish)
+	}
+	return message.New("%s: about %s → %s, and %s", changes, message.Int(o.Before), message.Count(o.Throttled, "refusal"), finish)
 }

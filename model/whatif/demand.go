@@ -20,17 +20,19 @@ type attempt struct {
 	refused    bool
 	byQuota    bool // refused by a limit whose waits vary
 	smallFetch bool
-	warmUp     bool // before the span in question: it uses the limits, but is never changed or counted
+	background bool // before the span in question, or of a job that logs errors only: it uses the limits, but is never changed or counted
 }
 
 func (a *attempt) work() work { return work{a.endpoint, a.end - a.start, a.costs} }
 
 // A demand is the work of one key's jobs.
 type demand struct {
-	jobs     []*job
-	warmUp   []attempt
-	from, to time.Duration
+	jobs       []*job
+	background []attempt
+	from, to   time.Duration
 }
+
+func (d *demand) span() time.Duration { return d.to - d.from }
 
 // A job is a queue of requests, and workers that each see one through, rest, and take the next.
 type job struct {
@@ -66,8 +68,8 @@ func newDemand(attempts []attempt, jobs int, blur time.Duration) *demand {
 	d := &demand{from: attempts[0].start, to: attempts[len(attempts)-1].end}
 	for _, a := range attempts {
 		d.from = min(d.from, a.start)
-		if a.warmUp {
-			d.warmUp = append(d.warmUp, a)
+		if a.background {
+			d.background = append(d.background, a)
 		}
 	}
 	tries := slices.Repeat([]int{len(attempts)}, jobs)
@@ -92,7 +94,7 @@ func chainsOf(attempts []attempt, tries []int) ([][]*chain, [][]reaction) {
 	for i := range attempts {
 		a := &attempts[i]
 		switch {
-		case a.warmUp:
+		case a.background:
 		case a.retryOf >= 0 && goesOn(chainOf[a.retryOf], a):
 			c := chainOf[a.retryOf]
 			reactions[a.job] = append(reactions[a.job], reactionTo(c.last, c.tries, a.start-c.last.end))

@@ -8,6 +8,7 @@ import (
 
 	"ratetop/model/call"
 	"ratetop/model/engine"
+	"ratetop/model/limit"
 	"ratetop/model/message"
 )
 
@@ -16,104 +17,103 @@ type rateOf func(l serverLimit) float64
 
 func exactly(l serverLimit) float64 { return call.Rate(l.Limit) }
 
-const (
-	// paceMargin is how much slower than a limit's rate a suggested pace is, since timers are uneven.
-	paceMargin = 1.05
-	// A limit of under tinyLimit calls has no burst to absorb that, and gets tinyLimitMargin.
-	tinyLimit, tinyLimitMargin = 3, 1.12
-	// fullShare is all of a limit's rate, with room for rounding.
-	fullShare = 1.001
-)
+// fullShare is all of a limit's rate, with room for rounding.
+const fullShare = 1.001
 
-// safely leaves a margin, and takes a learned limit at its slowest.
 func safely(l serverLimit) float64 {
-	rate := exactly(l) / paceMargin
-	if l.Capacity < tinyLimit {
-		rate = exactly(l) / tinyLimitMargin
-	}
-	if l.learned != nil && l.learned.RateRange[0] > 0 {
-		rate = min(rate, l.learned.RateRange[0])
-	}
+	rate, _ := limit.Safe(l.Limit, l.learned)
 	return rate
 }
 
-// lastingGap is the pace that the key's limits allow for ever, beside any unseen consumer, to calls that cost what a
-// job's do, or with nil what all do. It is 0 if none has a rate.
-func (s *replay) lastingGap(rateOf rateOf, of *engine.Job) (gap time.Duration) {
+// meanCost is what a request of a job, or with nil of any job, uses of a limit.
+func (s *replay) meanCost(l *serverLimit, of *engine.Job) float64 {
+	var cost, requests float64
+	for i, j := range s.demand.jobs {
+		if of != nil && i != of.Number {
+			continue
+		}
+		for _, r := range j.requests {
+			cost += r.cost(l)
+			requests++
+		}
+	}
+	return cost / max(requests, 1)
+}
+
+// leastLeft is the part of a limit that an unseen consumer is taken to leave, however fast it is.
+const leastLeft = 0.1
+
+// lastingRate is the calls a second that the key's limits allow for ever, beside any unseen consumer, to calls that
+// cost what a job's do, or with nil what all do. It is 0 if no limit has a rate.
+func (s *replay) lastingRate(rateOf rateOf, of *engine.Job) (calls float64) {
 	for _, l := range s.server.limits {
 		if !l.binding || exactly(l) == 0 {
 			continue
 		}
-		var cost, requests float64
-		for i, j := range s.demand.jobs {
-			if of != nil && i != of.Number {
-				continue
-			}
-			for _, r := range j.requests {
-				cost += r.cost(&l)
-				requests++
-			}
-		}
-		if cost > 0 {
-			calls := rateOf(l) * requests / cost
-			gap = max(gap, call.Seconds(1/max(calls-s.server.unseen, calls/10)))
+		if cost := s.meanCost(&l, of); cost > 0 {
+			left := max(rateOf(l)-s.server.unseen*unseenWork.cost(&l), leastLeft*rateOf(l))
+			calls = min(cmp.Or(calls, left/cost), left/cost)
 		}
 	}
-	return gap
+	return calls
 }
 
 // slowdowns are the multiples of the fastest lasting pace that a search tries.
 var slowdowns = []float64{1, 1.04, 1.08, 1.2, 1.4, 1.6, 1.8, 2, 2.5, 3, 4, 5, 6, 8, 10, 15, 20}
 
-// fastestPace is where a search starts when no limit has a rate.
-const fastestPace = 100 * time.Millisecond
+// fastestRate is the calls a second at which a search starts when no limit has a rate.
+const fastestRate = 10
 
-// paceSteps returns n ever slower paces for some jobs. At the first, those on one key share what it allows for ever.
-func paceSteps(replays []*replay, jobs []*candidateJob) (n int, step func(i int) []Change) {
-	lasting := make([]time.Duration, len(jobs))
-	for _, s := range replays {
-		var sharing []int
-		for i, j := range jobs {
-			if s.key.Job(j.name) != nil {
-				sharing = append(sharing, i)
-			}
-		}
-		for _, i := range sharing {
-			gap := cmp.Or(s.lastingGap(safely, s.key.Job(jobs[i].name)), fastestPace)
-			lasting[i] = max(lasting[i], gap*time.Duration(len(sharing)))
-		}
-	}
-	return len(slowdowns), func(step int) (changes []Change) {
-		for i, j := range jobs {
-			changes = append(changes, Change{Kind: PaceChange, Job: j.name, Delay: roundPace(float64(lasting[i]) * slowdowns[step])})
-		}
-		return changes
-	}
+// paceAt is the pace of a step of the search that starts at so many calls a second.
+func paceAt(rate float64, step int) time.Duration {
+	return min(limit.Pace(cmp.Or(rate, fastestRate)/slowdowns[step]), maxDelay)
 }
 
-// roundPace rounds nanoseconds up by at most a twentieth, to a figure that people would type.
-func roundPace(pace float64) time.Duration {
-	unit := math.Pow(10, math.Floor(math.Log10(max(pace/20, 1))))
-	return time.Duration(min(math.Ceil(pace/unit-1e-6)*unit, float64(maxDelay)))
+// burstShare is the part of a bucket that a shared limit may take at once. The rest absorbs uneven timers.
+const burstShare = 0.8
+
+// safeBurst is the calls that may go at once on top of a steady pace, rounded down to one digit. A window has room
+// only for what that pace leaves of it.
+func (s *replay) safeBurst(pace time.Duration) int {
+	burst := float64(maxSharedCalls)
+	for _, l := range s.server.limits {
+		cost := s.meanCost(&l, nil)
+		if !l.binding || cost <= 0 {
+			continue
+		}
+		_, size := limit.Safe(l.Limit, l.learned)
+		room := size / cost
+		if l.Track() != call.BucketTrack {
+			room -= float64(l.Window)/float64(pace) + l.Window.Seconds()*s.server.unseen*unseenWork.cost(&l)/cost
+		}
+		burst = min(burst, burstShare*room)
+	}
+	burst = max(burst, 1)
+	unit := math.Pow(10, math.Floor(math.Log10(burst)))
+	return int(math.Floor(burst/unit) * unit)
 }
 
 // paceCaveat warns of a pace that works only because the runs end before the limit fills.
-func paceCaveat(replays []*replay, changes []Change) message.Text {
-	for _, s := range replays {
-		var gap time.Duration
-		share := 0.0
-		for i, c := range s.changesByJob(changes) {
-			if c.Pace > 0 && !c.OwnKey {
-				gap = s.lastingGap(exactly, s.key.Jobs[i])
-				share += float64(gap) / float64(c.Pace)
+func (s *replay) paceCaveat(changes []Change) message.Text {
+	var lasting, share float64
+	for i, c := range s.changesByJob(changes) {
+		switch {
+		case c.OwnKey:
+		case c.Shared.Capacity > 0:
+			lasting = s.lastingRate(exactly, nil)
+			share = call.Rate(c.Shared) / lasting
+		case c.Pace > 0:
+			if rate := s.lastingRate(exactly, s.key.Jobs[i]); rate > 0 {
+				lasting = rate
+				share += 1 / (c.Pace.Seconds() * rate)
 			}
 		}
-		if share > fullShare {
-			return message.New("%s sustains one call per %s in all, so a faster pace holds only for runs no longer than these.",
-				message.Name(s.key.Name), message.Duration(gap))
-		}
 	}
-	return message.Text{}
+	if lasting == 0 || share <= fullShare {
+		return message.Text{}
+	}
+	return message.New("%s sustains one call per %s in all, so a faster pace holds only for runs no longer than these.",
+		message.Name(s.key.Name), message.Duration(call.Seconds(1/lasting)))
 }
 
 // learnedNote says which of the limits were learned from the log, or is empty.

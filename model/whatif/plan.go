@@ -32,8 +32,8 @@ func (c Change) tried() (call.Override, bool) {
 	return o, err == nil
 }
 
-func matchesKey(o call.Override, k *engine.Key) bool {
-	return o.Match == "" || call.Matches(o.Match, k.Name) || call.Matches(o.Match, k.Host)
+func matchesKey(pattern string, k *engine.Key) bool {
+	return pattern == "" || call.Matches(pattern, k.Name) || call.Matches(pattern, k.Host)
 }
 
 func matchesModel(o call.Override, l *limit.Limit) bool {
@@ -43,7 +43,10 @@ func matchesModel(o call.Override, l *limit.Limit) bool {
 // touches says whether a change bears on a key.
 func (c Change) touches(k *engine.Key) bool {
 	if o, ok := c.tried(); ok {
-		return matchesKey(o, k) || slices.ContainsFunc(k.Limits, func(l *limit.Limit) bool { return matchesModel(o, l) })
+		return matchesKey(o.Match, k) || slices.ContainsFunc(k.Limits, func(l *limit.Limit) bool { return matchesModel(o, l) })
+	}
+	if c.Kind == SharedLimitChange {
+		return matchesKey(c.Key, k)
 	}
 	return k.Job(c.Job) != nil
 }
@@ -60,7 +63,7 @@ func (s *server) trying(k *engine.Key, changes []Change) *server {
 		s.limits = slices.Clone(s.limits)
 		replaced := false
 		for i := range s.limits {
-			if l := &s.limits[i]; l.Name == o.Name && (matchesKey(o, k) || matchesModel(o, l.source)) {
+			if l := &s.limits[i]; l.Name == o.Name && (matchesKey(o.Match, k) || matchesModel(o, l.source)) {
 				l.Limit = o.Apply(l.Limit)
 				l.learned = nil
 				replaced = true
@@ -73,9 +76,12 @@ func (s *server) trying(k *engine.Key, changes []Change) *server {
 	return s
 }
 
-// checkTried fails on a tried limit that bears on no key, or that the calls cannot be played against.
+// checkTried fails on a limit that bears on no key, or that the calls cannot be played against.
 func (r *Recorder) checkTried(keys []*engine.Key, changes []Change) error {
 	for _, c := range changes {
+		if c.Key != "" && !slices.ContainsFunc(keys, c.touches) {
+			return fmt.Errorf("%s: the input has no key or host %q", c.Flag(), c.Key)
+		}
 		o, ok := c.tried()
 		if !ok {
 			continue

@@ -1,11 +1,15 @@
 package whatif
 
 import (
+	"cmp"
 	"container/heap"
 	"context"
 	"math"
 	"math/rand/v2"
 	"time"
+
+	"ratetop/model/call"
+	"ratetop/model/limiter"
 )
 
 // A jobChange is what one job does differently. The zero value is nothing.
@@ -14,6 +18,7 @@ type jobChange struct {
 	Concurrency, Batch int
 	OwnKey, Obey       bool
 	Scale              float64
+	Shared             call.Limit // the bucket that all jobs of the key draw on; the zero value for none
 }
 
 // A result is what came of one play.
@@ -29,6 +34,7 @@ type player struct {
 	number int
 	reactor
 	allowance           *allowance
+	bucket              *sharedBucket // nil without Shared
 	queue               []request
 	busy                int             // workers
 	free                []time.Duration // when each of the others came free
@@ -42,8 +48,30 @@ type event struct {
 	order   int
 	who     *player
 	request *request
-	try     int  // from 1; 0 when a worker comes free
-	slotted bool // it has been given its turn under Pace
+	try     int // from 1; 0 when a worker comes free
+	stage   stage
+}
+
+// A stage is how far a call has come through the client's own limits.
+type stage uint8
+
+const (
+	due     stage = iota
+	paced         // it has been given its turn under Pace
+	cleared       // and in the shared bucket
+)
+
+// A sharedBucket is a limit on the client's side. Calls wait for it in the order in which they come.
+type sharedBucket struct {
+	limiter.Limiter
+	origin, latest call.Instant
+}
+
+// reserve returns when a call that comes now may start, and counts it.
+func (b *sharedBucket) reserve(now time.Duration) time.Duration {
+	b.latest = b.RoomAt(max(b.origin.Add(now), b.latest), 1)
+	b.Add(b.latest, 1, 0)
+	return b.latest.Sub(b.origin)
 }
 
 type play struct {
@@ -65,6 +93,7 @@ func (d *demand) play(ctx context.Context, server *server, changes []jobChange, 
 	p := &play{result: result{byJob: make([]int, len(d.jobs))}}
 	shared := newAllowance(server, d.from, true)
 	_, phase := math.Modf(float64(turn) * math.Phi) // spreads any number of turns evenly
+	var bucket *sharedBucket
 	for i, j := range d.jobs {
 		who := &player{
 			jobChange: changes[i], number: i, reactor: reactor{&j.habits, phase, map[*reaction]int{}}, allowance: shared,
@@ -72,11 +101,14 @@ func (d *demand) play(ctx context.Context, server *server, changes []jobChange, 
 		}
 		if who.OwnKey {
 			who.allowance = newAllowance(server, d.from, false)
+		} else if who.Shared.Capacity > 0 {
+			bucket = cmp.Or(bucket, &sharedBucket{Limiter: limiter.NewExact(who.Shared), origin: server.origin})
+			who.bucket = bucket
 		}
 		p.finished = append(p.finished, who.finished)
 		p.deal(who, d.from)
 	}
-	warmUp, unseen, rng := d.warmUp, d.from, rand.New(rand.NewPCG(uint64(turn), 0))
+	background, unseen, rng := d.background, d.from, rand.New(rand.NewPCG(uint64(turn), 0))
 	memory := server.memory()
 	for n := 0; len(p.events) > 0 && p.count < maxEvents; n++ {
 		if n%eventsPerCheck == 0 && ctx.Err() != nil {
@@ -84,13 +116,13 @@ func (d *demand) play(ctx context.Context, server *server, changes []jobChange, 
 		}
 		e := heap.Pop(&p.events).(*event)
 		chart.advance(shared, e.at, n == 0)
-		for ; len(warmUp) > 0 && warmUp[0].start <= e.at; warmUp = warmUp[1:] {
-			shared.count(warmUp[0].start, warmUp[0].work(), warmUp[0].refused)
+		for ; len(background) > 0 && background[0].start <= e.at; background = background[1:] {
+			shared.count(background[0].start, background[0].work(), background[0].refused)
 		}
 		if server.unseen > 0 {
 			// Its gaps vary, or it would fall into step with the bucket's drain.
 			for unseen = max(unseen, e.at-memory); unseen <= e.at; unseen += time.Duration((0.7 + 0.6*rng.Float64()) * 1e9 / server.unseen) {
-				shared.admit(unseen, work{latency: usualRefusal}, notLogged)
+				shared.admit(unseen, unseenWork, notLogged)
 			}
 		}
 		before := p.refused
@@ -143,17 +175,25 @@ func (p *play) happen(e *event) {
 		p.deal(who, now)
 		return
 	case now < who.heldUntil:
-		e.slotted = false
+		e.stage = due
 		p.plan(e, who.heldUntil)
 		return
-	case who.Pace > 0 && !e.slotted:
+	case who.Pace > 0 && e.stage < paced:
 		slot := max(now, who.nextSlot)
 		who.nextSlot = slot + who.Pace
-		e.slotted = true
+		e.stage = paced
 		p.plan(e, slot)
 		return
+	case who.bucket != nil && e.stage < cleared:
+		e.stage = cleared
+		p.plan(e, who.bucket.reserve(now))
+		return
 	}
-	reply := who.allowance.admit(now, e.request.work, loggedAs(e.try <= int(e.request.refusals)))
+	was := loggedAs(e.try <= int(e.request.refusals))
+	if who.Concurrency > 0 && was == loggedRefused {
+		was = notLogged // or a worker with no rest would be refused for its own last call
+	}
+	reply := who.allowance.admit(now, e.request.work, was)
 	if !reply.refused {
 		e.try = 0
 		p.plan(e, now+e.request.latency)
@@ -167,7 +207,7 @@ func (p *play) happen(e *event) {
 		who.heldUntil = max(who.heldUntil, now+r.wait)
 	}
 	e.try++
-	e.slotted = false
+	e.stage = due
 	if e.try > who.tries {
 		e.try = 0
 		if who.tries > 1 {

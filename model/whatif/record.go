@@ -88,7 +88,7 @@ func (rec *recording) addAttempt(c *engine.Facts) {
 	a := attempt{
 		number: c.Number, start: c.Start.Sub(rec.origin), end: c.At.Sub(rec.origin), wait: c.Call.Wait, job: int32(c.Job.Number),
 		endpoint: rec.endpoints[c.Endpoint], retryOf: -1, costs: costsOf(c),
-		refused: c.Is(engine.OnRefusal), byQuota: rec.byQuota, smallFetch: c.SmallFetch(), warmUp: !c.Counted,
+		refused: c.Is(engine.OnRefusal), byQuota: rec.byQuota, smallFetch: c.SmallFetch(), background: !c.Counted,
 	}
 	id := jobRequest{c.Job, c.Call.Request}
 	if c.Is(engine.OnRetry) {
@@ -147,7 +147,7 @@ func (rec *recording) server(k *engine.Key) *server {
 			def.Window = o.longestReset.Round(time.Second)
 		}
 		if call.Defined(def) && (def.Unit == call.InCalls || def.Unit == call.InSeconds && k.Coverage.Timed || l.Costed() && l.UsualCost() >= 0) {
-			s.limits = append(s.limits, serverLimit{def, o, l, l.Learned, l.Short() || l.Refusals > 0})
+			s.limits = append(s.limits, serverLimit{def, o, l, l.Learned, l.Binding()})
 		}
 	}
 	return s

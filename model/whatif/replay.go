@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"ratetop/model/call"
 	"ratetop/model/engine"
 	"ratetop/model/message"
 )
@@ -64,15 +65,19 @@ func fitReplay(ctx context.Context, k *engine.Key, rec *recording, turns int, sp
 		blur = time.Second / 2
 	}
 	rec.server(k).explain(attempts)
+	for _, j := range errorsOnlyJobs(k) {
+		for i := range attempts {
+			attempts[i].background = attempts[i].background || int(attempts[i].job) == j.Number
+		}
+	}
 	s := &replay{key: k, recording: rec, demand: newDemand(attempts, len(k.Jobs), blur), turns: turns}
 	for _, a := range attempts {
-		if a.refused && !a.warmUp {
+		if a.refused && !a.background {
 			s.observed++
 		}
 	}
 	unseen := []float64{0}
-	if most, enough := rec.unseen.Most(); enough {
-		rate := most.Rate()
+	if rate := s.unseenRate(); rate > 0 {
 		unseen = []float64{rate, 1.1 * rate, 0.9 * rate, 1.2 * rate, 1.35 * rate, 0.75 * rate, 1.5 * rate, 1.75 * rate}
 	}
 	best := math.Inf(1)
@@ -138,7 +143,12 @@ func (s *replay) misfit() message.Text {
 		explained += l.Refusals
 	}
 	switch {
+	case s.observed == 0 && s.key.Refusals > 0 && len(errorsOnlyJobs(s.key)) > 0:
+		return message.New("only jobs that log errors only were refused, and their demand is unknown")
 	case 2*explained < s.key.Refusals && 2*s.replayed() < s.observed:
+		if reason := uncounted(s.key); reason.Template != "" {
+			return reason
+		}
 		return message.New("most of its refusals came while its known limits had room")
 	case s.replayed() > misfitFactor*s.observed+misfitCalls:
 		return message.New("its limits would have refused far more than the %s calls in the log, so a limit is wrong or calls are miscounted", message.Int(s.observed))
@@ -169,7 +179,9 @@ func predict(ctx context.Context, replays []*replay, changes []Change) Outcome {
 		if server != s.server || slices.ContainsFunc(perJob, func(c jobChange) bool { return c != jobChange{} }) {
 			played = s.forecast(ctx, server, perJob)
 		}
+		outcome.Before += s.replayed()
 		outcome.Throttled += wholeCalls(played.refused)
+		outcome.AtLeast = outcome.AtLeast || s.unsure(server)
 		for job, runs := range played.finished {
 			if n := wholeCalls(played.byJob[job]); n > 0 {
 				outcome.Refused = append(outcome.Refused, Refused{s.key.Name, s.key.Jobs[job].Name, n})
@@ -191,8 +203,13 @@ func predict(ctx context.Context, replays []*replay, changes []Change) Outcome {
 func (s *replay) changesByJob(changes []Change) []jobChange {
 	perJob := make([]jobChange, len(s.key.Jobs))
 	for _, c := range changes {
+		if c.Kind == SharedLimitChange && c.touches(s.key) {
+			for i := range perJob {
+				perJob[i].Shared = call.Limit{Capacity: float64(c.Count), Window: c.Delay, Algorithm: call.LeakyBucket}
+			}
+		}
 		i := slices.Index(s.key.Jobs, s.key.Job(c.Job))
-		if i < 0 || c.Kind == TryLimitChange {
+		if i < 0 || !c.ofJob() {
 			continue
 		}
 		switch to := &perJob[i]; c.Kind {
@@ -210,7 +227,7 @@ func (s *replay) changesByJob(changes []Change) []jobChange {
 			to.OwnKey = true
 		case ScaleChange:
 			to.Scale = c.Times
-		case TryLimitChange:
+		case SharedLimitChange, TryLimitChange:
 		}
 	}
 	return perJob

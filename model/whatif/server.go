@@ -65,6 +65,9 @@ const (
 	usualRefusal = 20 * time.Millisecond
 )
 
+// unseenWork stands for a call that is not in the logs.
+var unseenWork = work{latency: usualRefusal}
+
 // logged is what the log shows of a call.
 type logged int8
 

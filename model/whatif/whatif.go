@@ -17,6 +17,8 @@ const (
 	maxReplayed = 100_000
 	// maxCaveats keeps a log with many thin keys from burying the answer.
 	maxCaveats = 5
+	// maxAdvisedKeys caps the keys that get suggestions, each of which takes a search.
+	maxAdvisedKeys = 10
 	// A prediction takes as many plays as make callsPerPrediction calls, which evens out chance, and at most maxTurns.
 	callsPerPrediction, maxTurns = 20_000, 15
 )
@@ -29,7 +31,7 @@ func (r *Recorder) Replay(ctx context.Context, e *engine.Engine, key string, cha
 		return w, fmt.Errorf("the input has no key %q", key)
 	}
 	for _, c := range changes {
-		if c.Kind != TryLimitChange && !e.HasJob(c.Job) {
+		if c.ofJob() && !e.HasJob(c.Job) {
 			return w, fmt.Errorf("the input has no job %q", c.Job)
 		}
 	}
@@ -49,6 +51,8 @@ func (r *Recorder) Replay(ctx context.Context, e *engine.Engine, key string, cha
 		w.Observed += s.observed
 		w.Replayed += s.replayed()
 		w.Doubtful = w.Doubtful || s.doubtful()
+		w.note(s.key, evidenceNote(s.key, len(changes) == 0))
+		w.note(s.key, errorsOnlyNote(s.key))
 		w.note(s.key, s.server.learnedNote())
 		w.note(s.key, s.assumption())
 	}
@@ -62,20 +66,46 @@ func (r *Recorder) Replay(ctx context.Context, e *engine.Engine, key string, cha
 	case len(changes) > 0:
 		w.Predicted = predict(ctx, replays, changes)
 	case w.Replayed > 0 && !w.Doubtful:
-		w.Candidates = candidates(ctx, replays)
-		if len(w.Candidates) > 0 {
-			w.Predicted = w.Candidates[0]
-		}
+		w.suggest(ctx, replays)
 	}
 	if len(replays) == 1 {
 		w.addSeries(ctx, replays[0])
 	}
-	w.caveat(paceCaveat(replays, w.Predicted.Changes))
+	for _, s := range replays {
+		if text := s.paceCaveat(changes); text.Template != "" {
+			w.caveat(text)
+			break
+		}
+	}
 	if w.Doubtful {
 		w.caveat(message.New("The replay with no change is far from what was observed, so do not act on it. " +
 			"A limit may be wrong, or the log may miss calls or count some twice."))
 	}
 	return w, ctx.Err()
+}
+
+// suggest finds the candidates of each key whose limits can be counted.
+func (w *WhatIf) suggest(ctx context.Context, replays []*replay) {
+	if more := len(replays) - maxAdvisedKeys; more > 0 {
+		w.caveat(message.New("No change was sought for %s: name one with --key.", message.Count(more, "less throttled key")))
+		replays = replays[:maxAdvisedKeys]
+	}
+	for _, s := range replays {
+		w.Withheld = w.Withheld || s.key.Uncounted() != nil || spenderUnseen(s.key)
+		if s.replayed() == 0 || s.key.Uncounted() != nil {
+			continue
+		}
+		found := s.candidates(ctx)
+		for i := range found {
+			if c := &found[i].Changes[0]; c.Kind == SharedLimitChange && len(w.Keys) > 1 {
+				c.Key = s.key.Name
+			}
+		}
+		w.Candidates = append(w.Candidates, found...)
+	}
+	if len(w.Candidates) > 0 {
+		w.Predicted = w.Candidates[0]
+	}
 }
 
 // caveat adds a caveat, unless text is empty.
@@ -159,6 +189,11 @@ func tooThin(k *engine.Key, rec *recording, changes []Change) message.Text {
 		return message.New("its calls have no time")
 	case !k.Coverage.Accepted:
 		return message.New("the log has only its errors, so its demand is unknown")
+	}
+	for _, j := range errorsOnlyJobs(k) {
+		if slices.ContainsFunc(changes, func(c Change) bool { return c.ofJob() && c.Job == j.Name }) {
+			return message.New("only the errors of %s are logged, so its demand is unknown", message.Name(j.Name))
+		}
 	}
 	limits := rec.server(k).limits
 	if len(rec.server(k).trying(k, changes).limits) == 0 {

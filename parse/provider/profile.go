@@ -52,7 +52,7 @@ var cafe24Hosts = []string{"{key}.cafe24api.com"}
 
 // Cafe24 is the Admin API's profile, which X-Api-Call-Limit implies on any host.
 var Cafe24 = &Profile{
-	Provider: call.Provider{Name: "cafe24", Abnormal: 10, Limits: []call.Limit{
+	Provider: call.Provider{Name: "cafe24", OneKey: true, Abnormal: 10, Limits: []call.Limit{
 		{Name: "bucket", Capacity: 40, Window: 20 * time.Second, Algorithm: call.LeakyBucket},
 		{Name: "calls", Capacity: 3000, Window: 10 * time.Minute, Algorithm: call.SlidingWindow},
 		{Name: "time", Capacity: 600, Window: 10 * time.Minute, Algorithm: call.SlidingWindow, Unit: call.InSeconds},
@@ -62,7 +62,7 @@ var Cafe24 = &Profile{
 
 // cafe24Front has no limits of its own: without Basic auth they are lower, and unpublished.
 var cafe24Front = &Profile{Provider: call.Provider{
-	Name: "cafe24-front", Advice: "Front API calls without Basic auth have lower limits: send it if you do not.",
+	Name: "cafe24-front", OneKey: true, Advice: "Front API calls without Basic auth have lower limits: send it if you do not.",
 }}
 
 // builtIn is searched in order.

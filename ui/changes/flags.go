@@ -17,6 +17,7 @@ var usage = [...]string{
 	whatif.PaceChange:        "keep a job's calls apart, start to start: `JOB=500ms`",
 	whatif.ShiftChange:       "start a job later: `JOB=5m`",
 	whatif.ConcurrencyChange: "limit a job's requests at a time: `JOB=1`",
+	whatif.SharedLimitChange: "give all jobs of a key one client-side bucket: `[KEY:]N/WINDOW`",
 	whatif.BatchChange:       "put many of a job's requests in one call: `JOB=20`",
 	whatif.OwnKeyChange:      "give `JOB` a key of its own",
 	whatif.ScaleChange:       "give each run of a job that many times the requests: `JOB=1.5`",

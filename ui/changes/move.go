@@ -20,6 +20,9 @@ func Move(c whatif.Change, up bool) (moved whatif.Change, ok bool) {
 		value = c.Job + "=" + nextDelay(c.Delay, up).String()
 	case whatif.ConcurrencyChange, whatif.BatchChange:
 		value = c.Job + "=" + number(nextCount(float64(c.Count), up))
+	case whatif.SharedLimitChange:
+		pace := nextDelay(c.Delay/time.Duration(c.Count), up)
+		value = c.Key + ":" + strconv.Itoa(c.Count) + "/" + (pace * time.Duration(c.Count)).String()
 	case whatif.ScaleChange:
 		value = c.Job + "=" + number(next(c.Times, up))
 	case whatif.TryLimitChange:

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"ratetop/model/human"
 	"ratetop/model/whatif"
 )
 
@@ -44,14 +45,19 @@ func (l Lang) WhatIf(w *whatif.WhatIf) Verdict {
 		outcomes = []whatif.Outcome{w.Predicted}
 	}
 	for _, o := range outcomes {
-		v.Options = append(v.Options, Option{l.Of(o.Message(w.Replayed)), Flags(o), o.Throttled == 0 && !w.Doubtful})
+		option := Option{l.Of(o.Message()), Flags(o), o.Works() && !w.Doubtful}
+		if o.Key != "" && len(w.Keys) > 1 {
+			option.Sentence = l.Say("on %s, %s", o.Key, option.Sentence)
+			option.Flags += " --key " + human.ShellWord(o.Key)
+		}
+		v.Options = append(v.Options, option)
 	}
 	if slices.ContainsFunc(w.Predicted.Changes, func(c whatif.Change) bool { return c.Kind >= whatif.ScaleChange }) {
 		v.Caveats = append(l.whoIsRefused(w.Predicted), v.Caveats...)
 	}
 	switch {
 	case len(outcomes) > 0:
-	case w.Doubtful:
+	case w.Doubtful, w.Withheld:
 		v.Nothing = l.Say("No change is recommended.")
 	case w.Replayed == 0:
 		v.Nothing = l.Say("The replay has no refusal to prevent.")

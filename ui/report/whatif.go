@@ -67,7 +67,13 @@ func (e *encoder) whatIf(name string, w *whatif.WhatIf) {
 func (e *encoder) outcome(name string, o whatif.Outcome) {
 	e.open(name, '{')
 	e.string("flags", phrase.Flags(o))
+	if o.Key != "" {
+		e.string("key", o.Key)
+	}
 	e.int("throttled", o.Throttled)
+	if o.AtLeast {
+		e.bool("at_least", true)
+	}
 	e.float("added_delay_s", o.AddedDelay.Seconds())
 	if name != "" && len(o.Refused) > 0 { // the prediction, not each candidate
 		e.open("refused", '[')
