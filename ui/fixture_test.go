@@ -198,8 +198,8 @@ func (f *fakeFeed) WhatIf(ctx context.Context, key call.KeyID, from, to time.Tim
 func (f *fakeFeed) whatIf() whatif.WhatIf {
 	job := f.rename("stock-push")
 	candidates := []whatif.Outcome{
-		{Changes: []whatif.Change{{Kind: whatif.PaceChange, Job: job, Delay: 1600 * time.Millisecond}}, AddedDelay: 34 * time.Second},
-		{Changes: []whatif.Change{{Kind: whatif.ObeyChange, Job: job}, {Kind: whatif.ShiftChange, Job: job, Delay: time.Second}}, Throttled: 9},
+		{Changes: []whatif.Change{{Kind: whatif.PaceChange, Job: job, Delay: 1600 * time.Millisecond}}, Before: 20, AddedDelay: 34 * time.Second},
+		{Changes: []whatif.Change{{Kind: whatif.ObeyChange, Job: job}, {Kind: whatif.ShiftChange, Job: job, Delay: time.Second}}, Before: 20, Throttled: 9},
 	}
 	return whatif.WhatIf{
 		Keys: []string{f.rename("mall-a")}, Observed: 21, Replayed: 20, Predicted: candidates[0], Candidates: candidates,

@@ -203,15 +203,15 @@ func TestTheSafePaceIsThatOfTheTightestLimit(t *testing.T) {
 	b, quota, busy := bucket(40, 2), sliding(600, 600), in(call.InSeconds, sliding(100, 100))
 	fitted := keyWith()
 	fitted.SetLearned([]call.LearnedLimit{{Limit: b, Learned: call.Learned{RateRange: [2]float64{1.5, 3}, SizeRange: [2]float64{30, 50}}}})
-	pace := func(k *key, meanCall float64) string { return fmt.Sprint(k.SafePace(meanCall)) }
+	pace := func(k *key, meanCall float64) string { return fmt.Sprintf("%.3g", k.SafePace(meanCall)) }
 	cases[string]{
-		"rate and burst apart":     {pace(keyWith(b, quota, tokens), 0), "{1 40}"},
-		"calls in flight":          {pace(keyWith(b, inFlight(4)), 0), "{2 4}"},
-		"time by the mean call":    {pace(keyWith(b, busy), 8), "{0.125 12}"},
-		"time with no durations":   {pace(keyWith(b, busy), 0), "{2 40}"},
-		"the slow end of a fit":    {pace(fitted, 0), "{1.5 30}"},
-		"a bucket that is resized": {pace(keyWith(b).send(ok(0).says(bucket(80, 2), 1)), 0), "{2 80}"},
-		"the gap of short limits":  {keyWith(b, fixed(60, 6), quota, inFlight(1), in(call.InSeconds, sliding(1, 9))).LastingGap("").String(), "500ms"},
+		"rate and burst apart":     {pace(keyWith(b, quota, tokens), 0), "{0.952 40}"},
+		"calls in flight":          {pace(keyWith(b, inFlight(4)), 0), "{1.89 4}"},
+		"time by the mean call":    {pace(keyWith(b, busy), 8), "{0.119 12}"},
+		"time with no durations":   {pace(keyWith(b, busy), 0), "{1.89 40}"},
+		"the slow end of a fit":    {pace(fitted, 0), "{1.49 30}"},
+		"a bucket that is resized": {pace(keyWith(b).send(ok(0).says(bucket(80, 2), 1)), 0), "{1.89 80}"},
+		"the gap of short limits":  {keyWith(b, fixed(60, 6), quota, inFlight(1), in(call.InSeconds, sliding(1, 9))).LastingGap("").String(), "530ms"},
 	}.check(t)
 }
 

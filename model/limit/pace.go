@@ -48,13 +48,18 @@ func (l *Limit) Binding() bool { return l.short || l.Refusals > 0 }
 
 func (l *Limit) safe() (rate, size float64) { return Safe(call.Resized(l.Limit, l.Size()), l.Learned) }
 
+// LastingGap is the pace that a limit on calls allows for ever, or 0.
+func (l *Limit) LastingGap() time.Duration {
+	rate, _ := l.safe()
+	return Pace(rate)
+}
+
 // LastingGap is the pace that the key's binding limits on calls allow calls to a model for ever, or 0.
 func (s *Set) LastingGap(model string) (gap time.Duration) {
 	for _, l := range s.Limits {
 		othersShare := l.Scope == call.Shared && l.Refusals == 0
 		if l.Binding() && !othersShare && l.Governs(model) && l.Unit == call.InCalls {
-			rate, _ := l.safe()
-			gap = max(gap, Pace(rate))
+			gap = max(gap, l.LastingGap())
 		}
 	}
 	return gap

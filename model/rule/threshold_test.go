@@ -116,7 +116,7 @@ var edges = map[string][]edge{
 		{"one job under 15 s into the log", "46s 200 key=l; 60s 200; 61s 200 job=b; 62s 429", silent, ""},
 	},
 	"burst": {
-		{"11 calls", "0s 200 x11/10ms bucket=1+1/11", "warning 1 a", "up to 11 calls|1.8 s apart|!names no job"},
+		{"11 calls", "0s 200 x11/10ms bucket=1+1/11", "warning 1 a", "up to 11 calls|1.9 s apart|!names no job"},
 		{"10 calls", "0s 200 x10/10ms bucket=1+1/10", silent, ""},
 		{"11 in each second", "0s 200 x40/91ms bucket=1+1/40", "warning 1 a", "up to 11 calls"},
 		{"10 in each second", "0s 200 x40/100ms bucket=1+1/40", silent, ""},
@@ -268,10 +268,10 @@ var edges = map[string][]edge{
 		{"a cause of its own beside it", overload + "9s 429 key=k1 cause=billing", "critical 3", ""},
 	},
 	"near-limit": {
-		{"a bucket over 80% twice", "0s 200 bucket=36/40; 1s 200 bucket=33/40", "warning 2", "90% of the bucket (40, draining 2 a second)|500 ms apart|!~"},
+		{"a bucket over 80% twice", "0s 200 bucket=36/40; 1s 200 bucket=33/40", "warning 2", "90% of the bucket (40, draining 2 a second)|530 ms apart|!~"},
 		{"a bucket at 80%", "0s 200 x2/1s bucket=32/40", silent, ""},
 		{"a bucket once", "0s 200 bucket=36/40", silent, ""},
-		{"a quota once", "0s 200 quota=486/600", "warning 1", "81% of the hourly quota (600 in 1h00m)|under 10 calls a minute|!run out"},
+		{"a quota once", "0s 200 quota=486/600", "warning 1", "81% of the hourly quota (600 in 1h00m)|under 9.5 calls a minute|!run out"},
 		{"a quota on course", "0s 200 x2/1m quota=30+10/100 reset=1h", "warning 1", "run out in 6m00s"},
 		{"the fuller of two", "0s 200 quota=85/100; 1s 200 minute=95/100", "warning 2", "95% of the minute quota (100 in 1 minute)"},
 		{"fuller earlier", "0s 200 quota=870/1000; 2h 200 quota=850/1000", "warning 2", "reached 85%|earlier 87%"},

@@ -90,10 +90,7 @@ func adviceFor(of subject, cause string) message.Text {
 	case l.Unit != call.InCalls || l.Window <= 0:
 		return message.New("Use less of it before each reset: fetch larger pages, cache, and spread the work.")
 	}
-	gap := of.key.LastingGap(l.Model())
-	if gap == 0 {
-		return message.New("Send fewer calls at once, and wait out each refusal.")
-	}
+	gap := max(l.LastingGap(), of.key.LastingGap(l.Model()))
 	if l.Learned != nil || l.Track() == call.BucketTrack {
 		return message.New("Keep all the key's calls together at least %s apart.", message.Duration(gap))
 	}

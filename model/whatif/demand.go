@@ -27,9 +27,10 @@ func (a *attempt) work() work { return work{a.endpoint, a.end - a.start, a.costs
 
 // A demand is the work of one key's jobs.
 type demand struct {
-	jobs       []*job
-	background []attempt
-	from, to   time.Duration
+	jobs        []*job
+	background  []attempt
+	from, to    time.Duration
+	endsRefused bool // the log ends before a block does
 }
 
 func (d *demand) span() time.Duration { return d.to - d.from }
@@ -65,7 +66,8 @@ func (c *chain) idle() time.Duration { return max(c.first.start-c.after.last.end
 
 // newDemand rebuilds the demand of jobs numbered from 0 to jobs-1. Times may be off by blur.
 func newDemand(attempts []attempt, jobs int, blur time.Duration) *demand {
-	d := &demand{from: attempts[0].start, to: attempts[len(attempts)-1].end}
+	last := attempts[len(attempts)-1]
+	d := &demand{from: attempts[0].start, to: last.end, endsRefused: last.refused}
 	for _, a := range attempts {
 		d.from = min(d.from, a.start)
 		if a.background {

@@ -36,15 +36,15 @@ func TestRunsAndWorkers(t *testing.T) {
 
 func TestARequestHoldsItsTriesAndWarmUpIsNoRequest(t *testing.T) {
 	attempts := accepted(0, 1000, 2000, 3000, 4000)
-	attempts[0].warmUp = true
+	attempts[0].background = true
 	attempts[1].refused = true
 	attempts[2].refused, attempts[2].retryOf = true, 1
 	attempts[3].retryOf = 2
 	attempts[4].refused, attempts[4].end = true, 4005*ms
 	d := newDemand(attempts, 1, 0)
 	requests := d.jobs[0].requests
-	if len(d.warmUp) != 1 || len(requests) != 2 || requests[0].refusals != 2 || requests[1].refusals != 1 || requests[1].latency != 100*ms {
-		t.Errorf("%d to warm up, and %+v", len(d.warmUp), requests)
+	if len(d.background) != 1 || len(requests) != 2 || requests[0].refusals != 2 || requests[1].refusals != 1 || requests[1].latency != 100*ms {
+		t.Errorf("%d to warm up, and %+v", len(d.background), requests)
 	}
 }
 

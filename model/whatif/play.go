@@ -77,6 +77,7 @@ func (b *sharedBucket) reserve(now time.Duration) time.Duration {
 type play struct {
 	events events
 	count  int
+	demand *demand
 	result
 }
 
@@ -90,7 +91,7 @@ const eventsPerCheck = 256
 // order but starting at another place for each turn, so that several turns show the spread of chance. It stops
 // short when ctx ends. chart may be nil.
 func (d *demand) play(ctx context.Context, server *server, changes []jobChange, turn int, chart *chart) result {
-	p := &play{result: result{byJob: make([]int, len(d.jobs))}}
+	p := &play{demand: d, result: result{byJob: make([]int, len(d.jobs))}}
 	shared := newAllowance(server, d.from, true)
 	_, phase := math.Modf(float64(turn) * math.Phi) // spreads any number of turns evenly
 	var bucket *sharedBucket
@@ -199,8 +200,12 @@ func (p *play) happen(e *event) {
 		p.plan(e, now+e.request.latency)
 		return
 	}
-	p.refused++
-	p.byJob[who.number]++
+	// A log that ends in a block does not hold the retries that came after it, so a play does not count them either.
+	afterLog := p.demand.endsRefused && now > p.demand.to
+	if !afterLog || e.try <= max(int(e.request.refusals), 1) {
+		p.refused++
+		p.byJob[who.number]++
+	}
 	r := who.react(reply, e.try)
 	now += r.took
 	if who.Obey {

@@ -46,7 +46,7 @@ func TestAPaceIsRoundedUpByAtMostATwentieth(t *testing.T) {
 	for pace, want := range map[time.Duration]time.Duration{
 		500 * ms: 500 * ms, 521 * ms: 530 * ms, 1991 * ms: 2 * sec, 1901 * ms: 1910 * ms, 2001 * ms: 2100 * ms, 48 * time.Hour: 24 * time.Hour,
 	} {
-		if got := roundPace(float64(pace)); got != want {
+		if got := paceAt(1/pace.Seconds(), 0); got != want {
 			t.Errorf("%v gives %v, want %v", pace, got, want)
 		}
 	}

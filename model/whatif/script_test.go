@@ -38,8 +38,10 @@ const (
 	theEnd     = "; 1h 200 key=other job=z"
 	twenty     = "0s 200 x10/100ms; 1s 429 x10/100ms" + theEnd
 	tenAndTen  = "0s 200 x10/100ms; 1s 429 x10/100ms job=b; 30s 200 job=b" + theEnd
+	twoJobs    = "0s 200 x9/100ms; 900ms 200 job=b; 1s 429 x10/100ms job=b" + theEnd
 	tenTokens  = "all cost=100; 0s 200 x10/10ms; 100ms 429 x10/10ms" + theEnd
 	nineTries  = "0s 200 x10/100ms; 1s 429 x9/1s request=1 wait=9500ms; 10s 200 request=1" + theEnd
+	noRest     = "1s 200 x3/0s took=1s; 1s 429 x3/0s took=990ms; 2s 200 x3/0s took=1s" + theEnd
 	sixAtATime = "1s 200 x3/0s took=1s; 1s 429 x3/0s took=990ms; 2020ms 200 x3/0s took=1s" + theEnd
 )
 
@@ -67,6 +69,10 @@ func TestWhatEachChangeLeaves(t *testing.T) {
 		{trial{tenIn10s, nineTries, "obey:a"}, 1},
 		{trial{"", "all model=m; 0s 200 x6/10ms cost=100 tokens=100+100/600; 60ms 429 wait=30s tokens=600/600; 31s 200 cost=1 tokens=291/600" + theEnd, "try-limit:m:tokens=850"}, 1}, // its wait shows a cost of 300
 		{trial{"concurrency=3", sixAtATime, "concurrency:a=3"}, 0},
+		{trial{"concurrency=3", noRest, "concurrency:a=3"}, 0},
+		{trial{tenIn10s, twoJobs, "shared-limit:1/1050ms"}, 0},
+		{trial{tenIn10s, twoJobs, "shared-limit:k:4/4200ms"}, 3}, // 4 at once, and 9 more in the first window
+		{trial{tenIn10s, twoJobs, "shared-limit:other:1/1h"}, 10},
 	} {
 		w := c.result(t)
 		var byJob int64
@@ -131,7 +137,7 @@ func TestKeysComeWorstFirstWithAtMostFiveNotes(t *testing.T) {
 
 func TestAChangeThatCannotBePlayedIsAnError(t *testing.T) {
 	for changes, want := range map[string]string{
-		"pace:y=1s": `no job "y"`, "try-limit:z:window=5": `no key, host or model "z"`, "try-limit:daily=5": "needs a window",
+		"pace:y=1s": `no job "y"`, "try-limit:z:window=5": `no key, host or model "z"`, "shared-limit:z:1/1s": `no key or host "z"`, "try-limit:daily=5": "needs a window",
 		"try-limit:window=0.5": "less than one call", "try-limit:tokens=5/1m": "tokens are not counted",
 	} {
 		if _, err := (trial{tenIn10s, twenty, changes}).replay(t); err == nil || !strings.Contains(err.Error(), want) {
@@ -149,12 +155,15 @@ func TestWhichChangesAreSuggested(t *testing.T) {
 		limits, script string
 		want           string // flags parted by "|", the best first; one that begins with "!" must be absent
 	}{
-		"one job":          {tenIn10s, twenty, "--pace a=1.05s|!--shift|!--own-key|!--batch|!--obey|!--concurrency"},
-		"two jobs":         {tenIn10s, "0s 200 x10/100ms; 1s 429 x10/100ms job=b" + theEnd, "--shift|--shift a=30s|--own-key a|--pace a=2.1s --pace b=2.1s"},
-		"mostly items":     {tenIn10s, "0s 200 x9/100ms; 900ms 200" + items + "; 1s 429 x10/100ms" + items + theEnd, "--pace a=1.05s|--batch a=20"},
-		"half items":       {tenIn10s, "0s 200 x10/100ms; 1s 429 x10/100ms" + items + theEnd, "--pace a=1.05s|!--batch"},
-		"an impatient job": {tenIn10s, nineTries, "--pace a=1.05s|--obey a"},
-		"calls in flight":  {"concurrency=3", sixAtATime, "--concurrency a=3"},
+		"one job":                       {tenIn10s, twenty, "--pace a=1.05s|!--shared-limit|!--shift|!--own-key|!--batch|!--obey|!--concurrency"},
+		"two jobs":                      {tenIn10s, twoJobs, "--shared-limit 1/1.05s|--pace b"},
+		"calls in flight, with no rest": {"concurrency=3", noRest, "--concurrency a=3"},
+		"a job that logs errors only":   {tenIn10s, twenty + "; 2s 429 x3/100ms job=b", "--pace a=|!--pace b|!--shift|!--shared-limit|!--own-key b"},
+		"a pace that takes hours":       {"window=10/5m,fixed", "0s 200 x10/10ms; 1s 429 x300/10ms" + theEnd, "!--pace"},
+		"mostly items":                  {tenIn10s, "0s 200 x9/100ms; 900ms 200" + items + "; 1s 429 x10/100ms" + items + theEnd, "--pace a=1.05s|--batch a=20"},
+		"half items":                    {tenIn10s, "0s 200 x10/100ms; 1s 429 x10/100ms" + items + theEnd, "--pace a=1.05s|!--batch"},
+		"an impatient job":              {tenIn10s, nineTries, "--pace a=1.05s|--obey a"},
+		"calls in flight":               {"concurrency=3", sixAtATime, "--concurrency a=3"},
 	} {
 		var got []string
 		for _, o := range (trial{c.limits, c.script, ""}).result(t).Candidates {
@@ -167,7 +176,7 @@ func TestWhichChangesAreSuggested(t *testing.T) {
 		for i, want := range strings.Split(c.want, "|") {
 			flag, absent := strings.CutPrefix(want, "!")
 			at := slices.IndexFunc(got, func(flags string) bool { return strings.HasPrefix(flags, flag) })
-			if (at < 0) != absent || i == 0 && at != 0 {
+			if (at < 0) != absent || i == 0 && !absent && at != 0 {
 				t.Errorf("%s: want %q of %q", name, want, got)
 			}
 		}
@@ -202,36 +211,44 @@ func TestANoteNamesTheLearnedLimits(t *testing.T) {
 		if note := fmt.Sprint(w.Caveats); err != nil || !strings.Contains(note, `"window", learned`) || strings.Contains(note, "low confidence") == confident {
 			t.Errorf("confident: %v gives %s, %v", confident, note, err)
 		}
+		if o := w.Predicted; o.Throttled != 0 || o.Works() != confident || strings.Contains(o.Message().String(), "0 refusals") != confident {
+			t.Errorf("confident: %v promises %q", confident, o.Message())
+		}
 	}
 }
 
-func TestOnlyTheFiveBusiestJobsAreTriedAndEightChangesListed(t *testing.T) {
-	w := trial{tenIn10s, "0s 200 x5/10ms job=j1+1; 1s 200 x5/10ms job=j1+1; 2s 429 job=light" + theEnd, ""}.result(t)
-	if len(w.Candidates) != 8 {
-		t.Errorf("%d candidates", len(w.Candidates))
-	}
+func TestEachKeyGetsTwoSuggestionsOfItsOwn(t *testing.T) {
+	w := trial{tenIn10s, twoJobs + "; all key=l; 0s 200 x10/100ms; 1s 429 x9/100ms", ""}.result(t)
+	var got []string
 	for _, o := range w.Candidates {
-		if slices.ContainsFunc(o.Changes, func(c whatif.Change) bool { return c.Job == "light" }) {
-			t.Errorf("the sixth job is tried: %v", o.Changes)
-		}
+		got = append(got, fmt.Sprint(o.Key, " ", o.Before, " ", o.Changes[0].Flag()))
+	}
+	if len(got) != 3 || got[0] != "k 10 --shared-limit k:1/1.05s" || !strings.HasPrefix(got[1], "k 10 ") || got[2] != "l 9 --pace a=1.05s" {
+		t.Errorf("got %q", got)
 	}
 }
 
-func TestASuggestionMustPreventOverAFifth(t *testing.T) {
-	for calls, want := range map[int]bool{2: false, 3: true} { // of b's, whose own key prevents as many of the 10 refusals
-		script := fmt.Sprintf("0s 200 x%d/10ms job=b; 1s 200 x%d/100ms; 2s 429 x10/100ms", calls, 10-calls) + theEnd
-		got := slices.ContainsFunc(trial{tenIn10s, script, ""}.result(t).Candidates, func(o whatif.Outcome) bool {
-			return o.Changes[0] == whatif.Change{Kind: whatif.OwnKeyChange, Job: "b"}
-		})
-		if got != want {
-			t.Errorf("preventing %d: suggested: %v", calls, got)
-		}
+func TestAJobThatLogsErrorsOnlyIsNotReplayed(t *testing.T) {
+	script := twenty + "; 2s 429 x3/100ms job=b"
+	w := trial{tenIn10s, script, "pace:a=2s"}.result(t)
+	if w.Observed != 10 || !w.Predicted.AtLeast || !strings.Contains(fmt.Sprint(w.Caveats), "without the calls and refusals of b") {
+		t.Errorf("%d observed, %q, %v", w.Observed, w.Predicted.Message(), w.Caveats)
+	}
+	if w = (trial{tenIn10s, script, "pace:b=2s"}).result(t); len(w.Keys) > 0 || !strings.Contains(fmt.Sprint(w.Caveats), "only the errors of b") {
+		t.Errorf("replayed %v, with %v", w.Keys, w.Caveats)
+	}
+}
+
+func TestRetriesAfterTheLogEndsAreNotCounted(t *testing.T) {
+	w := trial{"window=10/5m,fixed", "0s 200 x10/100ms; 1s 429 x4/1s request=1 wait=9s", "shift:a=1ms"}.result(t)
+	if w.Observed != 4 || w.Replayed != 4 {
+		t.Errorf("%d observed, %d replayed", w.Observed, w.Replayed)
 	}
 }
 
 func TestTheSuggestedShiftIsTheShortestThatWorks(t *testing.T) {
 	for _, window := range []time.Duration{30 * time.Second, time.Minute, 2 * time.Minute, 5 * time.Minute, 10 * time.Minute} {
-		w := trial{fmt.Sprintf("window=10/%v,fixed", window), "0s 200 x10/100ms; 1s 429 x10/100ms job=b" + theEnd, ""}.result(t)
+		w := trial{fmt.Sprintf("window=10/%v,fixed", window), "0s 200 x10/100ms; 1s 429 x10/100ms job=b; 1h 200 job=b", ""}.result(t)
 		want := []whatif.Change{{Kind: whatif.ShiftChange, Job: "b", Delay: window}}
 		if !slices.ContainsFunc(w.Candidates, func(o whatif.Outcome) bool { return slices.Equal(o.Changes, want) && o.Throttled == 0 }) {
 			t.Errorf("%v is not suggested", want)

@@ -34,6 +34,12 @@ var (
 func made(s sim.Scenario, changes []whatif.Change) sim.Scenario {
 	s.Jobs = slices.Clone(s.Jobs)
 	for _, c := range changes {
+		if c.Kind == whatif.SharedLimitChange { // the simulator has no such limit, so the jobs take equal parts of its rate
+			for i := range s.Jobs {
+				s.Jobs[i].Pace = c.Delay / time.Duration(c.Count) * time.Duration(len(s.Jobs))
+			}
+			continue
+		}
 		switch j := &s.Jobs[slices.IndexFunc(s.Jobs, func(j sim.Job) bool { return j.Name == c.Job })]; c.Kind {
 		case whatif.PaceChange:
 			j.Pace = c.Delay
@@ -132,7 +138,7 @@ func TestTheFirstCandidateWorksWhenMade(t *testing.T) {
 			t.Fatalf("%s: %+v, %v", name, w, err)
 		}
 		if left := refusals(made(scenario, w.Predicted.Changes)); left > 1 {
-			t.Errorf("%s, but %v are left", w.Predicted.Sentence(w.Replayed), left)
+			t.Errorf("%s, but %v are left", w.Predicted.Message(), left)
 		}
 	}
 }
@@ -172,5 +178,52 @@ func TestSeriesShowTheLimitBeforeAndAfter(t *testing.T) {
 	}
 	if peak, refused := sum(w.Predicted.Series); peak <= 0 || peak > 1.01 || refused != 0 {
 		t.Errorf("after: peak %v and %v refusals", peak, refused)
+	}
+}
+
+func suggestions(t *testing.T, log []byte) whatif.WhatIf {
+	t.Helper()
+	w, err := EngineOf(t, log, model.Options{Demand: true}).WhatIf(t.Context(), "", nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return w
+}
+
+func TestTheVictimOfAnUnseenSpenderIsNotToldToSlowDownOrToGetASecondMall(t *testing.T) {
+	victim := With(Fast, func(j *sim.Job) { j.Gap, j.Items = 2*time.Second, 100 })
+	spender := With(Unseen, func(j *sim.Job) { j.Name, j.Gap, j.Items = "x", 400*ms, 600 })
+	w := suggestions(t, vary(story{jobs: Jobs(victim, spender)}, 1).Log())
+	if w.Observed == 0 || len(w.Candidates) > 0 || !strings.Contains(fmt.Sprint(w.Caveats), "no logged job is told to slow down") {
+		t.Errorf("%d observed, %d candidates, %v", w.Observed, len(w.Candidates), w.Caveats)
+	}
+}
+
+func TestNothingIsSuggestedWhereCallTimeCannotBeCounted(t *testing.T) {
+	log := vary(story{jobs: Jobs(With(Slow, func(j *sim.Job) { j.Workers, j.Items = 3, 700 }))}, 1).Log()
+	w := suggestions(t, Rewrite(`"duration_ms":[\d.]+,|"x-cafe24-[^,}]*,?`, "")(log))
+	if len(w.Candidates) > 0 || !strings.Contains(fmt.Sprint(w.Caveats), "time limit may be the cause") {
+		t.Errorf("%d candidates, %v", len(w.Candidates), w.Caveats)
+	}
+}
+
+func TestFindingsTheSafePaceAndTheFirstSuggestionQuoteOnePace(t *testing.T) {
+	e := EngineOf(t, vary(story{jobs: Jobs(Fan)}, 1).Log(), model.Options{Demand: true})
+	w, err := e.WhatIf(t.Context(), "", nil)
+	if err != nil || w.Predicted.Changes[0].Flag() != "--pace a=530ms" {
+		t.Fatalf("%q, %v", w.Predicted.Message(), err)
+	}
+	s := e.Snapshot(time.Time{})
+	if got := 1 / s.Keys[0].Safe.PerSecond; math.Abs(got-0.53) > 1e-9 {
+		t.Errorf("the safe pace is %v s", got)
+	}
+	quoting := 0
+	for _, f := range s.Findings {
+		if strings.Contains(f.Advice.String(), "530 ms apart") {
+			quoting++
+		}
+	}
+	if quoting < 2 {
+		t.Errorf("%d findings quote it", quoting)
 	}
 }
