@@ -34,7 +34,7 @@ func TestHelpBarLeadsFromThePageToAPostmortem(t *testing.T) {
 	d.keys("down enter").selects("429", "stock-push", "09:00:")
 	d.keys("enter").shows("app.log:", "req-", "retry-after", "WAIT ASKED", "too early", `"status":429`, "s postmortem")
 	d.keys("s").shows("Saved ratetop-postmortem-20260403-120019.html")
-	contains(t, readFile(t, "ratetop-postmortem-20260403-120019.html"), "<svg", "cron-pileup", "06:00:", "pace stock-push")
+	contains(t, readFile(t, "ratetop-postmortem-20260403-120019.html"), "<svg", "cron-pileup", "06:00:", "pace all jobs together")
 	contains(t, readFile(t, "ratetop-postmortem-20260403-120019.md"), "## Findings", "The replay covers mall-a")
 	d.keys("esc esc esc").selects("mall-a").shows("PAST")
 	d.keys("esc").shows("LIVE")

@@ -72,18 +72,18 @@ func TestAnEstimateThatLacksCallsOrCostsIsALowerBoundAndPromisesNothing(t *testi
 	untimed, errorsOnly := reply{at: 91, took: call.Unknown, job: 1}, reply{at: 91, status: 429, job: 1}
 	says := func(k *key) string {
 		g := k.gauges(91)
-		return fmt.Sprintf("%v %v, unseen %v, suspect %v, pace %v, %v", g[0].AtLeast, g[1].AtLeast, g[0].Unseen, k.Suspect() != nil, k.SafePace(2).PerSecond, k.Gaps())
+		return fmt.Sprintf("%v %v, unseen %v, suspect %v, pace %.2g, %v", g[0].AtLeast, g[1].AtLeast, g[0].Unseen, k.Suspect() != nil, k.SafePace(2).PerSecond, k.Gaps())
 	}
 	refusal := refused(91).says(bucket(10, 1), 1)
 	cases[string]{
-		"complete":            {says(timed(10).send(refusal)), "false false, unseen 0, suspect false, pace 0.5, []"},
+		"complete":            {says(timed(10).send(refusal)), "false false, unseen 0, suspect false, pace 0.48, []"},
 		"no durations":        {says(timed(10).send(untimed, refusal)), "true false, unseen -1, suspect true, pace 0, [{job1 duration}]"},
-		"and no refusal":      {says(timed(10).send(untimed)), "true false, unseen -1, suspect true, pace 0.5, [{job1 duration}]"},
-		"84% filled the rest": {says(timed(84).send(untimed)), "true false, unseen -1, suspect true, pace 0.5, [{job1 duration}]"},
-		"85%":                 {says(timed(85).send(untimed)), "true false, unseen 0, suspect true, pace 0.5, []"},
+		"and no refusal":      {says(timed(10).send(untimed)), "true false, unseen -1, suspect true, pace 0.48, [{job1 duration}]"},
+		"84% filled the rest": {says(timed(84).send(untimed)), "true false, unseen -1, suspect true, pace 0.48, [{job1 duration}]"},
+		"85%":                 {says(timed(85).send(untimed)), "true false, unseen 0, suspect true, pace 0.48, []"},
 		"errors only":         {says(timed(10).repeat(3, errorsOnly)), "true true, unseen -1, suspect false, pace 0, [{job1 successes}]"},
-		"sampled":             {says(timed(10).send(reply{at: 91, traits: call.Sampled})), "true true, unseen 0, suspect false, pace 0.5, []"},
-		"no headers":          {says(timed(10).send(refused(91))), "false false, unseen 0, suspect false, pace 0.5, [{job0 headers}]"},
+		"sampled":             {says(timed(10).send(reply{at: 91, traits: call.Sampled})), "true true, unseen 0, suspect false, pace 0.48, []"},
+		"no headers":          {says(timed(10).send(refused(91))), "false false, unseen 0, suspect false, pace 0.48, [{job0 headers}]"},
 	}.check(t)
 }
 

@@ -61,6 +61,8 @@ type chain struct {
 	after *chain // the request that its worker had before, or nil for a worker's first of a run
 }
 
+func startOrder(a, b *chain) int { return cmp.Compare(a.first.start, b.first.start) }
+
 // idle is how long its worker did nothing before it.
 func (c *chain) idle() time.Duration { return max(c.first.start-c.after.last.end, 0) }
 
@@ -133,7 +135,7 @@ func withoutFragments(chains []*chain, tries int) []*chain {
 }
 
 func newJob(chains []*chain, reactions []reaction, tries int, blur time.Duration) *job {
-	slices.SortStableFunc(chains, func(a, b *chain) int { return cmp.Compare(a.first.start, b.first.start) })
+	slices.SortStableFunc(chains, startOrder)
 	j := new(job)
 	latency, runs := usualLatency(chains), splitRuns(chains)
 	var busy time.Duration

@@ -127,11 +127,11 @@ func inferWaits(reactions []reaction, blur time.Duration) {
 // wholeSeconds rounds a wait up, as Retry-After does.
 func wholeSeconds(d time.Duration) time.Duration { return d.Truncate(time.Second) + time.Second }
 
-// triesOf tells how many tries a job gives a request. One that is cut off by the end of the log says nothing. A job
-// that was never seen to give up is not taken to go on for far longer than it was seen to. Guesses join some
-// requests into one, so the longest of such chains says nothing either.
+// triesOf tells how many tries a job gives a request. One that is cut off by the end of the log says nothing, unless
+// its worker has gone on to another. A job that was never seen to give up is not taken to go on for far longer than it
+// was seen to. Guesses join some requests into one, so the longest of such chains says nothing either.
 func triesOf(chains []*chain, logEnd time.Duration) int {
-	var gaveUp []int
+	var gaveUp, open []int
 	retried, most, guessed := 0, 1, false
 	for _, c := range chains {
 		most = max(most, c.tries)
@@ -141,7 +141,13 @@ func triesOf(chains []*chain, logEnd time.Duration) int {
 		}
 		if c.last.refused && logEnd-c.last.end > 2*max(c.last.wait, 0) {
 			gaveUp = append(gaveUp, c.tries)
+		} else if c.last.refused {
+			open = append(open, c.tries)
 		}
+	}
+	if len(open) > 1 {
+		byStart := slices.SortedStableFunc(slices.Values(chains), startOrder)
+		gaveUp = append(gaveUp, open[:max(len(open)-assignWorkers(byStart), 0)]...)
 	}
 	if tries := median(gaveUp); tries == 1 && len(gaveUp) > retried || tries > 1 && (tries == most || guessed) {
 		return tries

@@ -255,3 +255,10 @@ func TestTheSuggestedShiftIsTheShortestThatWorks(t *testing.T) {
 		}
 	}
 }
+
+func TestAJobThatGoesOnDuringALongWaitDoesNotRetry(t *testing.T) {
+	w := trial{"window=10/10m,fixed", "0s 200 x10/1s; 10s 429 x9/1s wait=590s", ""}.result(t)
+	if w.Observed != 9 || w.Replayed != 9 {
+		t.Errorf("%d observed, %d replayed", w.Observed, w.Replayed)
+	}
+}
