@@ -65,7 +65,7 @@ func (l *Limit) unseenCalls() float64 {
 
 // unexplainedShare is the part of the limit's use that the logged calls do not account for, as far as anything shows.
 func (l *Limit) unexplainedShare() (share float64) {
-	accepted, refused := l.covered.Logged()
+	accepted, _ := l.covered.Logged()
 	if unseen := l.unseenCalls(); unseen > 0 {
 		share = unseen / (unseen + float64(accepted))
 	}
@@ -75,11 +75,21 @@ func (l *Limit) unexplainedShare() (share float64) {
 	if l.Unit == call.InCalls && l.stated == nil && (l.Learned != nil || !l.filledByLog()) {
 		share = max(share, l.covered.ErrorsOnlyShare())
 	}
-	// A quota that ran out as the log began was spent by calls that are not in it.
+	return max(share, l.earlierShare())
+}
+
+// earlierShare is the part that was spent before the log of a quota that ran out as the log began, or else 0.
+func (l *Limit) earlierShare() float64 {
+	accepted, refused := l.covered.Logged()
 	if part := float64(accepted+refused) / l.peak; l.Unit == call.InCalls && !l.bucket && l.Refusals > 0 && part > 0 && part < leastShare {
-		share = max(share, 1-part)
+		return 1 - part
 	}
-	return share
+	return 0
+}
+
+// SpentEarlier says that the unseen part of the limit was spent before the log began, and none of it since.
+func (l *Limit) SpentEarlier() bool {
+	return l.earlierShare() > 0 && l.stated != nil && l.stated.ceiling != nil && l.unseenCalls() == 0
 }
 
 // filledByLog says that the logged calls alone have all but filled a limit that no reply states.

@@ -101,3 +101,23 @@ func TestOnlySureEvidenceGivesAResumeTime(t *testing.T) {
 		"the logged calls spent it": {spent(99), true}, "others did": {spent(1), false},
 	}.check(t)
 }
+
+func TestAGaugeNamesItsFillerOnlyForOverHalfOfTheWhole(t *testing.T) {
+	filler := func(first, second, stated float64) string {
+		k := keyWith(callTime).send(ok(0).says(callTime, 0), reply{at: 98, took: first}.says(callTime, stated), reply{at: 99, took: second, job: 1}.says(callTime, stated))
+		return fmt.Sprintf("%s %.2f", k.gauge(99).Filler, k.gauge(99).FillerShare)
+	}
+	earlier := func(reset bool) bool {
+		last := refused(0).says(fixed(100, 0), 100)
+		if reset {
+			last = last.resets(60)
+		}
+		return keyWith().send(ok(0), last).gauge(0).SpentEarlier
+	}
+	cases[string]{
+		"all is logged":    {filler(90, 10, 100), "job0 0.90"},
+		"a part is unseen": {filler(60, 0, 100), "job0 0.60"},
+		"half is":          {filler(50, 0, 100), " 0.00"},
+		"readings that can be held against the log": {fmt.Sprint(earlier(true), earlier(false)), "true false"},
+	}.check(t)
+}

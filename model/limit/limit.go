@@ -186,6 +186,13 @@ func (l *Limit) gauge(now call.Instant, jobName func(int) string) snapshot.Gauge
 		Limit: call.Resized(l.Limit, u.capacity), Used: u.used, Peak: l.peak, Basis: u.basis, FullIn: call.Unknown,
 		Learned: l.Learned, Spent: l.spent(jobName), Refusals: l.Refusals, Unseen: l.Unseen(),
 	}
+	g.SpentEarlier = g.Unseen > 0 && l.SpentEarlier()
+	if job := l.Filler(); job >= 0 && g.Unseen >= 0 {
+		lately := l.spends().lately
+		if share := lately[job] / sum(lately) * (1 - g.Unseen); share > 0.5 {
+			g.Filler, g.FillerShare = jobName(job), share
+		}
+	}
 	if u.basis == snapshot.NoBasis {
 		return g
 	}

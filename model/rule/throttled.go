@@ -193,6 +193,9 @@ func throttled() *rule[throttling] {
 // spenderOf names who filled the limit behind a cause, and says so. It names nobody where the logs cannot tell.
 func spenderOf(of subject, cause snapshot.Cause, fillers []filler) (string, message.Text) {
 	g := of.gauge(cause.Limit)
+	if g != nil && g.SpentEarlier {
+		return snapshot.Unseen, message.New("%s of it was spent before these logs began.", message.Percent(g.Unseen))
+	}
 	if g != nil && g.Unseen > limit.MostlyUnseen {
 		return snapshot.Unseen, message.New("Calls that are not in these logs spent %s of it.", message.Percent(g.Unseen))
 	}

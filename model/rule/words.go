@@ -75,7 +75,7 @@ func adviceFor(of subject, cause string) message.Text {
 		return message.New("Waiting will not help: add credit or raise the spending cap.")
 	case l == nil:
 		return message.New("Send fewer calls at once, and wait out each refusal.")
-	case l.Unseen() > limit.MostlyUnseen && !of.key.Coverage.Lacks(snapshot.NoSuccesses):
+	case l.Unseen() > limit.MostlyUnseen && !l.SpentEarlier() && !of.key.Coverage.Lacks(snapshot.NoSuccesses):
 		return message.New("Find who else spends it (a job with no log, another host, an earlier run), and add that log.")
 	case l.Oversized() > 0:
 		return message.New("A request of %s %s is larger than the whole limit, so no wait will help: split it, or have the limit raised.",

@@ -50,6 +50,16 @@ func (k *Key) Gauge(t call.Track) (g Gauge, ok bool) {
 	return g, ok
 }
 
+// Blocker returns the limit that BlockedBy names, or nil.
+func (k *Key) Blocker() *Gauge {
+	for i := range k.Limits {
+		if g := &k.Limits[i]; g.Name == k.BlockedBy && g.Model() == k.BlockedModel {
+			return g
+		}
+	}
+	return nil
+}
+
 // State is a key's condition.
 type State uint8
 
@@ -76,15 +86,18 @@ type Cause struct {
 // A Gauge is a limit and its use.
 type Gauge struct {
 	call.Limit
-	Used, Peak float64 // Used means nothing with NoBasis; Peak is Unknown until something was known
-	Basis      Basis
-	ResetAt    time.Time     // zero when unknown
-	FullIn     time.Duration // at the current rate; Unknown when it is not filling
-	Learned    *call.Learned // nil for a limit that is stated in full
-	Spent      *Spent        // nil for a limit on calls or seconds that is of no model
-	Refusals   int64         // that were put down to it
-	AtLeast    bool          // Used and Peak are lower bounds, since the logs lack calls or costs
-	Unseen     float64       // the share of it that callers outside the logs spent; Unknown when nobody's share is known
+	Used, Peak   float64 // Used means nothing with NoBasis; Peak is Unknown until something was known
+	Basis        Basis
+	ResetAt      time.Time     // zero when unknown
+	FullIn       time.Duration // at the current rate; Unknown when it is not filling
+	Learned      *call.Learned // nil for a limit that is stated in full
+	Spent        *Spent        // nil for a limit on calls or seconds that is of no model
+	Refusals     int64         // that were put down to it
+	AtLeast      bool          // Used and Peak are lower bounds, since the logs lack calls or costs
+	Unseen       float64       // the share of it that callers outside the logs spent; Unknown when nobody's share is known
+	SpentEarlier bool          // they did so before the logs began
+	Filler       string        // the job that has spent over half of it since it last had plenty of room, if any
+	FillerShare  float64
 }
 
 // Fill is the share of the limit in use. It can pass 1.

@@ -109,10 +109,8 @@ func Failures(s *snapshot.Stats) int64 {
 }
 
 func (l Lang) blockage(k *snapshot.Key) string {
-	for _, g := range k.Limits {
-		if g.Name != k.BlockedBy || g.Model() != k.BlockedModel {
-			continue
-		}
+	if blocker := k.Blocker(); blocker != nil {
+		g := *blocker
 		if g.Track() == call.BucketTrack {
 			return l.Say("refused by %s", l.limitNoun(g))
 		}
@@ -127,13 +125,18 @@ func (l Lang) blockage(k *snapshot.Key) string {
 	return l.Say("refused by the %s limit", l.LimitName(k.BlockedBy))
 }
 
-func (l Lang) nearness(k *snapshot.Key) string {
-	var fullest *snapshot.Gauge
+// nearest returns the key's most urgent limit, or nil.
+func nearest(k *snapshot.Key) (fullest *snapshot.Gauge) {
 	for i := range k.Limits {
 		if g := &k.Limits[i]; g.Basis != snapshot.NoBasis && (fullest == nil || urgency(g) > urgency(fullest)) {
 			fullest = g
 		}
 	}
+	return fullest
+}
+
+func (l Lang) nearness(k *snapshot.Key) string {
+	fullest := nearest(k)
 	if fullest == nil {
 		return l.Say("near a limit")
 	}
