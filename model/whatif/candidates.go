@@ -18,7 +18,8 @@ const (
 	candidatesPerKey = 2
 	// A candidate must leave less than this share of the refusals, since a smaller gain can be chance.
 	maxShareLeft = 0.8
-	// A job with under this share of the heaviest job's load spends too little to be told to slow down.
+	// A job spends too little to be told to slow down if it has under this share of the heaviest job's load, or less
+	// than the calls that are not in the logs.
 	leastLoad = 0.1
 	// A job's own pace is also tried together with others' when it prevents more than one in so many refusals.
 	refusalsPerPrevented = 200
@@ -83,7 +84,12 @@ func (q *search) slowDown(ctx context.Context, jobs []*candidateJob) {
 			return []Change{{Kind: SharedLimitChange, Count: burst, Delay: time.Duration(burst) * pace}}
 		})
 	}
-	least := leastLoad * jobs[0].load
+	var logged float64
+	for _, j := range jobs {
+		logged += j.load
+	}
+	unseen := unseenShare(q.key)
+	least := max(leastLoad*jobs[0].load, logged*unseen/(1-unseen))
 	heavy := slices.DeleteFunc(slices.Clone(jobs), func(j *candidateJob) bool { return j.load < least })
 	var paces []Change // of the jobs whose own pace helps
 	for _, j := range heavy {
@@ -122,7 +128,8 @@ func (q *search) try(ctx context.Context, changes []Change) Outcome {
 	return predict(ctx, []*replay{q.replay}, changes)
 }
 
-// mildest offers the first of n ever stronger steps that does as well as the last one whose delay is bearable.
+// mildest offers the first of n ever stronger steps that does as well as the last, or else the strongest whose delay
+// may be suggested.
 func (q *search) mildest(ctx context.Context, n int, step func(i int) []Change) Outcome {
 	tried := make([]*Outcome, n)
 	at := func(i int) *Outcome {

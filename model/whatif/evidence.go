@@ -51,11 +51,21 @@ func evidenceNote(k *engine.Key, suggesting bool) message.Text {
 	return message.Text{}
 }
 
-// spenderUnseen says that callers whose demand is not in the logs spent most of a limit that refused calls.
+// unseenShare is the largest part of a limit that refused calls which was spent by calls that are not in the logs.
+func unseenShare(k *engine.Key) (share float64) {
+	for _, l := range k.Limits {
+		if l.Refusals > 0 || k.MostlyUnexplained() && l.Binding() {
+			share = max(share, l.Unseen())
+		}
+	}
+	return share
+}
+
+// spenderUnseen says that callers whose demand is not in the logs spent most of a limit, or spent a part of it and
+// had most of the refusals.
 func spenderUnseen(k *engine.Key) bool {
-	return slices.ContainsFunc(k.Limits, func(l *limit.Limit) bool {
-		return (l.Refusals > 0 || k.MostlyUnexplained()) && l.Unseen() > limit.MostlyUnseen
-	})
+	share := unseenShare(k)
+	return share > limit.MostlyUnseen || share > 0 && k.Coverage.ErrorsOnlyShare() > limit.MostlyUnseen
 }
 
 // unseenRate is a first estimate of the calls a second that are not in the logs: what readings show, or else the

@@ -69,6 +69,7 @@ func TestWhatEachChangeLeaves(t *testing.T) {
 		{trial{tenIn10s, nineTries, "obey:a"}, 1},
 		{trial{"", "all model=m; 0s 200 x6/10ms cost=100 tokens=100+100/600; 60ms 429 wait=30s tokens=600/600; 31s 200 cost=1 tokens=291/600" + theEnd, "try-limit:m:tokens=850"}, 1}, // its wait shows a cost of 300
 		{trial{"concurrency=3", sixAtATime, "concurrency:a=3"}, 0},
+		{trial{"time=5/1m,sliding", "4s 200 x3/1s took=4s; 7s 429 took=10ms" + theEnd, "shift:a=1s"}, 1}, // a call's time counts when it ends
 		{trial{"concurrency=3", noRest, "concurrency:a=3"}, 0},
 		{trial{tenIn10s, twoJobs, "shared-limit:1/1050ms"}, 0},
 		{trial{tenIn10s, twoJobs, "shared-limit:k:4/4200ms"}, 3}, // 4 at once, and 9 more in the first window

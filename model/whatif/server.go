@@ -3,6 +3,7 @@ package whatif
 import (
 	"cmp"
 	"slices"
+	"sort"
 	"time"
 
 	"ratetop/model/call"
@@ -30,6 +31,22 @@ type serverLimit struct {
 type allowance struct {
 	*server
 	limiters []limiter.Limiter // by limit, and then by endpoint where buckets are per API
+	running  []runningCall     // by their end
+}
+
+// A runningCall is call time that a limit has yet to count: a server knows a call's length only when it ends.
+type runningCall struct {
+	end     time.Duration
+	seconds float64
+	limiter limiter.Limiter
+}
+
+// countEnded counts the time of the calls that have ended by now.
+func (a *allowance) countEnded(now time.Duration) {
+	for ; len(a.running) > 0 && a.running[0].end <= now; a.running = a.running[1:] {
+		c := a.running[0]
+		c.limiter.Add(a.origin.Add(c.end), c.seconds, 0)
+	}
 }
 
 // newAllowance starts a key as the log found it, or a fresh one.
@@ -102,6 +119,7 @@ func (a *allowance) admit(now time.Duration, w work, was logged) answer {
 }
 
 func (a *allowance) ask(now time.Duration, w work, was logged) (reply answer) {
+	a.countEnded(now)
 	at := a.origin.Add(now)
 	asked := at.Add(-time.Duration(was) * rounding)
 	for i := range a.limits {
@@ -125,10 +143,19 @@ func (a *allowance) ask(now time.Duration, w work, was logged) (reply answer) {
 }
 
 func (a *allowance) count(now time.Duration, w work, refused bool) {
+	a.countEnded(now)
 	for i := range a.limits {
-		if l := &a.limits[i]; w.governed(l) && (!refused || call.CountsRefused(l.Limit) && !l.source.Costed()) {
-			a.limiter(i, w.endpoint).Add(a.origin.Add(now), w.cost(l), w.latency)
+		l := &a.limits[i]
+		if !w.governed(l) || refused && (!call.CountsRefused(l.Limit) || l.source.Costed()) {
+			continue
 		}
+		if l.Unit != call.InSeconds {
+			a.limiter(i, w.endpoint).Add(a.origin.Add(now), w.cost(l), w.latency)
+			continue
+		}
+		c := runningCall{now + w.latency, w.cost(l), a.limiter(i, w.endpoint)}
+		place := sort.Search(len(a.running), func(i int) bool { return a.running[i].end > c.end })
+		a.running = slices.Insert(a.running, place, c)
 	}
 }
 

@@ -53,6 +53,8 @@ func (r *Recorder) Replay(ctx context.Context, e *engine.Engine, key string, cha
 		w.Doubtful = w.Doubtful || s.doubtful()
 		w.note(s.key, evidenceNote(s.key, len(changes) == 0))
 		w.note(s.key, errorsOnlyNote(s.key))
+	}
+	for _, s := range replays { // these come second, since notes are capped
 		w.note(s.key, s.server.learnedNote())
 		w.note(s.key, s.assumption())
 	}

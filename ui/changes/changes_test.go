@@ -16,6 +16,7 @@ func TestMove(t *testing.T) {
 		{"--scale a=1.4", "--scale a=1.5", "--scale a=1.6"},
 		{"--scale a=90", "--scale a=100", ""},
 		{"--try-limit k:b=35/20s,leaky", "--try-limit k:b=40/20s,leaky", "--try-limit k:b=45/20s,leaky"},
+		{"--shared-limit k:30/15s", "--shared-limit k:30/15.9s", "--shared-limit k:30/18s"},
 		{"", "--obey a", ""},
 	} {
 		flags, _ := Parse(c.from)
@@ -30,7 +31,7 @@ func TestMove(t *testing.T) {
 
 // FuzzParse checks that a change reads back as the workbench writes it.
 func FuzzParse(f *testing.F) {
-	for _, seed := range []string{`--pace 'a b=1s' --obey "it's"`, `--try-limit=b=8/2s --scale a\ b=2x`, "--key", "'", "-h"} {
+	for _, seed := range []string{`--pace 'a b=1s' --obey "it's"`, `--try-limit=b=8/2s --scale a\ b=2x`, "--shared-limit k:30/16s", "--key", "'", "-h"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, line string) {

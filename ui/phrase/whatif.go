@@ -48,7 +48,9 @@ func (l Lang) WhatIf(w *whatif.WhatIf) Verdict {
 		option := Option{l.Of(o.Message()), Flags(o), o.Works() && !w.Doubtful}
 		if o.Key != "" && len(w.Keys) > 1 {
 			option.Sentence = l.Say("on %s, %s", o.Key, option.Sentence)
-			option.Flags += " --key " + human.ShellWord(o.Key)
+			if o.Changes[0].Key == "" { // a shared limit names its key itself
+				option.Flags += " --key " + human.ShellWord(o.Key)
+			}
 		}
 		v.Options = append(v.Options, option)
 	}

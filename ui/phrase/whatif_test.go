@@ -1,6 +1,7 @@
 package phrase
 
 import (
+	"strings"
 	"testing"
 
 	"ratetop/model/whatif"
@@ -30,5 +31,13 @@ func TestAnOptionWorksOnlyIfATrustedReplayHasNoRefusal(t *testing.T) {
 		if len(v.Options) != 1 || v.Options[0].Works != c.works {
 			t.Errorf("%+v: %+v", c, v.Options)
 		}
+	}
+}
+
+func TestOfSeveralKeysEachSuggestionNamesItsOwn(t *testing.T) {
+	o := whatif.Outcome{Key: "b", Changes: []whatif.Change{{Kind: whatif.ObeyChange, Job: "sync"}}, Before: 4}
+	got := Lang{}.WhatIf(&whatif.WhatIf{Keys: []string{"a", "b"}, Replayed: 9, Candidates: []whatif.Outcome{o}}).Options[0]
+	if got.Flags != "--obey sync --key b" || !strings.HasPrefix(got.Sentence, "on b, make sync obey Retry-After: about 4 →") {
+		t.Errorf("got %+v", got)
 	}
 }
