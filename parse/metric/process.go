@@ -19,6 +19,8 @@ const (
 	earlyPages = 8
 	// A rise over jumpFactor times the one before is such a page, if nothing says which process it is from.
 	jumpFactor = 4
+	// Two workers may well share a count below minUnchanged by chance.
+	minUnchanged = 50
 	// A page that is resumeFactor times nearer to an earlier process than to the latest is from the earlier one.
 	resumeFactor = 10
 )
@@ -173,12 +175,23 @@ func (t *processTracker) provesWorkers(s *scrape, from *process) bool {
 func (t *processTracker) isJump(s *scrape, from *process) bool {
 	rise := s.total - from.total
 	switch {
-	case s.started != 0 || s.page > earlyPages:
+	case s.started != 0 || s.page > earlyPages || s.continues(from):
 		return false
 	case t.several || t.falls > 0:
 		return rise > from.total/2
 	}
 	return rise > jumpFactor*t.lastRise && t.releaseAt == 0
+}
+
+// continues says whether most of a process's counts stand exactly as they did, as its successes do while it is refused.
+func (s *scrape) continues(p *process) bool {
+	unchanged := 0.0
+	for _, c := range s.counters {
+		if c.value == c.valueIn(p) {
+			unchanged += c.value
+		}
+	}
+	return unchanged >= minUnchanged && unchanged > p.total/2
 }
 
 // doubt holds uncertain rises for some pages. Only a fall makes a doubt last longer.

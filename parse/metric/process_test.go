@@ -177,3 +177,27 @@ func TestAnotherExportersPageInBetweenIsNoRestart(t *testing.T) {
 		t.Errorf("got %q", shown)
 	}
 }
+
+func TestAFirstBurstOfRefusalsIsNotHeldWhereOneProcessShows(t *testing.T) {
+	for name, pages := range map[string][2]worker{
+		"a start time":               {{anHourAgo, 1000, 0}, {anHourAgo, 1010, 300}},
+		"successes that stand still": {{0, 1000, 0}, {0, 1000, 300}},
+	} {
+		m := newMeter()
+		var refused int64
+		for _, w := range pages {
+			out, err := m.ReadPage(strings.NewReader(w.page()), noon)
+			if err != nil {
+				t.Fatal(err)
+			}
+			for _, r := range out.Rises {
+				if r.Status == 429 {
+					refused += r.Calls
+				}
+			}
+		}
+		if refused != 300 {
+			t.Errorf("%s: %d refusals", name, refused)
+		}
+	}
+}

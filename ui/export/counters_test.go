@@ -28,7 +28,7 @@ func watch(t *testing.T) *watcher {
 func (w *watcher) scrape(s *snapshot.Snapshot) (page string) {
 	var calls int64
 	w.snapshot.Store(s)
-	page = w.page()
+	page = w.wholePage()
 	for line := range strings.Lines(page) {
 		cut := strings.LastIndexByte(line, ' ')
 		series := line[:cut]
@@ -37,7 +37,7 @@ func (w *watcher) scrape(s *snapshot.Snapshot) (page string) {
 		if name == "ratetop_calls_total" || name == "ratetop_unlisted_calls" {
 			calls += int64(value)
 		}
-		if line[0] != '#' && strings.HasSuffix(name, "_total") {
+		if strings.HasPrefix(name, "ratetop_") && strings.HasSuffix(name, "_total") {
 			if value < w.values[series] {
 				w.t.Errorf("%s fell from %v to %v", series, w.values[series], value)
 			}

@@ -63,8 +63,14 @@ func (e *exporter) publish() *snapshot.Snapshot {
 	return s
 }
 
-// page leaves out the process's own metrics.
+// page leaves out the process's own metrics, which differ from run to run.
 func (e *exporter) page() string {
+	page := e.wholePage()
+	return page[strings.Index(page, "# HELP ratetop_"):]
+}
+
+// wholePage is what a scraper gets.
+func (e *exporter) wholePage() string {
 	reply, err := http.Get(e.url)
 	if err != nil {
 		e.t.Fatal(err)
@@ -74,7 +80,7 @@ func (e *exporter) page() string {
 	if err != nil || reply.StatusCode != http.StatusOK {
 		e.t.Fatal(reply.Status, err)
 	}
-	return string(body[strings.Index(string(body), "# HELP ratetop_"):])
+	return string(body)
 }
 
 func newCall(key, job, endpoint string, status call.Status) call.Call {
@@ -187,7 +193,7 @@ func TestCountersPastTheCapsStayExactAndNeverFall(t *testing.T) {
 	for round, calls := range [][]call.Call{crowd, {latecomer, latecomer}, crowd} {
 		e.Add(calls)
 		e.publish()
-		page := e.page()
+		page := e.wholePage()
 		// A counter that fell would be read as a restart, and add to the rise.
 		if rise := readBack(t, meter, page).Total.Calls; rise != int64(len(calls)) {
 			t.Errorf("round %d: a rise of %d for %d calls", round, rise, len(calls))
