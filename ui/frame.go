@@ -51,7 +51,7 @@ func (a *app) View() string {
 
 // notices are what the reader must know before trusting the screen.
 func (a *app) notices(width, most int) (lines []draw.Line) {
-	mark, notices := draw.Join(draw.WarnBadge.Text("!"), draw.Space(1)), slices.Concat(a.programNotices(), a.latest.Notices)
+	mark, notices := draw.Join(draw.WarnBadge.Text("!"), draw.Space(1)), slices.Concat(a.programNotices(), a.scene.Lang.Notices(a.latest))
 	for _, notice := range notices {
 		lines = append(lines, draw.Hang(mark, draw.Strong.Wrap(notice, width-2))...)
 	}

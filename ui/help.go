@@ -71,7 +71,7 @@ func (a *app) helpText(s *scene, width int) []draw.Line {
 		lines = draw.Beside(left, helpColumn+1, right)
 	}
 	return slices.Concat(lines, []draw.Line{nil}, draw.Faint.Wrap(s.Say(
-		"~ is estimated from the logged calls; - is unknown; · is none. 429 counts every throttled reply. "+
+		"~ is estimated from the logged calls; ≥ is a lower bound; - is unknown; · is none. 429 counts every throttled reply. "+
 			"QUOTA and TIME are the use of the call and call-time quotas. 3! is a key that three jobs share. "+
 			"After a seek, counts cover the 10 minutes before it."), width))
 }

@@ -6,6 +6,7 @@ import (
 	"ratetop/model/snapshot"
 	"ratetop/ui/columns"
 	"ratetop/ui/draw"
+	"ratetop/ui/phrase"
 )
 
 var kindNames = map[field]message.Template{keyField: "key", jobField: "job", endpointField: "endpoint"}
@@ -20,7 +21,7 @@ func keyPage(s *scene, id call.KeyID) page {
 			return nil
 		}
 		rows := usagesOf(k, keyField, []snapshot.Row{{Origin: k.Origin, Stats: k.Stats}}, nil)
-		return usagesOf(k, endpointField, k.Endpoints, usagesOf(k, jobField, k.Jobs, rows))
+		return usagesOf(k, endpointField, k.Endpoints, usagesOf(k, jobField, phrase.Spenders(k), rows))
 	}, kind, columns.Words(draw.Column{Title: "NAME", Least: 28, Path: true}, usageLabel))
 	l.name = s.Key(id)
 	l.intro = func(s *scene, width int) []draw.Line {

@@ -98,6 +98,9 @@ func limitLines(s *scene, k *snapshot.Key, size draw.Size) (lines []draw.Line) {
 		}
 		lines = append(lines, draw.Join(draw.Faint.Text(s.Say("refused by")).Left(label), draw.Plain.Text(causes)))
 	}
+	if k.Throughput != nil {
+		lines = append(lines, draw.Join(draw.Faint.Text(s.Say("accepted")).Left(label), draw.Plain.Text(s.Throughput(k.Throughput))))
+	}
 	if k.Credentials != nil {
 		lines = append(lines, draw.Faint.Text(s.Credentials(k)).Shorten(width))
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	"ratetop/model/human"
 	"ratetop/model/snapshot"
 	"ratetop/ui/columns"
 	"ratetop/ui/draw"
@@ -13,29 +12,26 @@ import (
 
 // spenderLines lists each job's share of the limit and, where there is room, each endpoint's share of the calls.
 func spenderLines(s *scene, k *snapshot.Key, size draw.Size) []draw.Line {
-	g := limitInQuestion(k)
-	if len(k.Jobs) > 0 && k.Share(&k.Jobs[0], g) < 0 {
-		g = k.Tightest()
-	}
 	title := s.Say("who makes the calls")
-	if g != nil {
+	if g := phrase.Contested(k); g != nil {
 		title = s.Say("who spends %s", s.Gauge(*g))
 	}
 	upper := size
 	if size.Height >= 9 {
 		upper.Height = size.Height / 2
 	}
-	jobs := shareLines(s, title, k.Jobs, s.Job, func(r *snapshot.Row) float64 { return k.Share(r, g) }, upper)
+	jobs := shareLines(s, title, phrase.Spenders(k), s.Spender, func(r *snapshot.Row) float64 { return phrase.SpentBy(k, r) }, upper)
 	size.Height -= upper.Height
 	if size.Height == 0 {
 		return jobs
 	}
 	ofCalls := func(r *snapshot.Row) float64 { return k.Share(r, nil) }
-	return append(draw.Fit(jobs, upper.Height), shareLines(s, s.Say("calls by endpoint"), k.Endpoints, s.Endpoint, ofCalls, size)...)
+	endpoint := func(r *snapshot.Row) string { return s.Endpoint(r.Name) }
+	return append(draw.Fit(jobs, upper.Height), shareLines(s, s.Say("calls by endpoint"), k.Endpoints, endpoint, ofCalls, size)...)
 }
 
 // shareLines is a short table of a key's jobs or endpoints, the largest share first.
-func shareLines(s *scene, title string, all []snapshot.Row, name func(string) string, share func(*snapshot.Row) float64, size draw.Size) []draw.Line {
+func shareLines(s *scene, title string, all []snapshot.Row, name func(*snapshot.Row) string, share func(*snapshot.Row) float64, size draw.Size) []draw.Line {
 	rows := pointers(all)
 	slices.SortStableFunc(rows, func(a, b *snapshot.Row) int { return cmp.Compare(share(b), share(a)) })
 	var more draw.Line
@@ -44,16 +40,12 @@ func shareLines(s *scene, title string, all []snapshot.Row, name func(string) st
 	}
 	cells := make([][]draw.Line, len(rows))
 	for i, r := range rows {
-		words := phrase.Unknown
-		if share(r) >= 0 {
-			words = human.Percent(share(r), 1)
-		}
 		var refused draw.Line
 		if r.Throttled > 0 {
 			refused = draw.Bad.Text(s.Say("%s refused", phrase.Count(r.Throttled)))
 		}
 		bar := draw.Accent.Gauge(share(r), min(size.Width/5, 10))
-		cells[i] = []draw.Line{draw.Plain.Text(name(r.Name)), bar, columns.Known(draw.Plain, words), refused}
+		cells[i] = []draw.Line{draw.Plain.Text(name(r)), bar, columns.Known(draw.Plain, phrase.Percent(share(r))), refused}
 	}
 	columns := []draw.Column{{Least: size.Width / 2, Path: true}, {Drop: 1}, {Right: true}, {Right: true, Drop: 2}}
 	return append([]draw.Line{draw.Rule(draw.Strong.Text(title), more, size.Width)}, draw.Grid(columns, cells, size.Width)...)

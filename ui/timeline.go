@@ -101,12 +101,8 @@ func limitPlot(s *scene, k *snapshot.Key, g *snapshot.Gauge, cells []history.Cel
 			highest = max(highest, peak)
 		}
 	}
-	estimate := ""
-	if g.Basis == snapshot.Estimated {
-		estimate = "~"
-	}
 	if highest >= 0 {
-		p.peak = s.Say("max %s%d%%", estimate, highest)
+		p.peak = s.Say("max %s%d%%", phrase.Mark(g.AtLeast, g.Basis == snapshot.Estimated), highest)
 	}
 	// A timeline keeps one figure for all the limits on a track.
 	alike := 0

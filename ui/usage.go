@@ -39,7 +39,7 @@ func usageLabel(lang phrase.Lang, u usage) string {
 	case u.kind == keyField:
 		return lang.Say("all calls")
 	case u.kind == jobField:
-		return lang.Job(u.Name)
+		return lang.Spender(u.Row)
 	case u.key == nil && u.Origin == call.FromMetrics:
 		return lang.Say("%s (metrics)", lang.Endpoint(u.Name))
 	}
@@ -50,9 +50,7 @@ func usageLabel(lang phrase.Lang, u usage) string {
 func (u usage) share() (part, whole int64) {
 	const million = 1e6
 	if u.kind == jobField && u.key != nil {
-		if share := u.key.Share(u.Row, u.key.Tightest()); share >= 0 {
-			return int64(share * million), million
-		}
+		return int64(phrase.SpentBy(u.key, u.Row) * million), million
 	}
 	return u.Calls, u.whole
 }
@@ -156,6 +154,10 @@ func usageLines(s *scene, u usage, width int) []draw.Line {
 	title := draw.Strong.Text(usageLabel(s.Lang, u))
 	if u.key != nil {
 		title = draw.Join(title, draw.Plain.Text(s.Say(" on %s", usageKey(s.Lang, u))))
+	}
+	if phrase.IsUnseen(u.Row) {
+		words := s.Say("The part of the limit that no logged call accounts for: a job that logs errors only, a sample, or a caller with no log.")
+		return append([]draw.Line{draw.Rule(title, nil, width)}, draw.Plain.Wrap(words, width)...)
 	}
 	refused := s.Say("%[1]s of %[2]s", phrase.Count(u.Throttled), phrase.Count(u.Calls))
 	if u.Throttled > 0 && u.Retried >= 0 {

@@ -33,12 +33,12 @@ type heatMap struct {
 
 // A heatRow is a key's fullest limit in each step.
 type heatRow struct {
-	key     *snapshot.Key
-	limit   string // the name of the limit that came nearest to full
-	learned bool
-	peak    float64
-	peaks   []float64
-	index   int // the row's index in the headroom table
+	key   *snapshot.Key
+	limit string // the name of the limit that came nearest to full
+	mark  string // before its peak
+	peak  float64
+	peaks []float64
+	index int // the row's index in the headroom table
 }
 
 // A heatMapInput holds all that the heat map depends on. The map is computed again when it changes.
@@ -115,7 +115,7 @@ func newHeatMap(s *snapshot.Snapshot, step time.Duration, zone *time.Location) h
 		row := heatRow{key: byID[k.KeyID], peak: k.Peak, peaks: k.Peaks, index: i}
 		for _, l := range slices.Backward(k.Limits) {
 			if slices.Max(l.Peaks) == k.Peak {
-				row.limit, row.learned = l.Name, l.Learned
+				row.limit, row.mark = l.Name, phrase.Mark(l.AtLeast, l.Learned)
 			}
 		}
 		m.keys = append(m.keys, row)
@@ -138,7 +138,7 @@ func (p *headroomPage) heatColumns(shown *scene, cells int) []columns.Column[hea
 			return draw.Faint.Text(s.LimitName(r.limit)).Left(max(heatLimitWidth, draw.Plain.Text(s.LimitName("time")).Width()))
 		}},
 		{Column: draw.Column{Title: "PEAK", Right: true, Drop: 1}, Cell: func(_ columns.Context, r heatRow) draw.Line {
-			return heatTones[phrase.Heat(r.peak)].Text(peakText(r.peak, r.learned)).Right(5)
+			return heatTones[phrase.Heat(r.peak)].Text(r.mark + human.Percent(r.peak, 1)).Right(5)
 		}, Sort: columns.Descending(func(r heatRow) float64 { return r.peak })},
 		{Column: draw.Column{Title: message.Template(p.axis(shown.zone, cellWidth)), Least: 8}, Cell: func(_ columns.Context, r heatRow) draw.Line {
 			return heatCells(shown, r.peaks, cellWidth)
@@ -196,16 +196,9 @@ func (m *heatMap) keyChart(s *scene, r heatRow, size draw.Size) []draw.Line {
 		scale = ""
 	}
 	for _, l := range limits {
-		lines = append(lines, plotRow(s.LimitName(l.Name), heatCells(s, l.Peaks, width), peakText(slices.Max(l.Peaks), l.Learned)))
+		lines = append(lines, plotRow(s.LimitName(l.Name), heatCells(s, l.Peaks, width), phrase.HighestUse(l)))
 	}
 	return append(lines, plotRow("", draw.Faint.Text(m.axis(s.zone, width)), ""))
-}
-
-func peakText(share float64, learned bool) string {
-	if learned {
-		return "~" + human.Percent(share, 1)
-	}
-	return human.Percent(share, 1)
 }
 
 func (p *headroomPage) summary(s *scene, width int) []draw.Line {

@@ -5,6 +5,7 @@ import (
 
 	"ratetop/ui/columns"
 	"ratetop/ui/draw"
+	"ratetop/ui/phrase"
 )
 
 // jobsView has a row for each job on each key, since it is on a key that jobs compete. Before them come the jobs that
@@ -19,7 +20,7 @@ func jobsView() page {
 		}
 		rows = slices.Grow(rows, len(s.Keys)+len(overall))
 		for _, k := range s.Keys {
-			rows = usagesOf(k, jobField, k.Jobs, rows)
+			rows = usagesOf(k, jobField, phrase.Spenders(k), rows)
 		}
 		return slices.Insert(mostRefusedFirst(rows), 0, overall...)
 	}, columns.Words(draw.Column{Title: "JOB", Least: 16}, usageLabel), usageKeyColumn)

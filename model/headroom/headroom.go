@@ -43,6 +43,7 @@ type Key struct {
 type Limit struct {
 	Name, Model string
 	Learned     bool
+	AtLeast     bool // the peaks are lower bounds, since the logs lack calls or costs
 	Peaks       []float64
 }
 
@@ -202,7 +203,7 @@ func (r *Recorder) key(k *engine.Key, steps []call.Instant) Key {
 	var limits []Limit
 	for _, s := range r.keys[k.Number] {
 		peaks := r.peaks(s.cells, steps, s.limit.Window)
-		limits = append(limits, Limit{Name: s.limit.Name, Model: s.limit.Model(), Learned: s.limit.Learned != nil, Peaks: peaks})
+		limits = append(limits, Limit{Name: s.limit.Name, Model: s.limit.Model(), Learned: s.limit.Learned != nil, AtLeast: k.AtLeast(s.limit), Peaks: peaks})
 	}
 	return newKey(k.KeyID, limits)
 }

@@ -32,7 +32,7 @@ func FromTimelines(keys []*snapshot.Key, from, to time.Time, step time.Duration,
 		for track, own := range cells[i] {
 			if slices.ContainsFunc(own, func(c cell) bool { return c.peak >= 0 }) {
 				g, _ := k.Gauge(call.Track(track))
-				limits = append(limits, Limit{Name: g.Name, Learned: g.Learned != nil, Peaks: r.peaks(own, steps, g.Window)})
+				limits = append(limits, Limit{Name: g.Name, Learned: g.Learned != nil, AtLeast: g.AtLeast, Peaks: r.peaks(own, steps, g.Window)})
 			}
 		}
 		if len(limits) == 0 {

@@ -117,6 +117,8 @@ func (l *Limit) Unseen() float64 {
 		return call.Unknown
 	case l.Unit != call.InCalls && l.stated == nil && l.covered.Lacks(snapshot.NoSuccesses):
 		return call.Unknown
+	case l.bucket && l.covered.ErrorsOnlyShare() > share+leastShare:
+		return call.Unknown // a full bucket's readings cannot rise, so they show only a part of the unseen calls
 	case share < leastShare:
 		return 0
 	}
@@ -175,3 +177,8 @@ func (s *Set) Gaps() []snapshot.Gap {
 
 // MostlyUnexplained says that nothing was blamed for over half of the refusals.
 func (s *Set) MostlyUnexplained() bool { return 2*s.Unexplained() > s.Refusals }
+
+// AtLeast says whether a limit's use is only a lower bound throughout: no reply states it, and the logs lack calls or costs.
+func (s *Set) AtLeast(l *Limit) bool {
+	return l.stated == nil && l.Learned == nil && (s.countsTooLow() || l.costMissing())
+}

@@ -33,7 +33,7 @@ var Keys = []Column[*snapshot.Key]{
 	keyStats.refused(),
 	keyStats.failed("401", 6, call.Unauthorized),
 	keyStats.failed("403", 6, call.Forbidden),
-	keyStats.failed("503", 6, call.Unavailable),
+	keyStats.failed("5xx", 6, call.Unavailable),
 	keyStats.lost(),
 	keyStats.retried(draw.Extra + 1).ScreenOnly(),
 	keyStats.wait(draw.Extra + 2).ScreenOnly(),

@@ -24,7 +24,7 @@ func Usage[R any](stats func(R) *snapshot.Stats, share func(R) (part, whole int6
 		of.lost(),
 		of.failed("401", draw.Extra, call.Unauthorized).ScreenOnly(),
 		of.failed("403", draw.Extra, call.Forbidden).ScreenOnly(),
-		of.failed("503", draw.Extra, call.Unavailable).ScreenOnly(),
+		of.failed("5xx", draw.Extra, call.Unavailable).ScreenOnly(),
 		of.wait(6),
 		Duration("TIME P90", 7, func(r R) time.Duration { return of(r).Latency.P90 }),
 	}

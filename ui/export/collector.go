@@ -16,7 +16,7 @@ func describe(name, help string, labels ...string) *prometheus.Desc {
 }
 
 // limitDescs are the series of a limit.
-type limitDescs struct{ used, capacity, window, reset *prometheus.Desc }
+type limitDescs struct{ used, capacity, window, reset, lowerBound *prometheus.Desc }
 
 func describeLimits(more ...string) limitDescs {
 	labels := append([]string{"key", "host", "limit", "algorithm", "unit", "basis"}, more...)
@@ -25,6 +25,8 @@ func describeLimits(more ...string) limitDescs {
 		capacity: describe("limit_capacity", "Size of a limit, in its unit.", labels...),
 		window:   describe("limit_window_seconds", "Window of a limit, or the time that a full bucket takes to drain.", labels...),
 		reset:    describe("limit_reset_timestamp_seconds", "When a limit resets.", labels...),
+		lowerBound: describe("limit_lower_bound", "1 when a limit's use or capacity is only known to be at least what is served.",
+			append(slices.Clip(labels), "figure")...),
 	}
 }
 
@@ -168,6 +170,12 @@ func (p page) key(k *snapshot.Key) {
 		}
 		p.gauge(descs.used, g.Used, labels...)
 		p.gauge(descs.capacity, g.Capacity, labels...)
+		if g.AtLeast {
+			p.gauge(descs.lowerBound, 1, append(labels, "used")...)
+		}
+		if g.Learned != nil && g.Learned.AtLeast {
+			p.gauge(descs.lowerBound, 1, append(labels, "capacity")...)
+		}
 		p.timestamp(descs.reset, g.ResetAt, labels...)
 		if g.Window > 0 {
 			p.gauge(descs.window, g.Window.Seconds(), labels...)

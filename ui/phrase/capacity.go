@@ -1,16 +1,11 @@
 package phrase
 
-import (
-	"strings"
+import "ratetop/model/snapshot"
 
-	"ratetop/model/snapshot"
-)
-
-// Capacity words a limit's size, marked if it was learned: "600s", "~13".
+// Capacity words a limit's size, marked if it was learned: "600s", "~13", "≥6".
 func Capacity(g *snapshot.Gauge) string {
-	size := strings.TrimPrefix(outOf(g.Limit), "/")
 	if g.Learned != nil {
-		return "~" + size
+		return Mark(g.Learned.AtLeast, true) + size(g.Limit)
 	}
-	return size
+	return size(g.Limit)
 }

@@ -42,15 +42,28 @@ func Exact(n int64) string {
 	return strconv.FormatInt(n, 10)
 }
 
-// OfClass counts the calls of a class, or gives call.Unknown when statuses known only as 4xx or 5xx may hide them all.
+// OfClass counts the calls of a class, or gives call.Unknown when statuses known only as 4xx may hide them all.
+// Unavailable takes in every reply that shows the server to be down.
 func OfClass(s *snapshot.Stats, class call.Class) int64 {
-	hiding := call.Status(4)
+	const hiding = call.Status(4)
+	if s.Calls < 0 {
+		return call.Unknown
+	}
 	if class == call.Unavailable {
-		hiding = 5
+		return serverDown(s)
 	}
 	n := s.Count(class)
 	if n == 0 && slices.ContainsFunc(s.Status, func(c snapshot.StatusCount) bool { return c.Status == hiding && c.Class == call.OtherClass }) {
 		return call.Unknown
+	}
+	return n
+}
+
+func serverDown(s *snapshot.Stats) (n int64) {
+	for _, c := range s.Status {
+		if call.ServerDown(c.Status, c.Class) {
+			n += c.Count
+		}
 	}
 	return n
 }

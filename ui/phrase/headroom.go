@@ -1,6 +1,7 @@
 package phrase
 
 import (
+	"slices"
 	"time"
 
 	"ratetop/model/headroom"
@@ -24,6 +25,11 @@ var HeatMarks = [...]string{"?", "·", "░", "▒", "▓", "█", "!"}
 
 // HeatLegend explains HeatMarks.
 const HeatLegend message.Template = "· <10%  ░ <30%  ▒ <50%  ▓ <80%  █ <100%  ! full  ? not in the input"
+
+// HighestUse words a limit's peak over all steps.
+func HighestUse(l headroom.Limit) string {
+	return Mark(l.AtLeast, l.Learned) + human.Percent(slices.Max(l.Peaks), 1)
+}
 
 // StepLayout is how to write the times of some steps: as shortly as tells them apart.
 func StepLayout(h *headroom.Table) string {

@@ -77,7 +77,7 @@ func (l Lang) Headline(k *snapshot.Key, now time.Time) string {
 	case snapshot.AuthFailing:
 		return l.Say("401 or 403: a credential problem, not a rate limit")
 	case snapshot.Outage:
-		return l.Say("503: the provider is unavailable") + resume
+		return l.Say("5xx: the provider is unavailable") + resume
 	case snapshot.NearLimit:
 		return l.nearness(k)
 	case snapshot.Stale:
@@ -105,7 +105,7 @@ func (l Lang) Headline(k *snapshot.Key, now time.Time) string {
 
 // Failures counts the calls that were throttled, denied or met an outage.
 func Failures(s *snapshot.Stats) int64 {
-	return s.Throttled + s.Count(call.Unauthorized) + s.Count(call.Forbidden) + s.Count(call.Unavailable)
+	return s.Throttled + s.Count(call.Unauthorized) + s.Count(call.Forbidden) + serverDown(s)
 }
 
 func (l Lang) blockage(k *snapshot.Key) string {
@@ -215,9 +215,9 @@ func (l Lang) Track(t call.Track) string {
 // Use words a limit's use: "~202/3000".
 func Use(g snapshot.Gauge) string {
 	if g.Basis == snapshot.NoBasis {
-		return Unknown + outOf(g.Limit)
+		return Unknown + outOf(g)
 	}
-	return mark(g) + amount(g.Limit, g.Used) + outOf(g.Limit)
+	return mark(g) + amount(g.Limit, g.Used) + outOf(g)
 }
 
 // Peak words the most that a limit was used.
@@ -225,7 +225,7 @@ func Peak(g snapshot.Gauge) string {
 	if g.Peak < 0 {
 		return Unknown
 	}
-	return mark(g) + amount(g.Limit, g.Peak) + outOf(g.Limit)
+	return mark(g) + amount(g.Limit, g.Peak) + outOf(g)
 }
 
 // Fill words a limit's use as a percentage.
@@ -236,8 +236,14 @@ func Fill(g snapshot.Gauge) string {
 	return mark(g) + human.Percent(g.Used, g.Capacity)
 }
 
-func mark(g snapshot.Gauge) string {
-	if g.Basis == snapshot.Estimated {
+func mark(g snapshot.Gauge) string { return Mark(g.AtLeast, g.Basis == snapshot.Estimated) }
+
+// Mark goes before a figure that is a lower bound or an estimate.
+func Mark(atLeast, estimated bool) string {
+	switch {
+	case atLeast:
+		return "≥"
+	case estimated:
 		return "~"
 	}
 	return ""
@@ -255,7 +261,11 @@ func rounded(l call.Limit, used float64) float64 {
 // Level is the share of a limit in use, rounded as Use rounds it, so that a bar agrees with its figure.
 func Level(g snapshot.Gauge) float64 { return rounded(g.Limit, g.Used) / g.Capacity }
 
-func outOf(l call.Limit) string {
+func outOf(g snapshot.Gauge) string {
+	return "/" + Mark(g.Learned != nil && g.Learned.AtLeast, false) + size(g.Limit)
+}
+
+func size(l call.Limit) string {
 	capacity := human.Number(l.Capacity)
 	if l.Capacity >= 10 {
 		capacity = Count(int64(math.Round(l.Capacity)))
@@ -267,7 +277,7 @@ func outOf(l call.Limit) string {
 		capacity += "%"
 	case call.InCalls, call.InPoints, call.InTokens:
 	}
-	return "/" + capacity
+	return capacity
 }
 
 // Forecast says when a limit fills or resets, or is empty.

@@ -50,7 +50,7 @@ func Pin(match string, g *snapshot.Gauge) (flag string, entry []string) {
 
 // Learned words a learned limit in short: "~13 at once, then ~7/s".
 func (l Lang) Learned(g *snapshot.Gauge) string {
-	size := "~" + human.Number(g.Capacity)
+	size := Mark(g.Learned.AtLeast, true) + human.Number(g.Capacity)
 	words := l.Say("%s in flight", size)
 	switch {
 	case g.Window == 0:

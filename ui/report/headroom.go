@@ -94,10 +94,7 @@ func (r Report) heatMap(h *headroom.Table, few int) heatMap {
 			if peak < min(notableShare, k.Peak) && !r.All {
 				continue
 			}
-			row := heatRow{Key: name, Limit: strings.TrimSpace(l.Model + " " + r.LimitName(l.Name)), Peak: human.Percent(peak, 1)}
-			if l.Learned {
-				row.Peak = "~" + row.Peak
-			}
+			row := heatRow{Key: name, Limit: strings.TrimSpace(l.Model + " " + r.LimitName(l.Name)), Peak: phrase.HighestUse(l)}
 			for _, share := range l.Peaks {
 				cell := heatCell{phrase.Heat(share), r.Say("unknown")}
 				if share >= 0 {
@@ -163,6 +160,9 @@ func headroomJSON(w io.Writer, h *headroom.Table) error {
 			e.open("", '{')
 			e.string("name", l.Name)
 			e.optional("model", l.Model)
+			if l.AtLeast {
+				e.bool("at_least", true)
+			}
 			e.peaks(h.Steps, l.Peaks)
 			e.close('}')
 		}

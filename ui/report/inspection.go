@@ -22,7 +22,7 @@ func Inspection(w io.Writer, s *snapshot.Snapshot) error {
 	p.learned(s.Keys)
 	p.heading(fmt.Sprintf("In all: %s on %s and %s.",
 		human.Count(s.Total.Calls, "call"), human.Count(len(s.Keys), "key"), human.Count(len(s.Endpoints), "endpoint")))
-	for _, notice := range s.Notices {
+	for _, notice := range p.lang.Notices(s) {
 		p.text("Note: ", notice)
 	}
 	return p.writeTo(w)
@@ -34,6 +34,9 @@ func (p *page) learned(all []*snapshot.Key) {
 	for _, k := range keys {
 		p.heading("The limit of " + p.lang.Key(k.KeyID))
 		p.text("  ", k.Learning.String())
+		if k.Throughput != nil {
+			p.text("  Accepted: ", p.lang.Throughput(k.Throughput)+".")
+		}
 		match := ""
 		if len(all) > 1 {
 			match = k.Name

@@ -52,11 +52,7 @@ func writeJSON(w io.Writer, r Report) error {
 	objectsOf(e, "findings", r.AllFindings(), e.finding)
 	objects(e, "sources", r.Sources, e.source)
 	e.line()
-	notices := slices.Clone(r.Notices)
-	for _, gap := range r.GapNotices {
-		notices = append(notices, gap.String())
-	}
-	e.strings("notices", notices)
+	e.strings("notices", phrase.Lang{}.Notices(r.Snapshot))
 	if r.WhatIf != nil {
 		e.line()
 		e.whatIf("whatif", r.WhatIf)

@@ -156,6 +156,9 @@ func (r Report) keyDetail(k *snapshot.Key) keyDetail {
 	if k.Throttled > 0 {
 		facts += " " + r.Say("Refused by: %s.", r.Causes(k))
 	}
+	for _, sentence := range r.evidenceOf(k) {
+		facts += " " + sentence
+	}
 	if k.Waits != nil {
 		facts += " Retry-After: " + r.Waits(k.Waits) + "."
 	}
@@ -169,6 +172,7 @@ func (r Report) keyDetail(k *snapshot.Key) keyDetail {
 		Name: r.Key(k.KeyID), Facts: facts, key: k,
 		Tables: []table{
 			r.limitTable(k),
+			r.spenderTable(k, postmortemRows),
 			r.rowTable("Jobs", "JOB", k.Jobs, r.Job, postmortemRows),
 			r.rowTable("Endpoints", "ENDPOINT", k.Endpoints, r.Endpoint, postmortemRows),
 		},

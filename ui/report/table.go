@@ -106,7 +106,7 @@ func (r Report) limitTable(k *snapshot.Key) table {
 // incidentTable lists the worst few incidents, in order of time.
 func (r Report) incidentTable(few int) table {
 	t := table{Title: r.Say("Timeline"), Columns: []draw.Column{
-		{Title: "FROM"}, figure("LASTED"), name("KEY"), figure("REFUSED"), figure("401/403/503"),
+		{Title: "FROM"}, figure("LASTED"), name("KEY"), figure("REFUSED"), figure("401/403/5xx"),
 	}}
 	incidents := history.Joined(history.Incidents(r.Keys...))
 	slices.SortStableFunc(incidents, history.Compare)

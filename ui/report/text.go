@@ -33,6 +33,7 @@ func writeText(w io.Writer, r Report) error {
 	if len(r.Jobs) > 1 {
 		p.table(r.jobTable(r.few(8)))
 	}
+	p.unseen(r, keys)
 	p.table(r.rowTable("Endpoints", "ENDPOINT", r.Endpoints, r.Endpoint, r.few(8)))
 	if r.WhatIf != nil {
 		p.whatIf(r.WhatIf, r.Lang)
@@ -44,7 +45,7 @@ func writeText(w io.Writer, r Report) error {
 	return p.writeTo(w)
 }
 
-const legend message.Template = "~ marks an estimate, and - what the input does not show. States and limits are as of the last call."
+const legend message.Template = "~ is an estimate, ≥ a lower bound, and - unknown. States and limits are as of the last call."
 
 // findingLines is how many lines the findings get: none starts after that.
 const findingLines = 52
@@ -128,7 +129,7 @@ func (r Report) warnings() (list []string) {
 			list = append(list, s.Name+": "+s.Error)
 		}
 	}
-	return append(list, r.Notices...)
+	return append(list, r.Lang.Notices(r.Snapshot)...)
 }
 
 func (r Report) summary() string {
@@ -174,6 +175,7 @@ func Summary(r Report, k *snapshot.Key) string {
 		}
 		lines = append(lines, r.Key(k.KeyID)+": "+r.Headline(k, r.Now),
 			strings.Join(append(limits, r.Say("%d of %s refused", k.Throttled, message.Count(k.Calls, "call"))), ", "))
+		lines = append(lines, r.evidenceOf(k)...)
 	}
 	const most = 5
 	for i, n := 0, 0; i < len(r.Findings) && n < most; i++ {
