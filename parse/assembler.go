@@ -24,6 +24,7 @@ type Assembler struct {
 	tries   tries
 	refills refills
 	units   units
+	denials denials
 	order   order
 	total   tally
 	calls   int64
@@ -87,6 +88,9 @@ func (a *Assembler) put(c *call.Call, note *callNote) {
 	}
 	if note.try != fromOne {
 		a.tries.number(c, note.try)
+	}
+	if note.routing != notHAProxy {
+		a.denials.judge(c, note.routing)
 	}
 	if note.steady {
 		a.refills.fillWindows(c)

@@ -32,6 +32,7 @@ type builder struct {
 
 	costs  []call.Cost // allocated together, and not yet given to a call
 	models names.Models
+	gates  gates
 }
 
 func (p *Parser) newBuilder() builder {
@@ -77,6 +78,14 @@ func (b *builder) build(c *call.Call, note *callNote, r *record.Record, m *forma
 	if !isPlain(c.Status, r, m) {
 		b.gather(&reply, c, r, m)
 	}
+	if r.TellsOfGate() {
+		if c.Gate = b.gateOf(r); c.Gate != nil {
+			reply.Refusal = c.Gate.RefusedBy
+		}
+	}
+	if r.Has(record.Termination) {
+		note.routing = routingOf(r.Get(record.Termination), c.Status)
+	}
 	target := new(target)
 	id := b.readRequest(c, r, target)
 	c.Caller, reply.Profile = id.Caller, id.Profile
@@ -108,7 +117,7 @@ func (b *builder) build(c *call.Call, note *callNote, r *record.Record, m *forma
 		c.Idempotency = xxhash.Sum64String(key)
 	}
 	c.ID = hashOfID(r.Get(record.RequestID))
-	c.Traits |= traitsOf(r, target, id.Leaked, reply.Refusal)
+	c.Traits |= traitsOf(r, target, id.Leaked)
 	if b.parser.opts.Detail {
 		c.Detail = newDetail(r, m.Text, target)
 	}
@@ -128,7 +137,7 @@ func readDuration(c *call.Call, note *callNote, r *record.Record, atStart bool) 
 
 // isPlain says whether a reply has nothing to gather.
 func isPlain(status call.Status, r *record.Record, m *format.Mention) bool {
-	return status == 200 && !m.Refused && r.HeaderText == "" && !r.Has(record.Body) && !r.Has(record.Refusal)
+	return status == 200 && !m.Refused && r.HeaderText == "" && !r.Has(record.Body)
 }
 
 // gather gives a reply the text that it is read from, and the headers that are written in text.
@@ -150,15 +159,6 @@ func (b *builder) gather(reply *provider.Reply, c *call.Call, r *record.Record, 
 		default:
 			reply.Text = m.Text
 		}
-	}
-	switch refusal := r.Get(record.Refusal); {
-	case refusal == "":
-	case refusal == "REJECTED":
-		reply.Refusal = "limit_req"
-	case strings.HasPrefix(refusal, "limit_"):
-		reply.Refusal = refusal
-	case strings.Contains(","+refusal+",", ",RL,"):
-		reply.Refusal = "envoy"
 	}
 	reply.Headers = r.Headers
 }
@@ -184,7 +184,7 @@ func (b *builder) readRequest(c *call.Call, r *record.Record, t *target) *names.
 	return b.names.Identify(r, &q)
 }
 
-func traitsOf(r *record.Record, t *target, leaked bool, refusal string) (traits call.Traits) {
+func traitsOf(r *record.Record, t *target, leaked bool) (traits call.Traits) {
 	if r.HeadersLogged {
 		traits |= call.HeadersLogged
 	}
@@ -199,7 +199,7 @@ func traitsOf(r *record.Record, t *target, leaked bool, refusal string) (traits 
 	}
 	if r.AccessLog {
 		traits |= call.AccessLog
-	} else if strings.HasPrefix(refusal, "limit_") && strings.Contains(refusal, ":") {
+	} else if r.Has(record.Zone) {
 		traits |= call.ProxyRefusal
 	}
 	return traits

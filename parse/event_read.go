@@ -68,7 +68,7 @@ func (w *Worker) takeEvent(text string) {
 		c.Unsized = &call.Reading{Limit: call.Limit{Name: names.Tidy(u.Name)}, Reset: from(u.Reset, time.Second)}
 	}
 	if g := e.Gate; g != nil {
-		c.Gate = &call.Gate{RefusedBy: names.Tidy(g.RefusedBy), DelayedBy: names.Tidy(g.DelayedBy), WouldRefuse: names.Tidy(g.WouldRefuse)}
+		c.Gate = w.gates.shared(call.Gate{RefusedBy: names.Tidy(g.RefusedBy), DelayedBy: names.Tidy(g.DelayedBy), WouldRefuse: names.Tidy(g.WouldRefuse)})
 	}
 	var r record.Record
 	for _, l := range e.Limits {

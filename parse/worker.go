@@ -31,6 +31,7 @@ type callNote struct {
 	atStart  bool // the call's Time is its start until unitless is given a unit
 	steady   bool // the call has a reading of a limit that refills steadily
 	try      tryNumbering
+	routing  routing
 	doubt    stamp.Doubt
 }
 
@@ -42,7 +43,7 @@ type placedNote struct {
 // noteCall keeps a note, unless the call is a success that the Assembler has only to put in order.
 func (p *parsed) noteCall(place int, n *callNote) {
 	if c := &p.calls[place]; c.Status < 200 || c.Status >= 400 || c.Class == call.NoResponse ||
-		n.unitless >= 0 || n.origin.Statement != 0 || n.try != fromOne || n.steady || n.doubt != (stamp.Doubt{}) {
+		n.unitless >= 0 || n.origin.Statement != 0 || n.try != fromOne || n.steady || n.routing != notHAProxy || n.doubt != (stamp.Doubt{}) {
 		p.notes = append(p.notes, placedNote{*n, place})
 	}
 }

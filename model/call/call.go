@@ -88,7 +88,7 @@ const (
 	HeadersLogged                    // a Retry-After would have been seen
 	SecretLogged                     // the line held a raw credential
 	SmallPage                        // the query asks for few items
-	ProxyRefusal                     // from nginx's error log, whose access log has the same call
+	ProxyRefusal                     // from nginx's error log, whose access log has the same call; only a refusal has a status
 	AccessLog                        // from a server's access log
 	Sampled                          // from a span, so other calls may have been left out
 )

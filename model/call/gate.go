@@ -9,6 +9,9 @@ type Gate struct {
 	WouldRefuse string // in a dry run
 }
 
+// LetThrough says whether a gateway logged that no limit of its own refused the call. g may be nil.
+func (g *Gate) LetThrough() bool { return g != nil && g.RefusedBy == "" }
+
 // Names says whether a name that a gateway logs, such as "limit_req:perkey", is that of a limit, such as "perkey".
 func Names(logged, limit string) bool {
 	_, zone, _ := strings.Cut(logged, ":")

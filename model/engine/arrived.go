@@ -186,7 +186,7 @@ func (k *arrivedKey) classed(c *call.Call) *call.Call {
 	since := cmp.Or(k.refusingSince, c.Time)
 	k.refusingSince = 0
 	for _, l := range k.ordered.Limits {
-		if l.RefusesWith == 0 || l.RefusesWith != c.Status {
+		if l.RefusesWith == 0 || l.RefusesWith != c.Status || c.Gate.LetThrough() {
 			continue
 		}
 		k.refusingSince = since

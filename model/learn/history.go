@@ -61,6 +61,8 @@ func replyOf(c *engine.Facts) reply {
 		return refusedAsKnown
 	case c.Is(engine.OnRefusal) && !refusesWith(c.Key, status):
 		return refusedOpenly
+	case c.Call.Gate.LetThrough():
+		return passed
 	case status == statusOf[status503]:
 		return status503
 	case status == statusOf[status403]:

@@ -47,7 +47,7 @@ func outage() checker {
 				e.add(c, nil, n)
 				e.cover(c.Run.Since)
 				e.notes.keys = e.notes.keys.with(c.Key.Name)
-				e.notes.accessLog = c.Call.Traits.Has(call.AccessLog) && c.Call.Status == 503
+				e.notes.accessLog = c.Call.Traits.Has(call.AccessLog) && c.Call.Status == 503 && c.Call.Gate == nil
 			}
 		},
 		judge: func(e *episode[downtime]) verdict[downtime] {

@@ -1,6 +1,8 @@
 package format
 
 import (
+	"cmp"
+	"regexp"
 	"strings"
 	"time"
 
@@ -146,8 +148,12 @@ func (s *Scanner) usualFields(line string) bool {
 func (s *Scanner) accessTail(tail string) {
 	if strings.Contains(tail, "=") {
 		s.pairs(tail)
+		if !s.rec.TellsOfGate() {
+			s.findLimitStatus(tail)
+		}
 		return
 	}
+	s.findLimitStatus(tail)
 	switch words := s.split(tail); {
 	case len(words) >= 4 && words[2][0] == '[': // ingress-nginx: length time [upstream] … id
 		s.rec.PutDuration(words[1], time.Second)
@@ -158,13 +164,27 @@ func (s *Scanner) accessTail(tail string) {
 	default:
 		for _, word := range words {
 			word = unquote(word)
-			if word == "REJECTED" {
-				s.rec.Put(record.Refusal, word)
-			} else if _, ok := provider.Number(word); ok && strings.Contains(word, ".") {
+			if _, ok := provider.Number(word); ok && strings.Contains(word, ".") {
 				s.rec.PutDuration(word, time.Second) // $request_time
 			} else {
 				s.guessHeader(word, false)
 			}
+		}
+	}
+}
+
+// findLimitStatus finds nginx's status variables by their values, where they have no name or an unknown one. The first is
+// taken for limit_req's, which is the commoner.
+func (s *Scanner) findLimitStatus(tail string) {
+	if !strings.Contains(tail, "ED") {
+		return
+	}
+	field := record.LimitReq
+	for word := range strings.FieldsFuncSeq(tail, func(r rune) bool { return r != '_' && (r < 'A' || r > 'Z') }) {
+		switch word {
+		case "PASSED", "DELAYED", "REJECTED", "DELAYED_DRY_RUN", "REJECTED_DRY_RUN":
+			s.rec.Put(field, word)
+			field = record.LimitConn
 		}
 	}
 }
@@ -199,9 +219,9 @@ func (s *Scanner) envoy(line string) bool {
 	}
 	s.rec.Put(record.Start, strings.Trim(w[0], "[]"))
 	s.rec.Set(s.paths.role("status"), w[2])
-	s.rec.Put(record.Refusal, w[3])
+	s.rec.Put(record.EnvoyFlags, w[3])
 	if strings.HasSuffix(w[4], "_rate_limited") {
-		s.rec.Put(record.Refusal, "RL")
+		s.rec.Put(record.EnvoyFlags, "RL")
 	}
 	s.rec.PutDuration(w[sizes+2], time.Millisecond)
 	s.rec.Put(record.Client, unquote(w[sizes+4]))
@@ -230,6 +250,9 @@ func (s *Scanner) haproxy(line string) bool {
 	if !s.rec.Has(record.Status) {
 		return s.malformed("access-log line with no status")
 	}
+	if w[9][0] != 'P' || strings.HasSuffix(w[3], "/<NOSRV>") {
+		s.rec.Put(record.Termination, w[9])
+	}
 	s.rec.Put(record.Client, w[0])
 	s.rec.Put(record.Start, strings.Trim(w[1], "[]"))
 	s.rec.PutDuration(strings.TrimPrefix(w[4][strings.LastIndexByte(w[4], '/')+1:], "+"), time.Millisecond)
@@ -242,10 +265,34 @@ func (s *Scanner) haproxy(line string) bool {
 		}
 		for value := range strings.SplitSeq(strings.Trim(word, "{}"), "|") {
 			s.guessCapture(value, i > 0 || len(w) == 14, w[5])
+			if i == 0 {
+				s.guessKey(value)
+			}
 		}
 	}
 	return s.served(line)
 }
+
+// guessKey takes a captured request header for the key if it is one word and no value of a standard header. Only a short
+// name is shown as it is. A UUID is more often a request's id.
+func (s *Scanner) guessKey(value string) {
+	const maxName = 15
+	isUUID := len(value) == 36 && strings.Count(value, "-") == 4
+	switch {
+	case len(value) < 2 || isUUID || strings.ContainsAny(value, " /.:,;*\"#") || strings.Trim(value, "0123456789-") == "":
+	case standardValue.MatchString(value):
+	case len(value) <= maxName && plainName.MatchString(value):
+		s.rec.Offer(record.Key, value)
+	default:
+		s.rec.Set(s.paths.role("x-api-key"), value)
+	}
+}
+
+var (
+	standardValue = regexp.MustCompile(`^(?i:localhost|https?|gzip|br|zstd|deflate|identity|chunked|close|keep-alive|upgrade|websocket|` +
+		`no-cache|no-store|private|public|max-age=.*|hit|miss|true|false|nginx|apache|xmlhttprequest|[a-z]{2}(-[a-z]{2})?)$`)
+	plainName = regexp.MustCompile(`^[A-Za-z][a-z]*([-_][A-Za-z][a-z]*)*[-_]?\d{0,4}$`)
+)
 
 func (s *Scanner) guessCapture(value string, ofResponse bool, status string) {
 	switch {
@@ -280,30 +327,42 @@ func (s *Scanner) alb(line string) bool {
 	return !s.rec.Has(record.Status) || s.served(line)
 }
 
-// nginxError reads the refusals of limit_req and limit_conn. The line has no status, so it gets nginx's default.
+// nginxError reads what limit_req and limit_conn did to a request. The line has no status: a refusal gets nginx's default,
+// and a request that went on gets none.
 func (s *Scanner) nginxError(line string) bool {
 	if !s.Has(line, '"') {
 		return false
 	}
-	before, rest, ok := strings.Cut(line, " limiting ")
-	if !ok || !strings.Contains(rest, `by zone "`) {
+	zone := strings.Index(line, ` by zone "`)
+	if zone < 0 {
 		return false
 	}
-	if strings.Contains(rest, ", dry run,") {
+	head := line[:zone]
+	verb := max(strings.LastIndex(head, " limiting "), strings.LastIndex(head, " delaying request"))
+	if verb < 0 {
+		return false
+	}
+	field, action, status := record.LimitReq, "REJECTED", "503"
+	switch did := head[verb+1:]; {
+	case strings.HasPrefix(did, "delaying request, dry run"):
 		return true
+	case strings.HasPrefix(did, "delaying"):
+		action, status = "DELAYED", "0"
+	case strings.Contains(did, ", dry run"):
+		action, status = "REJECTED_DRY_RUN", "0"
+	}
+	if strings.HasPrefix(head[verb:], " limiting connections") {
+		field = record.LimitConn
 	}
 	between := func(from, to string) string {
-		_, value, _ := strings.Cut(rest, from)
+		_, value, _ := strings.Cut(line[zone:], from)
 		value, _, _ = strings.Cut(value, to)
 		return value
 	}
-	module := "limit_req:"
-	if strings.HasPrefix(rest, "connections") {
-		module = "limit_conn:"
-	}
-	s.rec.Put(record.Prefix, before)
-	s.rec.Put(record.Status, "503")
-	s.rec.Put(record.Refusal, module+between(`by zone "`, `"`))
+	s.rec.Put(record.Prefix, head[:verb])
+	s.rec.Put(record.Status, status)
+	s.rec.Put(field, action)
+	s.rec.Put(record.Zone, cmp.Or(between(`by zone "`, `"`), "unnamed"))
 	s.rec.Put(record.Client, between("client: ", ","))
 	s.rec.Put(record.Host, between(`host: "`, `"`))
 	s.putRequest(between(`request: "`, `"`))

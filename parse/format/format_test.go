@@ -22,7 +22,7 @@ func TestEveryFormatReadsItsSampleBeforeItsNeighbours(t *testing.T) {
 		}
 		s.Emit = func(r *record.Record, m *Mention) {
 			found++
-			throttled := r.Get(record.Status) == "429" || r.Has(record.Refusal)
+			throttled := r.Get(record.Status) == "429" || r.TellsOfGate()
 			if !throttled || r.Get(record.Method) != "GET" || !strings.HasSuffix(r.Get(record.URL), "/x") || m.Format != f.name && f.name != "table" && f.name != "text" {
 				t.Errorf("%s: %+v", f.name, m)
 			}

@@ -44,10 +44,14 @@ const (
 	Message
 	Error
 	Body
-	Refusal // a proxy's word that it refused the call itself
-	Writer  // the kind of Google Cloud resource that logged the line
-	Event   // the line is one of ratetop's own events
-	Sampled // the line is a span
+	LimitReq  // nginx's $limit_req_status
+	LimitConn // and its $limit_conn_status
+	Zone      // of a line of nginx's error log
+	EnvoyFlags
+	Termination // HAProxy's state at the end of the request
+	Writer      // the kind of Google Cloud resource that logged the line
+	Event       // the line is one of ratetop's own events
+	Sampled     // the line is a span
 
 	Attempt  // which try the call is: from 1 in most logs, from 0 in some
 	Retries  // how many tries came before it
@@ -114,6 +118,11 @@ func (r *Record) Reset() {
 
 // Has reports whether the line gave a field.
 func (r *Record) Has(f Field) bool { return r.ranks[f] != 0 }
+
+// TellsOfGate reports whether nginx or Envoy said what its limits did.
+func (r *Record) TellsOfGate() bool {
+	return r.ranks[LimitReq]|r.ranks[LimitConn]|r.ranks[EnvoyFlags] != 0
+}
 
 // Get returns a field, or "".
 func (r *Record) Get(f Field) string {

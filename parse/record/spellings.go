@@ -76,7 +76,9 @@ var spellings = []struct {
 	{None, 0, "genaiusagecachecreationinputtokens cachereadinputtokens maxinputtokens maxoutputtokens remaininginputtokens " +
 		"remainingoutputtokens responsebodyhash responsebodysha256"},
 	{Writer, 0, "resourcetype! jsonpayloadtype!"},
-	{Refusal, 0, "limitreqstatus? limitreq? responseflags"},
+	{LimitReq, 0, "limitreqstatus? limitreq? ratelimitstatus! limitstatus! lrs!"},
+	{LimitConn, 0, "limitconnstatus? limitconn? connstatus! lcs!"},
+	{EnvoyFlags, 0, "responseflags responseflagslong"},
 	{HeaderText, 0, "headers responseheaders respheaders resheaders"},
 }
 

@@ -87,7 +87,7 @@ func (p *Pipeline) load() {
 	p.past = nil
 	p.replayed = time.Time{}
 	p.changed = true
-	p.add(p.duplicates.flush())
+	p.add(p.duplicates.endOfPast(p.intake()))
 	p.releasePast()
 	for _, s := range waiting {
 		p.start(s)

@@ -52,8 +52,9 @@ type merge struct {
 // any goroutine may call it, with logs of rows that are not shown.
 func (p *Pipeline) Reread(ctx context.Context, logs []*Log, q *call.Query, take func([]call.Call)) error {
 	var d duplicates
+	in := &intake{sources: len(logs), dropped: func(*call.Call, bool) {}}
 	m := &merge{pipeline: p, pool: p.newPool(ctx), emit: func(calls []call.Call) {
-		take(selected(d.filter(calls, len(logs) > 1, func(string) {}), q))
+		take(selected(d.filter(calls, in), q))
 	}}
 	defer m.pool.close()
 	if !q.To.IsZero() {
@@ -66,7 +67,7 @@ func (p *Pipeline) Reread(ctx context.Context, logs []*Log, q *call.Query, take 
 		if err := m.run(logs); err != nil {
 			m.pool.stop(err)
 		}
-		take(selected(d.flush(), q))
+		take(selected(d.flush(in), q))
 	})
 	return context.Cause(m.pool.ctx)
 }
@@ -131,6 +132,9 @@ func (m *merge) queue(cursors []*cursor) []*cursor {
 	})
 	for i, c := range cursors {
 		c.order = i
+		if c.calls[0].Traits.Has(call.ProxyRefusal) { // nginx writes a request's error line before its access line
+			c.order -= len(cursors)
+		}
 	}
 	slices.SortFunc(cursors, compareCursors)
 	return cursors

@@ -177,11 +177,24 @@ func (p *Pipeline) serve() {
 
 // take gives calls to the engine, once each.
 func (p *Pipeline) take(calls []call.Call) {
-	p.add(p.duplicates.filter(calls, len(p.rows) > 1, p.countDuplicate))
+	p.add(p.duplicates.filter(calls, p.intake()))
 }
 
-func (p *Pipeline) countDuplicate(source string) {
-	if i := slices.IndexFunc(p.rows, func(r *Row) bool { return r.Name == source }); i >= 0 {
+func (p *Pipeline) intake() *intake {
+	in := &intake{sources: len(p.rows), dropped: p.countDropped}
+	if p.Follow && !p.loading {
+		in.now = call.InstantOf(p.Now())
+	}
+	return in
+}
+
+func (p *Pipeline) countDropped(c *call.Call, joined bool) {
+	i := slices.IndexFunc(p.rows, func(r *Row) bool { return r.Name == c.Source })
+	switch {
+	case i < 0:
+	case !joined:
+		p.rows[i].unjoined++
+	case c.Class != call.NoResponse || !c.Traits.Has(call.ProxyRefusal): // a delay or a dry run was never counted as a call
 		p.rows[i].duplicates++
 	}
 }
@@ -217,6 +230,9 @@ func (p *Pipeline) flush() {
 	for _, r := range p.rows {
 		r.flush()
 	}
-	p.add(p.duplicates.flush())
+	if p.live && p.running > 0 && p.duplicates.nginx.joined {
+		p.duplicates.nginx.lines = [actions]queue{} // their access lines are still in nginx's buffer
+	}
+	p.add(p.duplicates.flush(p.intake()))
 	p.engine.Finish()
 }

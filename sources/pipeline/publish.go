@@ -48,7 +48,7 @@ func (p *Pipeline) Snapshots() <-chan *snapshot.Snapshot { return p.snapshots }
 // tick moves the watermark on, publishes if there is news, and returns the time to the next tick.
 func (p *Pipeline) tick() time.Duration {
 	now := p.Now()
-	holding := len(p.duplicates.held) > 0
+	holding := false
 	for _, row := range p.rows {
 		if row.assembler.Holding() && row.state != snapshot.SourceLoading {
 			calls := row.assembler.Idle(now)
@@ -58,7 +58,12 @@ func (p *Pipeline) tick() time.Duration {
 			holding = true
 		}
 	}
-	p.add(p.duplicates.idle())
+	if p.running == 0 && !p.loading {
+		p.add(p.duplicates.flush(p.intake()))
+	} else {
+		p.add(p.duplicates.expire(p.intake()))
+	}
+	holding = holding || p.duplicates.nginx.access.size() > 0 || p.duplicates.nginx.lines[refusal].size() > 0
 	if p.changed {
 		p.arrivals = append(p.arrivals, arrival{now, p.engine.Latest()})
 	}

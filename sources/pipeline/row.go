@@ -30,6 +30,7 @@ type Row struct {
 	updated         time.Time
 	page            snapshot.Source // the Page of the latest Health that was a success
 	duplicates      int64           // calls that another source had too
+	unjoined        int64           // delays and dry runs in nginx's error log that no access line was found for
 	copied          int64           // calls that were left out as a copy of the source copyOf
 	copyOf          string
 	readErrors      []error
@@ -156,7 +157,7 @@ func (r *Row) FoldInto(name string) {
 // forget drops what has been read, so that the row's log can be read again.
 func (r *Row) forget() {
 	r.assembler = r.pipeline.Parser.NewAssembler()
-	r.duplicates, r.copied, r.copyOf = 0, 0, ""
+	r.duplicates, r.unjoined, r.copied, r.copyOf = 0, 0, 0, ""
 }
 
 func (r *Row) flush() { r.flushTo(r.pipeline.take) }
@@ -188,6 +189,9 @@ func (r *Row) describe() snapshot.Source {
 		d.Calls -= r.duplicates
 		d.Ignored += r.duplicates
 		d.Notes = append(d.Notes, human.Count(r.duplicates, "call")+" logged twice, and counted once")
+	}
+	if r.unjoined > 0 {
+		d.Notes = append(d.Notes, human.Count(r.unjoined, "request")+" delayed or refused in a dry run, and not counted: give the access log too")
 	}
 	if r.copied > 0 {
 		d.Calls -= r.copied
