@@ -90,7 +90,7 @@ func (top *ceiling) add(l *Limit, c *Call) {
 	}
 	top.at = max(top.at, c.Start)
 
-	calls := float64(c.Calls)
+	calls := l.Cost
 	if cost := c.Call.Cost; cost != nil {
 		calls = max(calls, cost.Points) // some APIs count a call as several
 	}

@@ -19,7 +19,7 @@ func (l *Limit) Costed() bool { return l.Unit == call.InTokens || l.Unit == call
 
 func (costed) Observe(l *Limit, c *Call, _ bool) {
 	if l.counts(c) && c.Call.Class == call.OK {
-		l.noteOverrun(c, l.Cost)
+		l.noteOverrun(c)
 		l.add(c)
 	}
 }
@@ -65,11 +65,11 @@ func (costed) Lack(l *Limit, t call.Instant) float64 {
 // costOf is what a call takes of the limit, or Unknown. Where it does not say, the rise to its own reading does.
 // own is nil when it has none.
 func (l *Limit) costOf(c *Call, own *reading) float64 {
-	if l.Unit == call.InCalls {
-		return float64(c.Calls)
+	cost := l.kind.Cost(l, c)
+	if cost >= 0 || !l.Costed() || own == nil || c.Call.Class != call.OK {
+		return cost
 	}
-	cost, before := call.CostOf(c.Call, &l.Limit), l.reading()
-	if cost < 0 && l.Costed() && own != nil && c.Call.Class == call.OK && before.At != 0 && own.At >= before.At {
+	if before := l.reading(); before.At != 0 && own.At >= before.At {
 		return max(own.Used-l.limiter.Aged(before.Reading, own.At), 0)
 	}
 	return cost

@@ -25,7 +25,7 @@ func (estimated) Observe(l *Limit, c *Call, _ bool) {
 		if c.Origin != call.FromLog || l.Unit != call.InCalls {
 			return
 		}
-		l.noteOverrun(c, 1)
+		l.noteOverrun(c)
 	}
 	l.add(c)
 }

@@ -7,6 +7,8 @@ import (
 
 // A kind is one way of knowing a limit's use. A new one embeds the kind that it is most like, and changes what differs.
 type kind interface {
+	// Cost is what a call says that it takes of the limit, or Unknown. Package whatif has its own, in cost.go.
+	Cost(l *Limit, c *Call) float64
 	// Observe counts a call, whose cost is in l.Cost. stated says that its reply has a reading of the limit.
 	// A bucket is not shown such calls, since the reading replaces the count.
 	Observe(l *Limit, c *Call, stated bool)
@@ -23,7 +25,8 @@ type kind interface {
 	Refuted(l *Limit) bool
 }
 
-// kinds lists them all. Each function returns its kind if a limit is of it, or nil. The first that does decides.
+// kinds lists them all. Each function returns its kind if a limit is of it, or nil. The first that does decides, so a
+// kind stands before the one that it embeds. They are asked whenever a limit is defined, and go by its call.Limit.
 var kinds = []func(*Limit) kind{asLearned, asCosted, asEstimated, asReported}
 
 func kindOf(l *Limit) kind {

@@ -115,8 +115,8 @@ func (l *Limit) add(c *Call) {
 }
 
 // noteOverrun notes by how much an accepted call passes the estimate's room.
-func (l *Limit) noteOverrun(c *Call, cost float64) {
-	l.overrun += float32(max(l.limiter.Used(c.Start)+cost-l.Capacity, 0))
+func (l *Limit) noteOverrun(c *Call) {
+	l.overrun += float32(max(l.limiter.Used(c.Start)+l.Cost-l.Capacity, 0))
 }
 
 // timeOf is when the limit counts a call. In a long window the call's end does as well as its start, and is in order.

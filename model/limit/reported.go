@@ -16,6 +16,13 @@ func (reported) Blamed(*Limit, *Call)              {}
 func (reported) Lack(*Limit, call.Instant) float64 { return 1 }
 func (reported) Refuted(*Limit) bool               { return false }
 
+func (reported) Cost(l *Limit, c *Call) float64 {
+	if l.Unit == call.InCalls {
+		return float64(c.Calls)
+	}
+	return call.CostOf(c.Call, &l.Limit)
+}
+
 // Use ages the reading. One with no window and no reset says nothing after a while.
 func (reported) Use(l *Limit, t call.Instant) use {
 	r := l.reading()
