@@ -1,11 +1,15 @@
 package assemble
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 // A WatchedRule is a rule's sample, and whether the rule has applied to a line.
 type WatchedRule struct {
 	Name, Sample, Want string
 	Applied            bool
+	TriedOn            []string // the text of each fragment that reached it
 }
 
 // WatchRules makes every rule note when it applies, until the test ends.
@@ -17,6 +21,7 @@ func WatchRules(t *testing.T) (watched []*WatchedRule) {
 		t.Cleanup(func() { rules[i] = r })
 		if r.fragment != nil {
 			rules[i].fragment = func(j *Joiner, f *Fragment) bool {
+				w.TriedOn = append(w.TriedOn, strings.Clone(f.Text))
 				taken := r.fragment(j, f)
 				w.Applied = w.Applied || taken
 				return taken

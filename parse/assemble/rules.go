@@ -4,6 +4,9 @@ import "ratetop/parse/format"
 
 // A rule is one way in which a line relates to earlier lines. It has a function for fragments, for complete calls, or
 // for both.
+//
+// Rules see only the lines that package format makes a Mention of. Scanner.text there decides which running text is one,
+// and of what kind. It drops a line that has no status, request, known field or words about a limit.
 type rule struct {
 	name string
 
@@ -12,7 +15,7 @@ type rule struct {
 	call     func(*Joiner, Call) verdict
 
 	sample string // a log in which the rule applies
-	want   string // the calls in the sample: of each its status, and its path and wait if it has them
+	want   string // the calls in the sample: of each its status, and its path and wait if it has them, as "429 /a wait 3s; 200"
 }
 
 // anyKind makes a rule apply to fragments of every kind.

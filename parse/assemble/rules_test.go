@@ -47,9 +47,9 @@ func summary(calls []call.Call) string {
 
 func TestEveryRuleAppliesToItsSample(t *testing.T) {
 	for _, r := range assemble.WatchRules(t) {
-		r.Applied = false
+		r.Applied, r.TriedOn = false, nil
 		if got := summary(read(t, r.Sample)); got != r.Want || !r.Applied {
-			t.Errorf("%s: got %q, want %q; applied: %v", r.Name, got, r.Want, r.Applied)
+			t.Errorf("%s: got %q, want %q; applied: %v; the fragments that reached it: %q", r.Name, got, r.Want, r.Applied, r.TriedOn)
 		}
 	}
 }
