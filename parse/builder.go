@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strings"
 	"time"
+	"unique"
 
 	"github.com/cespare/xxhash/v2"
 
@@ -33,12 +34,14 @@ type builder struct {
 	costs  []call.Cost // allocated together, and not yet given to a call
 	models names.Models
 	gates  gates
+	zoned  map[zonedCaller]unique.Handle[call.Caller]
 }
 
 func (p *Parser) newBuilder() builder {
 	b := builder{parser: p, scanner: format.NewScanner(p.fields, p.opts.Format), names: names.NewCache(p.namer), clock: p.clock}
 	b.interpreter.Set = p.namer.Providers
 	b.utc.Zone = time.UTC
+	b.scanner.UseLogFormats(p.opts.Nginx)
 	return b
 }
 
@@ -89,6 +92,9 @@ func (b *builder) build(c *call.Call, note *callNote, r *record.Record, m *forma
 	target := new(target)
 	id := b.readRequest(c, r, target)
 	c.Caller, reply.Profile = id.Caller, id.Profile
+	if b.scanner.Passage.Format != nil {
+		b.addZones(c, target)
+	}
 	if reply.Text == "" && id.Profile != nil && id.Profile.Name == "shopify" {
 		reply.Text = m.Text
 	}

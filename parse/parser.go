@@ -15,6 +15,7 @@ import (
 	"ratetop/parse/format"
 	"ratetop/parse/metric"
 	"ratetop/parse/names"
+	"ratetop/parse/nginxconf"
 	"ratetop/parse/provider"
 	"ratetop/parse/record"
 	"ratetop/parse/stamp"
@@ -32,6 +33,7 @@ type Options struct {
 	Endpoints []string          // patterns such as "/members/{name}/orders"
 	Profile   string            // the provider of calls whose host and headers tell none
 	Providers []Provider
+	Nginx     *nginxconf.Config // may be nil
 	Metrics   []metric.Mapping
 	Detail    bool // give each call its call.Detail
 	Survey    bool // give each source its Tags and Flags

@@ -45,6 +45,7 @@ func (a *app) addCommonFlags(root *cobra.Command) {
 	f.StringArrayVar(&a.limits, "limit", nil, "set a limit as `[KEY:]NAME=N/WINDOW`: time=900/10m\n"+
 		"or as nginx does: perkey=4r/s,burst=6\nthen any of ,leaky ,sliding ,fixed ,weighted\n"+
 		",concurrency ,accepted ,all ,first-call ,503 ,403\n,per-endpoint ,per-address ,shared")
+	f.StringVar(&v.NginxConf, "nginx-conf", "", "take limits and log formats from this `file` of nginx's")
 	f.BoolVar(&v.NoLearn, "no-learn", false, "do not learn limits from which calls were refused")
 	f.StringVar(&v.KeyBy, "key-by", "", "count limits by `host|ip|credential|FIELD`")
 	f.DurationVar(&v.JobTimeout.Duration, "job-timeout", 0, "warn of waits longer than this")
@@ -109,7 +110,14 @@ func (a *app) configure(args []string) (cfg sources.Config, err error) {
 	if err != nil {
 		return cfg, err
 	}
+	cfg.Parse.Nginx, err = a.readNginx(cmp.Or(flags.NginxConf, file.NginxConf))
+	if err != nil {
+		return cfg, err
+	}
 	cfg.Model, err = a.modelOptions()
+	if cfg.Parse.Nginx != nil && cfg.Parse.Nginx.Uncounted {
+		cfg.Model.NoLearn = true // a fit would count that zone by the wrong key
+	}
 	return cfg, err
 }
 

@@ -36,6 +36,7 @@ type File struct {
 	Format    string            `toml:"format"`
 	DateOrder string            `toml:"date_order"`
 	Profile   string            `toml:"profile"`
+	NginxConf string            `toml:"nginx_conf"`
 	KeyBy     string            `toml:"key_by"`
 	Endpoints []string          `toml:"endpoints"`
 	Patterns  []string          `toml:"patterns"`

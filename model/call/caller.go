@@ -7,6 +7,8 @@ type Caller struct {
 	Key, Host, Job, Env string
 	Address             string    // the client's, where the log has it and it is not the Key
 	Provider            *Provider // nil when unknown
+	Zones               *Zones    // nil without the gateway's configuration
+	Forwarded           bool      // the call failed behind the gateway, so none of its Zones refused it
 	Kind                KeyKind
 	JobGuessed          bool // Job is only the source's name
 }

@@ -78,6 +78,7 @@ type orderedRow struct {
 type caller struct {
 	job        *arrivedJob
 	profile    *call.Provider
+	zones      *call.Zones
 	counter    CallCounter // may be nil
 	env        string
 	jobGuessed bool

@@ -94,7 +94,10 @@ func (e *Engine) arrive(c *call.Call) {
 		from.counter.Count(c)
 	}
 	k := row.job.key
-	if e.refusesOtherwise {
+	if from.zones != nil {
+		who := c.Caller.Value()
+		c = e.zoneLevels.classed(c, &who, k)
+	} else if e.refusesOtherwise {
 		c = k.classed(c)
 	}
 	if e.counts(c.Time) {

@@ -31,8 +31,9 @@ type registry struct {
 	settings         *limit.Settings
 	knowledge        *call.Knowledge
 	census           Census // may be nil
-	refusesOtherwise bool   // some limit refuses with 503 or 403
-	totalled         bool   // see addToTotals
+	zoneLevels       zoneLevels
+	refusesOtherwise bool // some limit refuses with 503 or 403
+	totalled         bool // see addToTotals
 
 	callers   [2]map[unique.Handle[call.Caller]]*caller // a cache, by Origin
 	endpoints [2]map[unique.Handle[string]]*endpoint    // by Origin
@@ -127,7 +128,7 @@ func room(used, most int, urgent bool) bool { return used < most || urgent && us
 func (r *registry) addCaller(handle unique.Handle[call.Caller], origin call.Origin, urgent bool) *caller {
 	who := handle.Value()
 	j := r.jobOf(r.keyOf(&who, origin, urgent), who.Job, urgent)
-	from := &caller{job: j, profile: who.Provider, env: who.Env, jobGuessed: who.JobGuessed}
+	from := &caller{job: j, profile: who.Provider, zones: who.Zones, env: who.Env, jobGuessed: who.JobGuessed}
 	if r.census != nil && origin == call.FromLog {
 		from.counter = r.census.Meet(&who)
 	}

@@ -16,6 +16,7 @@ func (e *Engine) takeTurn(logged *call.Call, from *caller, r *row, calls int64) 
 	k.Coverage.Count(&c.Job.covered, &c.Ordered, total.accepted)
 	e.accepted = e.accepted || k.Coverage.Accepted
 	k.noteOutcome(logged, calls)
+	e.limitCall.Zones = from.zones
 	e.followLimits(c, &r.ordered)
 	c.raiseIf(logged.Class == call.Throttled, OnRefusal)
 	c.raiseIf(logged.Class != call.Throttled && call.Failed(logged), OnFailure)

@@ -68,6 +68,9 @@ type Explained struct {
 // blame counts a refusal against its cause: what the reply itself blames, or else the limit that was full, if any.
 func (s *Set) blame(c *Call, f *Facts, full *Limit) {
 	f.Blamed, f.Cause = full, c.Call.Cause
+	if c.Zones != nil && isModule(f.Cause) {
+		f.Cause = "" // the zone is worked out, or stays unknown
+	}
 	if f.Cause != "" {
 		f.Blamed, f.HasRoom = s.named(f.Cause, c.Model), false
 	}

@@ -1,6 +1,8 @@
 package limit
 
 import (
+	"cmp"
+
 	"ratetop/model/call"
 	"ratetop/model/snapshot"
 )
@@ -13,6 +15,7 @@ type Call struct {
 	KeyBegan     call.Instant // the time of the key's first call
 	KeyAt        call.Instant // and of its latest
 	EndpointRead bool         // an earlier call of the job to the endpoint brought a reading
+	Zones        *call.Zones  // its caller's
 	HostCalls    int64        // so far, by the other keys of the host
 }
 
@@ -47,12 +50,22 @@ func (s *Set) Observe(c *Call, f *Facts) {
 	var culprit suspect
 	s.demand.add(c)
 	s.peakDemand = max(s.peakDemand, s.demand.calls)
-	if c.Call.Gate != nil && c.Counted {
-		s.noteGate(c.Call.Gate)
+	gate := c.Call.Gate
+	var zone *Limit
+	switch {
+	case c.Zones == nil:
+	case !refused:
+		gate = s.gateOf(c, c.Zones)
+	case !c.Call.Caller.Value().Forwarded && !gate.LetThrough():
+		zone = s.zoneToBlame(c, c.Zones)
+	}
+	if gate != nil && c.Counted {
+		s.noteGate(gate)
 	}
 	for _, l := range s.Limits {
 		l.Fill = call.Unknown
-		if !l.Governs(c.Model) || !l.Covers(c.Endpoint) {
+		isZone := c.Zones != nil && l.Routes != nil
+		if !l.Governs(c.Model) || isZone && !l.passes(c.Zones, gate) || !isZone && !l.Covers(c.Endpoint) {
 			continue
 		}
 		if l.pool != nil {
@@ -83,16 +96,16 @@ func (s *Set) Observe(c *Call, f *Facts) {
 			continue
 		}
 		f.Full = f.Full || l.short
-		if next := (suspect{l, u}); refused && next.outranks(culprit) {
+		if next := (suspect{l, u}); refused && !isZone && next.outranks(culprit) {
 			culprit = next
 		}
-		if !refused && !u.exact && s.unexplained.count > 0 && c.Start <= s.unexplained.at {
+		if !refused && !u.exact && s.unexplained.count > 0 && c.Start <= s.unexplained.at && (!isZone || c.Zones.AllCounted() && c.Start < c.At) {
 			f.Explained = s.explain(l, s.unexplained.count)
 		}
 	}
 	f.HasRoom = known && fullest <= s.settings.Near
 	if refused {
-		s.blame(c, f, culprit.Limit)
+		s.blame(c, f, cmp.Or(zone, culprit.Limit))
 	}
 }
 

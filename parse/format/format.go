@@ -61,8 +61,9 @@ func Names() (names []string) {
 // A Scanner reads lines and passes their mentions to Emit, with a record that is valid until Emit returns. One
 // goroutine uses it.
 type Scanner struct {
-	Emit  func(*record.Record, *Mention)
-	Table *Table // the columns in force, or nil
+	Emit    func(*record.Record, *Mention)
+	Table   *Table  // the columns in force, or nil
+	Passage Passage // of the line that is being emitted
 
 	formats []format
 	custom  *customReader // nil without patterns and tags
