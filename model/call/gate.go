@@ -9,6 +9,9 @@ type Gate struct {
 	WouldRefuse string // in a dry run
 }
 
+// DeniedByGateway is the Cause of a Rise that is Denied, which may or may not be a refusal.
+const DeniedByGateway = "denied"
+
 // LetThrough says whether a gateway logged that no limit of its own refused the call. g may be nil.
 func (g *Gate) LetThrough() bool { return g != nil && g.RefusedBy == "" }
 

@@ -22,6 +22,7 @@ type Rise struct {
 	Class    Class
 	Calls    int64         // 0 when the rise is of Busy or Waits only, or only says that the key exists
 	Busy     time.Duration // summed durations, or Unknown
+	Denied   bool          // a gateway denied the calls itself, by a rate limit or by an access rule
 	Waits    []WaitBin     // Retry-After values, each counted at its bin's upper bound
 }
 

@@ -59,6 +59,7 @@ const (
 	OnWrite                        // a Timely write that succeeded
 	OnDate                         // Timely, with a Date header
 	OnSecret                       // its line held a credential
+	OnDenial                       // a gateway's metrics say that it denied the calls
 )
 
 // Pause is the idle time after which a job may have been started anew.

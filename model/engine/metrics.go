@@ -66,6 +66,9 @@ func (e *Engine) addRise(m *call.Metrics, r *call.Rise, besideAccepted bool) {
 		Time: m.Time, Duration: r.Busy, Wait: call.Unknown, Caller: r.Caller, Endpoint: r.Endpoint, Source: m.Source,
 		Status: r.Status, Class: r.Class, Traits: call.CoarseTime,
 	}
+	if r.Denied {
+		c.Cause = call.DeniedByGateway
+	}
 	if m.Totals {
 		c.Time = 0
 	} else {

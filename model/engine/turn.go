@@ -115,6 +115,7 @@ func (e *Engine) followRetries(c *Facts, r *orderedRow) {
 func (c *Facts) followCaller(env string) {
 	before := &c.Key.Previous
 	c.raiseIf(c.Call.Traits.Has(call.SecretLogged), OnSecret)
+	c.raiseIf(c.Call.Cause == call.DeniedByGateway, OnDenial)
 	c.raiseIf(before.Job != nil && before.Job != c.Job, OnOtherJob)
 	c.raiseIf(before.Job != nil && before.Env != env, OnOtherEnv)
 }

@@ -22,7 +22,7 @@ func all(opts *Options) []checker {
 		outage(), overload,
 		cronPileup(), burst(), hiddenConsumer(), earlyRetry(), noBackoff(), noJitter(), endlessRetry(), keySwap(),
 		sharedKey(), sharedAcrossEnvs(),
-		throttled, throttledThinly(throttled, overload), nearLimit(), authFailure(), futileRetry(),
+		throttled, throttledThinly(throttled, overload), nearLimit(), gatewayDenied(), authFailure(), futileRetry(),
 		unsafeWriteRetry(), duplicateRequest(), waitExceedsTimeout(opts), secretInLog(), clockSkew(), batchable(), missingRetryAfter(),
 	}
 }

@@ -160,6 +160,10 @@ var stories = map[string][]story{
 		{name: "a minute", jobs: Jobs(Calm), server: sim.Server{Behind: time.Minute}},
 		{name: "two seconds", jobs: Jobs(Calm), server: sim.Server{Behind: 2 * time.Second}, silent: true},
 	},
+	"gateway-denied": {
+		{name: "its own denials", jobs: Jobs(Calm), edit: Rewrite(`"status":200`, `"status":"4xx","class":"other","cause":"denied","ratetop":1`)},
+		{name: "the server's 404s", jobs: Jobs(Calm), edit: Rewrite(`"status":200`, `"status":404`), silent: true},
+	},
 	"secret-in-log": {
 		{name: "a bearer token", jobs: Jobs(With(Calm, func(j *sim.Job) { j.Token = "abcdef0123456789" }))},
 		{name: "a long key name", jobs: Jobs(On("a-long-name-with-digit-1", Calm)), silent: true},

@@ -339,6 +339,10 @@ var edges = map[string][]edge{
 		{"as long", "0s 429 wait=10s", silent, ""},
 		{"the job's own timeout", "all job=patient; 0s 503 wait=90s; 1s 429 wait=60s; 2s 429 wait=61s", "warning 2 patient", "timeout of 60 s|up to 90 s"},
 	},
+	"gateway-denied": {
+		{"three", "0s 404 x3/1s cause=denied", "warning", "3 calls"},
+		{"two", "0s 404 x2/1s cause=denied", silent, ""},
+	},
 	"secret-in-log": {
 		{"one line", "0s 200; 1s 200 secret", "warning 1 a", "1 call"},
 		{"none", "0s 200", silent, ""},

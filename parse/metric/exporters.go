@@ -93,6 +93,7 @@ traefik_service_requests_total{code="429",method="GET",service="mall@file"} 3`,
 		{name: whole("backend_http_responses_total")},
 		{name: whole("frontend_http_responses_total"), outer: true},
 		{name: whole("server_http_responses_total")},
+		{name: whole("(frontend|backend)_requests_denied_total"), kind: denials},
 	},
 	sample: `haproxy_frontend_http_responses_total{proxy="api",code="4xx"} 3
 haproxy_backend_http_responses_total{proxy="mall",code="4xx"} 3`,

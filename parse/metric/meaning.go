@@ -19,6 +19,7 @@ const (
 	endpoints      // the calls of another family again, split by endpoint instead of by job
 	duration
 	waits
+	denials // those of another family's calls that a gateway denied itself
 	ignored
 
 	// Gauges.
@@ -31,7 +32,7 @@ const (
 )
 
 var kindNames = [...]string{
-	"calls", "endpoints", "duration", "waits", "ignore", "used", "remaining", "capacity", "reset", "window", "percent",
+	"calls", "endpoints", "duration", "waits", "denials", "ignore", "used", "remaining", "capacity", "reset", "window", "percent",
 }
 
 func (k kind) String() string { return kindNames[k] }

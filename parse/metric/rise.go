@@ -26,7 +26,7 @@ func (m *Meter) metrics(observations []observation, at call.Instant) *call.Metri
 
 	out := &call.Metrics{Source: m.opts.Source, Time: at}
 	announced := map[unique.Handle[call.Caller]]bool{}
-	var byEndpoint, buckets, gauges []observation
+	var byEndpoint, denied, buckets, gauges []observation
 	var counted []call.Rise
 	for _, t := range observations {
 		if !t.family.read {
@@ -55,13 +55,15 @@ func (m *Meter) metrics(observations []observation, at call.Instant) *call.Metri
 			}
 		case endpoints:
 			byEndpoint = append(byEndpoint, t)
+		case denials:
+			denied = append(denied, t)
 		case waits:
 			buckets = append(buckets, t)
 		default:
 			gauges = append(gauges, t)
 		}
 	}
-	out.Rises = slices.Concat(out.Rises, spread(counted, byEndpoint), m.waitRises(buckets))
+	out.Rises = slices.Concat(out.Rises, spread(markDenied(counted, denied), byEndpoint), m.waitRises(buckets))
 	m.readGauges(out, gauges)
 	return out
 }
@@ -72,6 +74,26 @@ func zeroRise(caller unique.Handle[call.Caller], endpoint unique.Handle[string])
 
 // seconds stops at three years, so that sums of them do not overflow.
 func seconds(s float64) time.Duration { return time.Duration(math.Round(min(s, 1e8) * 1e9)) }
+
+// markDenied splits off the failures that a gateway's own counter says it denied. A deny gives a 4xx, and a tarpit a 5xx.
+func markDenied(rises []call.Rise, denied []observation) []call.Rise {
+	for _, t := range denied {
+		left := int64(t.amount)
+		for _, class := range [...]call.Status{4, 5} {
+			i := slices.IndexFunc(rises, func(r call.Rise) bool { return r.Caller == t.caller && r.Status == class && !r.Denied })
+			if i < 0 || left <= 0 {
+				continue
+			}
+			rest := rises[i]
+			rises[i].Calls, rises[i].Denied = min(rest.Calls, left), true
+			left -= rises[i].Calls
+			if rest.Calls -= rises[i].Calls; rest.Calls > 0 {
+				rises = append(rises, rest)
+			}
+		}
+	}
+	return rises
+}
 
 // spread distributes calls that are counted by job over the endpoints that count them again. Which job called which
 // endpoint is not known, and no view shows it; the sums by job and by endpoint are exact.

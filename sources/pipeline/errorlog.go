@@ -53,7 +53,7 @@ func (a action) limit(g *call.Gate) *string {
 type errorLog struct {
 	lines  [actions]queue // of the error log
 	access queue          // lines whose error line may still come
-	passed queue // followed failures that waited in vain, so that a late error line is no second call
+	passed queue          // followed failures that waited in vain, so that a late error line is no second call
 
 	sources        []string // those with error lines
 	sawOthers      bool     // some call was no error line

@@ -132,8 +132,8 @@ func (m *merge) queue(cursors []*cursor) []*cursor {
 	})
 	for i, c := range cursors {
 		c.order = i
-		if c.calls[0].Traits.Has(call.ProxyRefusal) { // nginx writes a request's error line before its access line
-			c.order -= len(cursors)
+		if !c.calls[0].Traits.Has(call.ProxyRefusal) { // nginx writes a request's error line before its access line
+			c.order += len(cursors)
 		}
 	}
 	slices.SortFunc(cursors, compareCursors)
