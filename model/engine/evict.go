@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"ratetop/model/call"
 	"ratetop/model/snapshot"
 )
 
@@ -24,8 +25,7 @@ func (e *Engine) evictStaleKeys() {
 	e.addToTotals()
 	var stale []*arrivedKey
 	for _, k := range e.keyList {
-		_, waitEnds := k.ordered.LastRefusal()
-		if k.silentAt(now) && waitEnds < now && !k.ordered.awaitsRetry() {
+		if k.evictableAt(now) {
 			stale = append(stale, k)
 		}
 	}
@@ -39,6 +39,11 @@ func (e *Engine) evictStaleKeys() {
 	for _, cache := range e.callers {
 		clear(cache)
 	}
+}
+
+func (k *arrivedKey) evictableAt(now call.Instant) bool {
+	_, waitEnds := k.ordered.LastRefusal()
+	return k.silentAt(now) && waitEnds < now && !k.ordered.awaitsRetry()
 }
 
 // evict moves a key's counts to the overflow key, and forgets the rest.

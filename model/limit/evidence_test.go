@@ -121,3 +121,23 @@ func TestAGaugeNamesItsFillerOnlyForOverHalfOfTheWhole(t *testing.T) {
 		"readings that can be held against the log": {fmt.Sprint(earlier(true), earlier(false)), "true false"},
 	}.check(t)
 }
+
+func TestOnlyAKeysOwnQuotaIsHeldAgainstItsCalls(t *testing.T) {
+	after := func(scope call.Scope) string {
+		l := callTime
+		l.Scope = scope
+		return unseen(keyWith(l).send(ok(0).says(l, 0), reply{at: 90, took: 1}.says(l, 100)))
+	}
+	cases[string]{
+		"the key's":     {after(call.PerKey), "0.99"},
+		"an endpoint's": {after(call.PerEndpoint), "0.00"},
+		"a host's":      {after(call.PerHost), "0.00"},
+	}.check(t)
+}
+
+func TestRefusalsAreMostlyUnexplainedPastHalf(t *testing.T) {
+	mostly := func(named, unnamed int) bool {
+		return keyWith().repeat(named, reply{status: 429, cause: "secondary"}).repeat(unnamed, refused(0)).MostlyUnexplained()
+	}
+	cases[bool]{"none": {mostly(0, 0), false}, "half": {mostly(5, 5), false}, "over half": {mostly(5, 6), true}}.check(t)
+}
