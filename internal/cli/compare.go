@@ -16,16 +16,19 @@ import (
 )
 
 func (a *app) compare() *cobra.Command {
-	var output, at, failOn string
+	var output, at, failOn, by string
+	var all bool
+	var options compare.Options
 	formats := []string{"text", "json", "markdown", "html"}
 	cmd := &cobra.Command{
 		Use:   "compare [flags] BEFORE AFTER",
-		Short: "Tell whether a change worked: before against after, by job",
+		Short: "Tell whether a change worked: before against after, by job or key",
 		Example: `  ratetop compare monday.log tuesday.log
+  ratetop compare --by key before/access.log after/access.log
   ratetop compare --at 14:30 --fail-on worse /var/log/app`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			cfg, err := a.configure(args)
-			err = errors.Join(err, oneOf("output", output, formats...), oneOf("fail-on", failOn, "", "worse"))
+			err = errors.Join(err, oneOf("output", output, formats...), oneOf("fail-on", failOn, "", "worse"), oneOf("by", by, "job", "key"))
 			if err != nil {
 				return err
 			}
@@ -38,12 +41,15 @@ func (a *app) compare() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			result, err := compare.Of(before, after)
+			options.ByKey = by == "key"
+			result, err := compare.Of(before, after, options)
 			if err != nil {
 				return err
 			}
 			err = a.write(func(w io.Writer) error {
-				return report.Comparison(w, report.Format(output), &result, a.reportOn(after))
+				r := a.reportOn(after)
+				r.All = all
+				return report.Comparison(w, report.Format(output), &result, r)
 			})
 			if err == nil && failOn != "" && result.Verdict == compare.Worse {
 				return findingError{errors.New("it is worse after the change")}
@@ -54,6 +60,11 @@ func (a *app) compare() *cobra.Command {
 	cmd.Flags().StringVarP(&output, "output", "o", "text", "`format`: text, json, markdown or html")
 	cmd.Flags().StringVar(&at, "at", "", "split one input at the `time` of the change: 14:05 or a timestamp")
 	cmd.Flags().StringVar(&failOn, "fail-on", "", "exit with 1 on this `verdict`: worse")
+	cmd.Flags().StringVar(&by, "by", "job", "a row and a verdict for each `job|key`")
+	cmd.Flags().StringArrayVar(&options.Keys, "key", nil, "compare only the keys that match this `glob`")
+	cmd.Flags().StringArrayVar(&options.Jobs, "job", nil, "compare only the jobs that match this `glob`")
+	cmd.Flags().BoolVar(&all, "all", false, "print every row, not only the first 40")
+	complete(cmd, "by", "job", "key")
 	complete(cmd, "output", formats...)
 	complete(cmd, "fail-on", "worse")
 	return cmd

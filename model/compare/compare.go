@@ -3,6 +3,7 @@ package compare
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 
 	"ratetop/model/call"
@@ -27,49 +28,68 @@ func (v Verdict) String() string { return string(v) }
 // A Result is before against after.
 type Result struct {
 	Before, After *snapshot.Snapshot
-	Verdict       Verdict // the first of Worse, Unknown, Better and Same that a job or the total has
-	Jobs          []Job   // the worse ones first
+	Verdict       Verdict // the first of Worse, Unknown, Better and Same that one of its Rows or the total has
+	Jobs, Keys    []Row   // the worse ones first; Keys only with Options.ByKey
 	Gone, New     []*snapshot.Group
 }
 
-// A Job is one job on both sides. A side that lacks it is nil.
-type Job struct {
+// Rows returns those that the verdict goes by.
+func (r *Result) Rows() []Row {
+	if r.Keys != nil {
+		return r.Keys
+	}
+	return r.Jobs
+}
+
+// A Row is one job or key on both sides. A side that lacks it is nil.
+type Row struct {
 	Name          string
+	Key           call.KeyID // zero for a job
 	Before, After *snapshot.Stats
 	Verdict       Verdict
 }
 
-func (j Job) onBothSides() bool { return j.Before != nil && j.After != nil }
+// A rowID tells a key from all others, and a job by its Name and Origin alone.
+type rowID = call.KeyID
 
-// MayLackSuccesses says whether the job was compared with no accepted call on one side or both.
-func (j Job) MayLackSuccesses() bool {
-	return j.onBothSides() && (noneAccepted(j.Before) || noneAccepted(j.After))
+func (r Row) onBothSides() bool { return r.Before != nil && r.After != nil }
+
+// MayLackSuccesses says whether the row was compared with no accepted call on one side or both.
+func (r Row) MayLackSuccesses() bool {
+	return r.onBothSides() && (noneAccepted(r.Before) || noneAccepted(r.After))
 }
 
 // Of compares two snapshots. It fails if one has no call, or if they have nothing in common.
-func Of(before, after *snapshot.Snapshot) (Result, error) {
-	r := Result{Before: before, After: after, Jobs: jobs(before, after)}
-	shareJob := slices.ContainsFunc(r.Jobs, Job.onBothSides)
+func Of(before, after *snapshot.Snapshot, o Options) (Result, error) {
+	chosen := ""
+	if o.narrows() {
+		before, after = o.narrow(before), o.narrow(after)
+		chosen = " of the chosen keys and jobs"
+	}
+	r := Result{Before: before, After: after, Jobs: pair(before, after, jobsOf)}
 	switch {
 	case sent(&before.Total) == 0:
-		return r, errors.New("there is no call before the change")
+		return r, fmt.Errorf("there is no call%s before the change", chosen)
 	case sent(&after.Total) == 0:
-		return r, errors.New("there is no call after the change")
-	case !shareJob && !shareKey(before, after):
+		return r, fmt.Errorf("there is no call%s after the change", chosen)
+	case !slices.ContainsFunc(r.Jobs, Row.onBothSides) && !shareKey(before, after):
 		return r, errors.New("the two sides have no key and no job in common: if they are one job's logs, name it as JOB=FILE on both")
 	}
-	total := judge(totalSide(before), totalSide(after))
-	if total == Unknown && shareJob {
-		total = Same // each job's own verdict says more
+	if o.ByKey {
+		r.Keys = pair(before, after, keysOf)
 	}
-	r.Verdict = overall(total, r.Jobs)
+	total := judge(totalSide(before), totalSide(after))
+	if total == Unknown && slices.ContainsFunc(r.Rows(), Row.onBothSides) {
+		total = Same // each row's own verdict says more
+	}
+	r.Verdict = overall(total, r.Rows())
 	r.Gone, r.New = onlyIn(before, after), onlyIn(after, before)
 	return r, nil
 }
 
-func overall(total Verdict, jobs []Job) Verdict {
+func overall(total Verdict, rows []Row) Verdict {
 	for _, v := range []Verdict{Worse, Unknown, Better} {
-		if total == v || slices.ContainsFunc(jobs, func(j Job) bool { return j.Verdict == v }) {
+		if total == v || slices.ContainsFunc(rows, func(r Row) bool { return r.Verdict == v }) {
 			return v
 		}
 	}
@@ -84,28 +104,45 @@ func shareKey(before, after *snapshot.Snapshot) bool {
 	return slices.ContainsFunc(after.Keys, func(k *snapshot.Key) bool { return had[k.KeyID] })
 }
 
-func jobs(before, after *snapshot.Snapshot) (list []Job) {
-	type id struct {
-		name   string
-		origin call.Origin
+// A part is one job or key on one side.
+type part struct {
+	id    rowID
+	key   call.KeyID
+	stats *snapshot.Stats
+}
+
+func jobsOf(s *snapshot.Snapshot) (parts []part) {
+	for i := range s.Jobs {
+		j := &s.Jobs[i]
+		parts = append(parts, part{id: rowID{Name: j.Name, Origin: j.Origin}, stats: &j.Stats})
 	}
-	place := map[id]int{}
-	for i := range before.Jobs {
-		j := &before.Jobs[i]
-		place[id{j.Name, j.Origin}] = len(list)
-		list = append(list, Job{Name: j.Name, Before: &j.Stats, Verdict: Gone})
+	return parts
+}
+
+func keysOf(s *snapshot.Snapshot) (parts []part) {
+	for _, k := range s.Keys {
+		parts = append(parts, part{id: k.KeyID, key: k.KeyID, stats: &k.Stats})
 	}
-	for i := range after.Jobs {
-		j := &after.Jobs[i]
-		if at, ok := place[id{j.Name, j.Origin}]; ok {
-			list[at].After = &j.Stats
-			list[at].Verdict = judge(jobSide(before, list[at].Before), jobSide(after, &j.Stats))
+	return parts
+}
+
+// pair makes a row of each job or key that either side has.
+func pair(before, after *snapshot.Snapshot, partsOf func(*snapshot.Snapshot) []part) (list []Row) {
+	place := map[rowID]int{}
+	for _, p := range partsOf(before) {
+		place[p.id] = len(list)
+		list = append(list, Row{Name: p.id.Name, Key: p.key, Before: p.stats, Verdict: Gone})
+	}
+	for _, p := range partsOf(after) {
+		if at, ok := place[p.id]; ok {
+			list[at].After = p.stats
+			list[at].Verdict = judge(jobSide(before, list[at].Before), jobSide(after, p.stats))
 		} else {
-			list = append(list, Job{Name: j.Name, After: &j.Stats, Verdict: New})
+			list = append(list, Row{Name: p.id.Name, Key: p.key, After: p.stats, Verdict: New})
 		}
 	}
 	order := []Verdict{Worse, Unknown, Better, New, Gone, Same}
-	slices.SortStableFunc(list, func(a, b Job) int { return slices.Index(order, a.Verdict) - slices.Index(order, b.Verdict) })
+	slices.SortStableFunc(list, func(a, b Row) int { return slices.Index(order, a.Verdict) - slices.Index(order, b.Verdict) })
 	return list
 }
 

@@ -59,7 +59,7 @@ func TestAJobWhoseCallsNowFailIsWorse(t *testing.T) {
 	for _, status := range []call.Status{0, 4, 5, 400, 401, 403, 404, 500, 502, 503, 504} {
 		for _, before := range []replies{{200: 540, 429: 60}, {200: 100, 429: 500}, {200: 600}} {
 			for _, after := range []replies{{status: 600}, {status: 30}, {status: 400, 200: 200}} {
-				if r, err := Of(hour(before), hour(after)); err != nil || r.Verdict != Worse || r.Jobs[0].Verdict != Worse {
+				if r, err := Of(hour(before), hour(after), Options{}); err != nil || r.Verdict != Worse || r.Jobs[0].Verdict != Worse {
 					t.Errorf("%v, then %v: %s, %v", before, after, r.Verdict, err)
 				}
 			}
@@ -106,7 +106,7 @@ func TestAJobIsJudgedByTheWorkThatGotThrough(t *testing.T) {
 		"successes may not have been logged":   {hour(replies{429: 60}), usual, Unknown},
 		"every call was refused":               {hour(replies{429: 600}), usual, Better},
 	} {
-		r, err := Of(c.before, c.after)
+		r, err := Of(c.before, c.after, Options{})
 		if err != nil || r.Verdict != c.want || r.Jobs[0].Verdict != c.want {
 			t.Errorf("%s: got %s and for the job %s, want %s (%v)", name, r.Verdict, r.Jobs[0].Verdict, c.want, err)
 		}
@@ -129,7 +129,7 @@ func TestTheWholeTakesTheGravestVerdict(t *testing.T) {
 			jobs{"a": {200: 6000}, "b": errorsOnly}, jobs{"b": errorsOnly, "c": calm}, "same: c new, a gone, b same?",
 		},
 	} {
-		r, err := Of(input(time.Hour, c.before), input(time.Hour, c.after))
+		r, err := Of(input(time.Hour, c.before), input(time.Hour, c.after), Options{})
 		var parts []string
 		for _, j := range r.Jobs {
 			part := fmt.Sprint(j.Name, " ", j.Verdict)
@@ -151,12 +151,12 @@ func TestSidesThatCannotBeComparedAreAnError(t *testing.T) {
 	for want, pair := range map[string][2]*snapshot.Snapshot{
 		"no call before": {hour(nil), some}, "no call after": {some, hour(nil)}, "no key and no job in common": {some, stranger},
 	} {
-		if _, err := Of(pair[0], pair[1]); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := Of(pair[0], pair[1], Options{}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
 	stranger.Jobs[0].Name = "sync"
-	if _, err := Of(some, stranger); err != nil {
+	if _, err := Of(some, stranger, Options{}); err != nil {
 		t.Errorf("one job on another key: %v", err)
 	}
 }
@@ -178,7 +178,7 @@ func TestAGroupIsGoneOnlyWhenNothingLikeItRemains(t *testing.T) {
 	} {
 		before, after := hour(replies{200: 1}), hour(replies{200: 1})
 		before.Groups, after.Groups = []snapshot.Group{c.before}, []snapshot.Group{c.after}
-		if r, err := Of(before, after); err != nil || len(r.Gone) != c.gone || len(r.New) != c.new {
+		if r, err := Of(before, after, Options{}); err != nil || len(r.Gone) != c.gone || len(r.New) != c.new {
 			t.Errorf("%s: %d gone and %d new, want %d and %d (%v)", name, len(r.Gone), len(r.New), c.gone, c.new, err)
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"ratetop/model/call"
 	"ratetop/model/compare"
 	"ratetop/model/message"
 	"ratetop/model/snapshot"
@@ -16,15 +17,15 @@ import (
 type comparison struct {
 	Title, Verdict, Tone string
 	Sides                []string
-	Jobs                 table
+	Rows                 table
 	Changes              []groupChange
 }
 
 // How many of each a comparison lists.
 const (
-	comparedJobs   = 40
+	comparedRows   = 40
 	comparedGroups = 10
-	namedJobs      = 10 // in a sentence
+	namedRows      = 10 // in a sentence
 )
 
 type groupChange struct {
@@ -45,7 +46,7 @@ func Comparison(w io.Writer, format Format, result *compare.Result, r Report) er
 		m.block("# ", c.Title)
 		m.block("", c.Verdict)
 		m.list(c.Sides)
-		m.table("## ", c.Jobs)
+		m.table("## ", c.Rows)
 		for _, change := range c.Changes {
 			m.block("## ", change.Title)
 			m.list(change.Groups)
@@ -58,7 +59,7 @@ func Comparison(w io.Writer, format Format, result *compare.Result, r Report) er
 	for _, side := range c.Sides {
 		p.text("  ", side)
 	}
-	p.table(c.Jobs)
+	p.table(c.Rows)
 	for _, change := range c.Changes {
 		p.heading(change.Title)
 		for _, g := range change.Groups {
@@ -84,11 +85,11 @@ func (r Report) comparison(result *compare.Result) comparison {
 		return text + "."
 	}
 	c := comparison{
-		Title: r.Say("Before and after"), Verdict: r.verdictWords(result), Jobs: r.jobChanges(result.Jobs),
+		Title: r.Say("Before and after"), Verdict: r.verdictWords(result), Rows: r.rowChanges(result),
 		Tone:  map[compare.Verdict]string{compare.Better: "good", compare.Worse: "critical"}[result.Verdict],
 		Sides: []string{side("Before", result.Before), side("After", result.After)},
 	}
-	if names := r.jobNames(result.Jobs, compare.Job.MayLackSuccesses); names != "" {
+	if names := r.rowNames(result.Rows(), compare.Row.MayLackSuccesses); names != "" {
 		c.Sides = append(c.Sides, r.Say("For %s, a side has no accepted call: all failed, or only errors are logged. "+
 			"So errors were also counted per minute. Log successful calls too.", names))
 	}
@@ -120,7 +121,7 @@ func (r Report) verdictWords(result *compare.Result) string {
 		if verdict == compare.Unknown {
 			words = r.Say("the logs cannot tell")
 		}
-		names := r.jobNames(result.Jobs, func(j compare.Job) bool { return j.Verdict == verdict })
+		names := r.rowNames(result.Rows(), func(j compare.Row) bool { return j.Verdict == verdict })
 		switch {
 		case names != "":
 			parts = append(parts, r.Say("%s for %s", words, names))
@@ -131,23 +132,38 @@ func (r Report) verdictWords(result *compare.Result) string {
 	return strings.Join(parts, "; ") + "."
 }
 
-func (r Report) jobNames(jobs []compare.Job, wanted func(compare.Job) bool) string {
+func (r Report) rowName(row compare.Row) string {
+	if row.Key != (call.KeyID{}) {
+		return r.Key(row.Key)
+	}
+	return r.Job(row.Name)
+}
+
+func (r Report) rowNames(rows []compare.Row, wanted func(compare.Row) bool) string {
 	var names []string
-	for _, j := range jobs {
-		if wanted(j) && len(names) < namedJobs {
-			names = append(names, r.Job(j.Name))
+	for _, row := range rows {
+		if wanted(row) {
+			names = append(names, r.rowName(row))
 		}
+	}
+	if len(names) > namedRows {
+		return r.Say("%s and %d more", strings.Join(names[:namedRows], ", "), len(names)-namedRows)
 	}
 	return r.List(names)
 }
 
-func (r Report) jobChanges(all []compare.Job) table {
+func (r Report) rowChanges(result *compare.Result) table {
 	t := table{Title: r.Say("Jobs"), Columns: []draw.Column{
-		name("JOB"), {Title: "VERDICT"}, figure("CALLS"), figure("429"), figure("RATE"), figure("LOST"),
+		name("JOB"), {Title: "VERDICT"}, figure("CALLS"), figure("REFUSED"), figure("RATE"), figure("LOST"),
 	}}
-	jobs, more := first(r.Lang, all, comparedJobs)
-	t.More = more
-	anyFailed := slices.ContainsFunc(jobs, func(j compare.Job) bool {
+	if result.Keys != nil {
+		t.Title, t.Columns[0] = r.Say("Keys"), name("KEY")
+	}
+	jobs, more := first(r.Lang, result.Rows(), r.few(comparedRows))
+	if more != "" {
+		t.More = r.Say("%s: --all prints every row", more)
+	}
+	anyFailed := slices.ContainsFunc(jobs, func(j compare.Row) bool {
 		return j.Before != nil && compare.Failed(j.Before) > 0 || j.After != nil && compare.Failed(j.After) > 0
 	})
 	if anyFailed {
@@ -165,7 +181,7 @@ func (r Report) jobChanges(all []compare.Job) table {
 			return before + " → " + after
 		}
 		row := []string{
-			r.Job(j.Name), r.Word(j.Verdict),
+			r.rowName(j), r.Word(j.Verdict),
 			pair(func(s *snapshot.Stats) string { return phrase.Exact(s.Calls) }), pair(func(s *snapshot.Stats) string { return phrase.Exact(s.Throttled) }),
 			pair(func(s *snapshot.Stats) string { return phrase.Share(s.Throttled, s.Calls) }), pair(func(s *snapshot.Stats) string { return phrase.Exact(s.Lost) }),
 		}
@@ -199,12 +215,24 @@ func comparisonJSON(w io.Writer, result *compare.Result, lang phrase.Lang) error
 	e.string("verdict", string(result.Verdict))
 	side("before", result.Before)
 	side("after", result.After)
-	objects(e, "jobs", result.Jobs, func(j *compare.Job) {
+	sides := func(row *compare.Row) {
+		e.string("verdict", string(row.Verdict))
+		stats("before", row.Before)
+		stats("after", row.After)
+	}
+	objects(e, "jobs", result.Jobs, func(j *compare.Row) {
 		e.string("job", j.Name)
-		e.string("verdict", string(j.Verdict))
-		stats("before", j.Before)
-		stats("after", j.After)
+		sides(j)
 	})
+	if result.Keys != nil {
+		objects(e, "keys", result.Keys, func(k *compare.Row) {
+			e.string("key", k.Name)
+			e.optional("host", k.Key.Host)
+			e.string("origin", k.Key.Origin.String())
+			e.optional("pool", k.Key.Pool)
+			sides(k)
+		})
+	}
 	objects(e, "gone", result.Gone, func(g **snapshot.Group) { e.group(*g) })
 	objects(e, "new", result.New, func(g **snapshot.Group) { e.group(*g) })
 	e.close('}')

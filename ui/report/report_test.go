@@ -22,9 +22,9 @@ func replies(status call.Status, n int64) snapshot.Stats {
 func TestAComparisonOpensWithItsOverallVerdict(t *testing.T) {
 	for want, result := range map[string]compare.Result{
 		"the same, as far as these calls can tell.": {Verdict: compare.Same},
-		"worse for b; better for a.":                {Verdict: compare.Worse, Jobs: []compare.Job{{Name: "a", Verdict: compare.Better}, {Name: "b", Verdict: compare.Worse}}},
-		"worse; better for a.":                      {Verdict: compare.Worse, Jobs: []compare.Job{{Name: "a", Verdict: compare.Better}}},
-		"the logs cannot tell for a.":               {Verdict: compare.Unknown, Jobs: []compare.Job{{Name: "a", Verdict: compare.Unknown}}},
+		"worse for b; better for a.":                {Verdict: compare.Worse, Jobs: []compare.Row{{Name: "a", Verdict: compare.Better}, {Name: "b", Verdict: compare.Worse}}},
+		"worse; better for a.":                      {Verdict: compare.Worse, Jobs: []compare.Row{{Name: "a", Verdict: compare.Better}}},
+		"the logs cannot tell for a.":               {Verdict: compare.Unknown, Jobs: []compare.Row{{Name: "a", Verdict: compare.Unknown}}},
 	} {
 		if got := (Report{}).verdictWords(&result); got != want {
 			t.Errorf("got %q, want %q", got, want)
@@ -35,7 +35,7 @@ func TestAComparisonOpensWithItsOverallVerdict(t *testing.T) {
 func TestAComparisonShowsFailuresAndMissingSuccessesOnlyWhereThereAreAny(t *testing.T) {
 	for status, want := range map[call.Status]bool{200: false, 502: true} {
 		before, after := &snapshot.Snapshot{Total: replies(200, 9)}, &snapshot.Snapshot{Total: replies(status, 7)}
-		result := compare.Result{Before: before, After: after, Jobs: []compare.Job{{Name: "sync", Before: &before.Total, After: &after.Total}}}
+		result := compare.Result{Before: before, After: after, Jobs: []compare.Row{{Name: "sync", Before: &before.Total, After: &after.Total}}}
 		for _, format := range []Format{Text, Markdown, HTML} {
 			var out strings.Builder
 			if err := Comparison(&out, format, &result, Report{Zone: time.UTC}); err != nil {
