@@ -14,6 +14,17 @@ groups:
         annotations:
           summary: "Calls on {{ $labels.key }} are being refused."
 
+      # For whoever owns the gateway, in place of the rule above: there, some refusals are normal.
+      - alert: RatetopLimitRefusesMany
+        expr: |
+          sum by (host, limit) (increase(ratetop_refusals_total[5m]))
+          / on (host) group_left sum by (host) (increase(ratetop_calls_total[5m])) > 0.05
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.limit }} refuses {{ $value | humanizePercentage }} of the calls to {{ or $labels.host \"the gateway\" }}."
+
       - alert: RatetopLimitNear
         expr: max by (key, host, limit) (ratetop_limit_used / ratetop_limit_capacity) > 0.8
         for: 2m

@@ -19,6 +19,23 @@ tests:
             exp_annotations: { summary: Calls on new are being refused. }
       - { eval_time: 30m, alertname: RatetopKeyThrottled, exp_alerts: [] }
 
+  - name: a limit that keeps refusing over 5% of all callers' calls fires; one that refuses few, or did once, does not
+    interval: 1m
+    input_series:
+      - { series: 'ratetop_calls_total{key="a",host="api",class="ok"}', values: "0+89x15" }
+      - { series: 'ratetop_calls_total{key="a",host="api",class="throttled"}', values: "0+7x15" }
+      - { series: 'ratetop_calls_total{key="b",host="api",class="throttled"}', values: "0+4x15" }
+      - { series: 'ratetop_refusals_total{key="a",host="api",limit="perip"}', values: "0+6x15" }
+      - { series: 'ratetop_refusals_total{key="b",host="api",limit="perip"}', values: "0+4x15" }
+      - { series: 'ratetop_refusals_total{key="a",host="api",limit="perkey"}', values: "0+1x15" }
+      - { series: 'ratetop_refusals_total{key="a",host="api",limit="search"}', values: "900x15" }
+    alert_rule_test:
+      - eval_time: 12m
+        alertname: RatetopLimitRefusesMany
+        exp_alerts:
+          - exp_labels: { host: api, limit: perip, severity: warning }
+            exp_annotations: { summary: perip refuses 10% of the calls to api. }
+
   - name: a limit that stays near fires; a spike does not
     interval: 1m
     input_series:

@@ -36,6 +36,7 @@ var (
 	noResponseDesc         = describe("no_response_total", "Requests that got no response.", "key", "host", "job_name")
 	endpointCallsDesc      = describe("endpoint_calls_total", "The same calls by key, endpoint and status.", "key", "host", "endpoint", "status", "class")
 	endpointNoResponseDesc = describe("endpoint_no_response_total", "The same requests without a response, by endpoint.", "key", "host", "endpoint")
+	refusalsDesc           = describe("refusals_total", "The refused calls, by the limit that refused them.", "key", "host", "limit")
 	durationDesc           = describe("call_duration_seconds_total", "Time that calls took.", "key", "host", "endpoint")
 	waitsDesc              = describe("retry_after_seconds", "Waits that replies asked for. The sum is an upper bound.", "key", "host", "endpoint")
 
@@ -194,6 +195,11 @@ func (p page) counters(c *counters) {
 	}
 	if unlisted > 0 {
 		p.gauge(unlistedDesc, float64(unlisted))
+	}
+	for id, a := range c.limits.rows {
+		if c.serves(&c.limits, id) {
+			p.counter(refusalsDesc, float64(a.calls(isThrottled)), id.key, id.host, id.name)
+		}
 	}
 	for id, a := range c.endpoints.rows {
 		if !c.serves(&c.endpoints, id) {

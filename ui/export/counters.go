@@ -18,6 +18,7 @@ type counters struct {
 	seen            map[call.KeyID]*snapshot.Key
 	knowledge       *call.Knowledge
 	jobs, endpoints rowTable
+	limits          rowTable // of refusals only
 }
 
 type keyLabels struct{ key, host string }
@@ -51,6 +52,7 @@ func newCounters() *counters {
 	return &counters{
 		seen: map[call.KeyID]*snapshot.Key{},
 		jobs: rowTable{rows: map[rowLabels]*row{}}, endpoints: rowTable{rows: map[rowLabels]*row{}},
+		limits: rowTable{rows: map[rowLabels]*row{}},
 	}
 }
 
@@ -67,7 +69,7 @@ func labelsOf(id call.KeyID) keyLabels {
 func (c *counters) update(s *snapshot.Snapshot, keys []*snapshot.Key) {
 	c.join(s.Knowledge, keys)
 	gone := c.retire(keys)
-	var jobs, endpoints []rowRise
+	var jobs, endpoints, limits []rowRise
 	var claims []claim[keyLabels]
 	needs := map[keyLabels]need{}
 	for _, k := range keys {
@@ -78,6 +80,7 @@ func (c *counters) update(s *snapshot.Snapshot, keys []*snapshot.Key) {
 		c.seen[k.KeyID] = k
 		jobs = appendRises(jobs, id, before.Jobs, k.Jobs)
 		endpoints = appendRises(endpoints, id, before.Endpoints, k.Endpoints)
+		limits = appendRefusals(limits, id, before, k)
 		n := needOfKey(k, k.Throttled > before.Throttled)
 		if n > stale {
 			needs[id] = n
@@ -92,6 +95,8 @@ func (c *counters) update(s *snapshot.Snapshot, keys []*snapshot.Key) {
 	c.keys = choose(claims, maxKeys)
 	c.jobs.update(jobs, c.keys, needs, s.Now)
 	c.endpoints.update(endpoints, c.keys, needs, s.Now)
+	c.limits.update(limits, c.keys, needs, s.Now)
+	c.drop(&c.limits, gone)
 	c.drop(&c.jobs, gone)
 	c.drop(&c.endpoints, gone)
 }
@@ -174,6 +179,7 @@ func (c *counters) join(knowledge *call.Knowledge, keys []*snapshot.Key) {
 			sums[into] = sum
 		}
 		sum.Throttled += k.Throttled
+		sum.ThrottledBy = slices.Concat(sum.ThrottledBy, k.ThrottledBy)
 		sum.Jobs = append(sum.Jobs, k.Jobs...)
 		sum.Endpoints = append(sum.Endpoints, k.Endpoints...)
 		delete(c.seen, id)
@@ -197,6 +203,25 @@ func appendRises(rises []rowRise, key keyLabels, before, after []snapshot.Row) [
 		rise := was.riseTo(&after[i].Stats)
 		if rise.calls(anyStatus) > 0 || rise.noResponse > 0 || rise.busy > 0 || rise.waited > 0 {
 			rises = append(rises, rowRise{rowLabels{key, valid(after[i].Name)}, rise})
+		}
+	}
+	return rises
+}
+
+// appendRefusals shares a key's new refusals among the limits whose counts rose. Earlier refusals that have only now
+// been put down to a limit are not new.
+func appendRefusals(rises []rowRise, key keyLabels, before, after *snapshot.Key) []rowRise {
+	left := after.Throttled - before.Throttled
+	for _, cause := range after.ThrottledBy {
+		for _, earlier := range before.ThrottledBy {
+			if earlier.Limit == cause.Limit {
+				cause.Count -= earlier.Count
+			}
+		}
+		if n := min(cause.Count, left); n > 0 {
+			refusals := []snapshot.StatusCount{{Status: 429, Class: call.Throttled, Count: n}}
+			rises = append(rises, rowRise{rowLabels{key, valid(cause.Limit)}, &rowCounts{statuses: refusals}})
+			left -= n
 		}
 	}
 	return rises
