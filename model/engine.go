@@ -27,6 +27,7 @@ type Options struct {
 	JobTimeout  time.Duration            // for wait-exceeds-timeout, which is silent without one
 	JobTimeouts map[string]time.Duration // by job, before JobTimeout
 	Mutes       []rule.Mute
+	Role        rule.Role // whom the advice addresses; empty to go by the input
 
 	KeepKeys  bool            // the user chose what a key is, so calls count under the one that their line gives
 	NoLearn   bool            // fit no limits to the calls
@@ -78,7 +79,7 @@ func NewEngine(opts Options) *Engine {
 
 func (e *Engine) newCore() {
 	opts := &e.opts
-	rules := rule.New(rule.Options{Mutes: opts.Mutes, JobTimeout: opts.JobTimeout, JobTimeouts: opts.JobTimeouts})
+	rules := rule.New(rule.Options{Mutes: opts.Mutes, Role: opts.Role, JobTimeout: opts.JobTimeout, JobTimeouts: opts.JobTimeouts})
 	observers := []engine.Observer{rules}
 	e.demand = new(whatif.Recorder)
 	if opts.Demand {

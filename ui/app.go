@@ -80,6 +80,7 @@ func newApp(ctx context.Context, feed Feed, opts Options, palette draw.Palette) 
 		a.scene.program = p
 		a.views = append(slices.Clone(views), outputView(p))
 	}
+	a.views = append(slices.Clip(a.views), limitsView) // after Output, which keeps its number key
 	a.actions = actions(a.views)
 	for _, v := range a.views {
 		a.tabs = append(a.tabs, v.page())

@@ -16,6 +16,7 @@ import (
 	"ratetop/model"
 	"ratetop/model/call"
 	"ratetop/model/message"
+	"ratetop/model/rule"
 	"ratetop/parse"
 	"ratetop/sources"
 )
@@ -47,6 +48,7 @@ func (a *app) addCommonFlags(root *cobra.Command) {
 		",concurrency ,accepted ,all ,first-call ,503 ,403\n,per-endpoint ,per-address ,shared")
 	f.StringVar(&v.NginxConf, "nginx-conf", "", "take limits and log formats from this `file` of nginx's")
 	f.BoolVar(&v.NoLearn, "no-learn", false, "do not learn limits from which calls were refused")
+	f.StringVar(&v.Role, "role", "", "advise the `caller|owner` of the API (default: by the input)")
 	f.StringVar(&v.KeyBy, "key-by", "", "count limits by `host|ip|credential|FIELD`")
 	f.DurationVar(&v.JobTimeout.Duration, "job-timeout", 0, "warn of waits longer than this")
 	f.StringArrayVar(&v.Mute, "mute", nil, "silence `RULE[:KEY]`")
@@ -58,6 +60,7 @@ func (a *app) addCommonFlags(root *cobra.Command) {
 	f.StringVar(&v.HTTPConfigFile, "http.config.file", "", "auth and TLS for URLs, in a `file` as promtool reads it")
 	f.StringVar(&a.configPath, "config", "", "the configuration `file` (default ratetop.toml, then the user's)")
 	complete(root, "format", parse.Formats()...)
+	complete(root, "role", "caller", "owner")
 	complete(root, "lang", "en", "ko")
 	complete(root, "date-order", "dmy", "mdy")
 	complete(root, "key-by", "host", "ip", "credential")
@@ -115,6 +118,9 @@ func (a *app) configure(args []string) (cfg sources.Config, err error) {
 		return cfg, err
 	}
 	cfg.Model, err = a.modelOptions()
+	if cfg.Parse.Nginx != nil {
+		cfg.Model.Role = cmp.Or(cfg.Model.Role, rule.Owner)
+	}
 	if cfg.Parse.Nginx != nil && cfg.Parse.Nginx.Uncounted {
 		cfg.Model.NoLearn = true // a fit would count that zone by the wrong key
 	}
@@ -177,6 +183,10 @@ func (a *app) modelOptions() (o model.Options, err error) {
 			return o, fmt.Errorf("--limit %s: %w", text, err)
 		}
 		o.Overrides = append(o.Overrides, override)
+	}
+	o.Role, err = rule.ParseRole(cmp.Or(flags.Role, file.Role))
+	if err != nil {
+		return o, err
 	}
 	o.Mutes, err = config.Mutes(append(flags.Mute, file.Mute...))
 	return o, err

@@ -45,6 +45,7 @@ type File struct {
 
 	NearLimit   float64             `toml:"near_limit"`
 	NoLearn     bool                `toml:"no_learn"`
+	Role        string              `toml:"role"`
 	JobTimeout  Duration            `toml:"job_timeout"`
 	JobTimeouts map[string]Duration `toml:"job_timeouts"`
 	Mute        []string            `toml:"mute"`

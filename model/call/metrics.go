@@ -24,6 +24,7 @@ type Rise struct {
 	Busy     time.Duration // summed durations, or Unknown
 	Denied   bool          // a gateway denied the calls itself, by a rate limit or by an access rule
 	Waits    []WaitBin     // Retry-After values, each counted at its bin's upper bound
+	Served   bool          // a server or gateway counted the calls that it received
 }
 
 // A GaugeReading is a limit's use as a gauge gave it.

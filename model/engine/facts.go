@@ -41,25 +41,26 @@ type Event uint32
 
 // The events.
 const (
-	OnCall       Event = 1 << iota // it is a call or a rise, not a gauge
-	OnRefusal                      // throttled
-	OnFailure                      // any other failure
-	OnRetry                        // repeats a failed call
-	OnWaitedOut                    // takes up a refused request again, after its wait
-	OnSwap                         // repeats a refused call on another key
-	OnNextKey                      // repeats a call that just succeeded on another key
-	OnWait                         // starts within Retry.Wait
-	OnPressure                     // a limit is near
-	OnFull                         // a short limit is full
-	OnExplained                    // shows which limit refused the calls before it
-	OnUnseen                       // a reading rose beyond the logged calls
-	OnOtherJob                     // the key's Previous call was another job's
-	OnOtherEnv                     // or of another environment
-	OnAfterPause                   // its job was Idle for Pause or longer
-	OnWrite                        // a Timely write that succeeded
-	OnDate                         // Timely, with a Date header
-	OnSecret                       // its line held a credential
-	OnDenial                       // a gateway's metrics say that it denied the calls
+	OnCall        Event = 1 << iota // it is a call or a rise, not a gauge
+	OnRefusal                       // throttled
+	OnFailure                       // any other failure
+	OnRetry                         // repeats a failed call
+	OnWaitedOut                     // takes up a refused request again, after its wait
+	OnSwap                          // repeats a refused call on another key
+	OnNextKey                       // repeats a call that just succeeded on another key
+	OnWait                          // starts within Retry.Wait
+	OnPressure                      // a limit is near
+	OnFull                          // a short limit is full
+	OnExplained                     // shows which limit refused the calls before it
+	OnUnseen                        // a reading rose beyond the logged calls
+	OnOtherJob                      // the key's Previous call was another job's
+	OnOtherEnv                      // or of another environment
+	OnAfterPause                    // its job was Idle for Pause or longer
+	OnWrite                         // a Timely write that succeeded
+	OnDate                          // Timely, with a Date header
+	OnSecret                        // its line held a credential
+	OnDenial                        // a gateway's metrics say that it denied the calls
+	OnWouldRefuse                   // a limit in a dry run would have refused it
 )
 
 // Pause is the idle time after which a job may have been started anew.

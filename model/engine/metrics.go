@@ -69,6 +69,9 @@ func (e *Engine) addRise(m *call.Metrics, r *call.Rise, besideAccepted bool) {
 	if r.Denied {
 		c.Cause = call.DeniedByGateway
 	}
+	if r.Served {
+		c.Traits |= call.AccessLog
+	}
 	if m.Totals {
 		c.Time = 0
 	} else {

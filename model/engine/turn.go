@@ -116,6 +116,7 @@ func (c *Facts) followCaller(env string) {
 	before := &c.Key.Previous
 	c.raiseIf(c.Call.Traits.Has(call.SecretLogged), OnSecret)
 	c.raiseIf(c.Call.Cause == call.DeniedByGateway, OnDenial)
+	c.raiseIf(c.Call.Gate != nil && c.Call.Gate.WouldRefuse != "", OnWouldRefuse)
 	c.raiseIf(before.Job != nil && before.Job != c.Job, OnOtherJob)
 	c.raiseIf(before.Job != nil && before.Env != env, OnOtherEnv)
 }

@@ -127,7 +127,7 @@ func TestAnEstimateIsMarkedAndGivesWayToTheServer(t *testing.T) {
 
 func TestALearnedLimitIsMarkedAsAnEstimate(t *testing.T) {
 	for algorithm, says := range map[call.Algorithm]string{
-		call.LeakyBucket: "the bucket (~5, draining ~0.5|apart", call.SlidingWindow: "the window (~5 in 10 s)|apart", call.Concurrency: "in flight (~5)",
+		call.LeakyBucket: "(~5 at once, then ~0.5|apart", call.SlidingWindow: "the window (~5 in 10 s)|apart", call.Concurrency: "(~5 in flight)",
 	} {
 		limit := call.LearnedLimit{Limit: call.Limit{Name: "learned", Capacity: 5, Window: 10 * time.Second, Algorithm: algorithm}}
 		known := &call.Knowledge{Limits: map[call.KeyID][]call.LearnedLimit{{Name: "k", Host: "api.example.com"}: {limit}}}

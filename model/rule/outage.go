@@ -47,7 +47,7 @@ func outage() checker {
 				e.add(c, nil, n)
 				e.cover(c.Run.Since)
 				e.notes.keys = e.notes.keys.with(c.Key.Name)
-				e.notes.accessLog = c.Call.Traits.Has(call.AccessLog) && c.Call.Status == 503 && c.Call.Gate == nil
+				e.notes.accessLog = c.Call.Traits.Has(call.AccessLog) && c.Call.Status == 503 && c.Origin == call.FromLog && c.Call.Gate == nil
 			}
 		},
 		judge: func(e *episode[downtime]) verdict[downtime] {
@@ -55,8 +55,11 @@ func outage() checker {
 		},
 		tell: func(v *verdict[downtime], of subject) (summary, advice message.Text) {
 			advice = message.New("This is their side, not your quota: check the status page, and back off meanwhile.")
-			if v.notes.accessLog {
+			switch {
+			case v.notes.accessLog:
 				advice = message.New("If this is nginx, add its error log, since limit_req answers 503 too; otherwise check the upstream.")
+			case of.gateway != nil:
+				advice = message.New("No limit refused these calls: check the upstream.")
 			}
 			return message.New("%s was unavailable for %s%s, on %s.", of.name, message.Count(v.count, "call"), v.notes.lengthWords(), message.Names(v.keys)), advice
 		},

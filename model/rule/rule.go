@@ -62,6 +62,8 @@ type subject struct {
 	key    *engine.Key
 	view   *snapshot.Key
 
+	gateway *gateway // nil unless the advice addresses its owner
+
 	makeView func() *snapshot.Key // for the first rule that has something to tell
 }
 

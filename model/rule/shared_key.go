@@ -20,7 +20,7 @@ type sharing struct{ refusals refusals }
 
 func (sharing) plus(later sharing) sharing { return later }
 
-func sharedKey() checker {
+func sharedKey(g *gateway) checker {
 	return &rule[sharing]{
 		Rule:    Rule{"shared-key", "Two or more jobs use one key within 10 minutes."},
 		on:      engine.OnOtherJob | engine.OnRefusal | engine.OnWaitedOut,
@@ -28,7 +28,10 @@ func sharedKey() checker {
 		see: func(r *rule[sharing], c *engine.Facts) {
 			if before := &c.Key.Previous; c.Is(engine.OnOtherJob) && c.At.Sub(before.At) <= sharedWithin {
 				// Within one log, a line that names no job is no sign of a second one.
-				if before.Source != c.Call.Source || !before.JobGuessed && !c.JobGuessed {
+				named := !before.JobGuessed && !c.JobGuessed
+				// A gateway's logs and scrapes are those of its replicas, not of the caller's jobs.
+				replicas := g.owns(c.Key) && (!named || c.Origin == call.FromMetrics)
+				if (named || before.Source != c.Call.Source) && !replicas {
 					e := r.episode(c)
 					e.partOf(before.Job).count++
 					e.add(c, c.Job, 1)

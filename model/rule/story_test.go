@@ -52,6 +52,10 @@ var stories = map[string][]story{
 			With(Calm, func(j *sim.Job) { j.Gap = 500 * ms }), With(Calm, func(j *sim.Job) { j.Gap, j.Request = 500*ms, "GET /a" }),
 			With(Calm, func(j *sim.Job) { j.Gap, j.Request = 500*ms, "GET /b" }))},
 	},
+	"dry-run": {
+		{name: "calls that would be refused", jobs: Jobs(Calm), edit: Rewrite(`"status":200`, `"status":200,"limit_req_status":"REJECTED_DRY_RUN"`)},
+		{name: "calls that passed", jobs: Jobs(Calm), edit: Rewrite(`"status":200`, `"status":200,"limit_req_status":"PASSED"`), silent: true},
+	},
 	"shared-key": {
 		{name: "two jobs", jobs: Jobs(Calm, Named("b", Calm), On("other", Named("c", Calm))), guilty: []string{"a", "b"}},
 		{name: "a quarter of an hour apart", jobs: Jobs(Calm, After(15*time.Minute, Named("b", Calm))), silent: true},

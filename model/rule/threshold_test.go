@@ -290,6 +290,10 @@ var edges = map[string][]edge{
 		{"tokens", "0s 200 x2/1s tokens=540/600 cost=10", "warning 2", "limit (600 in 1 minute)|under 10 a second"},
 		{"a model's tokens", "0s 200 x2/1s tokens=540/600 cost=10 model=m", "warning 2", "limit of m (600 in 1 minute)"},
 	},
+	"dry-run": {
+		{"one call", "0s 200; 1s 200 would-refuse=perkey", "info 1", "1 of 2 calls refused by perkey"},
+		{"none", "0s 200 x2/1s", silent, ""},
+	},
 	"auth-failure": {
 		{"three 401s", "0s 200; 1s 401 x3/1s", "critical 3 a", "401|reissue"},
 		{"two", "0s 200; 1s 401 x2/1s", silent, ""},

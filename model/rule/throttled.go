@@ -156,7 +156,7 @@ func throttled() *rule[throttling] {
 				summary = message.New("%s; calls could resume %s after the last refusal", summary, message.Duration(waitEnds.Sub(at)))
 			}
 			advice = adviceFor(of, v.notes.latestCause)
-			if v.notes.latestCause == limit.UnknownCause {
+			if v.notes.latestCause == limit.UnknownCause && of.gateway == nil {
 				advice = adviceWithoutLimit(of)
 			}
 			if p := of.key.Profile; p != nil && p.Advice != "" {
@@ -175,7 +175,9 @@ func throttled() *rule[throttling] {
 					v.cause += "\x00" + spender
 				}
 			}
-			if t := of.view.Throughput; t != nil {
+			if replicas := replicaWords(of, of.key.Limit(causes[0].Limit)); replicas.Template != "" {
+				summary = message.New("%s %s", summary, replicas)
+			} else if t := of.view.Throughput; t != nil {
 				summary = message.New("%s %s", summary, throughputWords(t))
 			}
 			if of.view.Lost > 0 {

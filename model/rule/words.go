@@ -12,8 +12,35 @@ import (
 	"ratetop/model/snapshot"
 )
 
-// limitWords names a limit with its size: "the bucket (40, draining 2 a second)".
+// limitWords names a limit with its size, and with its scope where that is not plain:
+// "perip, for each address (20 at once, then 16 a second)".
 func limitWords(k *engine.Key, id string) message.Text {
+	l := k.Limit(id)
+	if l == nil {
+		return sizeWords(k, id)
+	}
+	name, hasOwnName := message.Known(l.Name).(message.Name)
+	scope := snapshot.ScopeWords(l.Limit)
+	switch {
+	case hasOwnName && l.Algorithm == call.LeakyBucket && l.Unit == call.InCalls && l.Window > 0:
+		return message.New("%s, %s (%s%s at once, then %s%s a second)", name, scope, about(l), message.Number(l.Size()), aboutRate(l), message.Rate(call.Rate(l.Limit)))
+	case hasOwnName && l.Algorithm == call.Concurrency:
+		return message.New("%s, %s (%s%s in flight)", name, scope, about(l), message.Number(l.Size()))
+	case l.Scope.Broad() != call.PerKey || l.Routes != nil:
+		return message.New("%[1]s that holds %[2]s", sizeWords(k, id), scope)
+	}
+	return sizeWords(k, id)
+}
+
+func aboutRate(l *limit.Limit) message.Name {
+	if l.Learned != nil {
+		return "~"
+	}
+	return ""
+}
+
+// sizeWords names a limit with its size: "the bucket (40, draining 2 a second)".
+func sizeWords(k *engine.Key, id string) message.Text {
 	l := k.Limit(id)
 	name, model := limit.SplitID(id)
 	if l == nil {
@@ -71,6 +98,8 @@ func wholeSeconds(d time.Duration) message.Duration { return message.Duration(d.
 func adviceFor(of subject, cause string) message.Text {
 	l := of.key.Limit(cause)
 	switch {
+	case of.gateway != nil:
+		return ownersAdvice(of, cause)
 	case cause == "billing":
 		return message.New("Waiting will not help: add credit or raise the spending cap.")
 	case l == nil:

@@ -42,6 +42,7 @@ func (m *Meter) metrics(observations []observation, at call.Instant) *call.Metri
 			if t.amount > 0 {
 				r := zeroRise(caller, t.endpoint)
 				r.Status, r.Class, r.Calls = t.status, t.class, int64(t.amount)
+				r.Served = t.family.meaning.server
 				counted = append(counted, r)
 			}
 		case duration:

@@ -151,6 +151,8 @@ func apply(word string, c *call.Call, who *call.Caller) {
 		c.Limits[len(c.Limits)-1].Reset = Epoch.Add(duration(value)).Sub(c.Time.Time())
 	case "cause":
 		c.Cause = value
+	case "would-refuse":
+		c.Gate = &call.Gate{WouldRefuse: value}
 	case "model":
 		c.Cost = cmp.Or(c.Cost, call.NewCost())
 		c.Cost.Model = value

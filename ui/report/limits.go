@@ -1,10 +1,12 @@
 package report
 
 import (
+	"slices"
 	"time"
 
 	"ratetop/model/call"
 	"ratetop/model/snapshot"
+	"ratetop/ui/columns"
 )
 
 // limit writes one limit over all its keys. Of one that is known only by name, it writes the name and the counts.
@@ -55,4 +57,28 @@ func (e *encoder) size(l call.Limit) {
 	if l.Window > 0 {
 		e.duration("window_s", l.Window, time.Second)
 	}
+}
+
+// limitsTable lists the limits over all keys. It is empty where it would only repeat the keys' own lines.
+func (r Report) limitsTable(few int) table {
+	var limits []*snapshot.Limit
+	tellsMore := false
+	for i := range r.Limits {
+		l := &r.Limits[i]
+		limits = append(limits, l)
+		tellsMore = tellsMore || goesBeyondKey(l)
+	}
+	if !tellsMore {
+		return table{}
+	}
+	filled := slices.DeleteFunc(slices.Clone(columns.Limits), func(c columns.Column[*snapshot.Limit]) bool {
+		return c.Filled != nil && !slices.ContainsFunc(limits, c.Filled)
+	})
+	return tableOf(r, "Limits", filled, limits, few)
+}
+
+// goesBeyondKey says whether a limit did something that no one key's line shows.
+func goesBeyondKey(l *snapshot.Limit) bool {
+	scoped := l.Scope.Broad() != call.PerKey || l.Routes != nil
+	return l.WouldRefuse > 0 || l.Delayed > 0 || len(l.Keys) > 1 || scoped && l.Throttled > 0
 }

@@ -27,6 +27,7 @@ func writeMarkdown(w io.Writer, r Report) error {
 	m.whatIf(p)
 	m.table("## ", p.Jobs)
 	m.table("## ", p.Keys)
+	m.table("## ", p.Limits)
 	for _, d := range p.Details {
 		m.block("### ", d.Name)
 		m.block("", d.Facts)

@@ -22,7 +22,7 @@ type postmortem struct {
 	Fix                    string   // the best what-if
 	Figures                []keyFigure
 
-	Timeline, Keys, Jobs, Endpoints, Sources table
+	Timeline, Keys, Limits, Jobs, Endpoints, Sources table
 
 	Findings     []finding
 	MoreFindings string
@@ -65,6 +65,7 @@ func (r Report) postmortem() postmortem {
 		Title: r.Say("Rate-limit postmortem"), Period: r.period(), Summary: r.summary(), Warnings: r.warnings(),
 		Timeline: r.incidentTable(2 * postmortemRows), Keys: r.keyTable(keys, r.few(postmortemKeys)), Jobs: r.jobTable(r.few(postmortemRows)), Sources: r.sourceTable(postmortemRows),
 		Endpoints: r.rowTable("Endpoints", "ENDPOINT", r.Endpoints, r.Endpoint, postmortemRows),
+		Limits:    r.limitsTable(r.few(postmortemRows)),
 		Figures:   r.figures(), Input: r.input(), Legend: r.Say(legend),
 	}
 	findings, more := first(r.Lang, r.told(), r.few(postmortemFindings))

@@ -29,6 +29,7 @@ func writeText(w io.Writer, r Report) error {
 	p.findings(r)
 	p.table(r.keyTable(keys, r.few(15)))
 	p.credentials(r, keys)
+	p.table(r.limitsTable(r.few(8)))
 	p.table(r.incidentTable(r.few(8)))
 	if len(r.Jobs) > 1 {
 		p.table(r.jobTable(r.few(8)))
