@@ -62,10 +62,10 @@ func (e *Engine) learn(last bool) {
 	if slices.ContainsFunc(updates, func(u learn.Update) bool { return u.Changed }) {
 		e.journal = nil // the new limit does not hold for the earlier calls
 	}
-	first := slices.ContainsFunc(updates, func(u learn.Update) bool { return u.First && !u.Limits[0].Borrowed })
+	first := slices.ContainsFunc(updates, func(u learn.Update) bool { return u.First })
 	e.apply(first, func() {
 		for _, u := range updates {
-			e.core.Learn(u.Key, u.Limits, e.learner.Recent(u.Key))
+			e.core.Learn(u.Key, e.knowledge().LimitsOf(u.Key.KeyID), e.learner.Recent(u.Key))
 		}
 	})
 }

@@ -1,10 +1,13 @@
 package call
 
+import "slices"
+
 // Learned says how well a limit that was fitted to accepted and refused calls is known.
 type Learned struct {
 	Confident bool
 	SureRate  bool // it is Confident, or falls short of that only in its size
 	Borrowed  bool // from another key of the host, since this one has too few refusals
+	OfHost    bool // it was fitted to the calls of a host, and holds for each of its keys
 	AtLeast   bool // the size is a lower bound, since the calls never show the bucket empty
 
 	// What fits about as well. These are no confidence intervals. A limit on calls in flight has no rates.
@@ -23,8 +26,17 @@ type LearnedLimit struct {
 // Knowledge is what has been learned from an input. It never changes once made.
 type Knowledge struct {
 	Naming
-	Limits  map[KeyID][]LearnedLimit
-	SameKey map[KeyID]KeyID // from a credential to the first of those that share its allowance
+	Limits     map[KeyID][]LearnedLimit
+	HostLimits map[string][]LearnedLimit
+	SameKey    map[KeyID]KeyID // from a credential to the first of those that share its allowance
+}
+
+// LimitsOf returns a key's own learned limits, and then its host's.
+func (k *Knowledge) LimitsOf(id KeyID) []LearnedLimit {
+	if ofHost := k.HostLimits[id.Host]; ofHost != nil && id.Origin == FromLog {
+		return slices.Concat(k.Limits[id], ofHost)
+	}
+	return k.Limits[id]
 }
 
 // Unlearned says why a key's refusals gave no limit.

@@ -50,6 +50,7 @@ func (c *Ordered) SmallFetch() bool {
 // An Endpoint is a method and a path, with what their text tells.
 type Endpoint struct {
 	Name, Method string
+	Number       int // its place among an engine's endpoints
 	Write        bool
 	Item         bool // the path has an id in it
 

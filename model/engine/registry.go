@@ -209,7 +209,7 @@ func (r *registry) adopt(k *Key, profile *call.Provider) {
 	}
 	k.Provider = r.providers[name]
 	k.SetProfile(k.KeyID, k.Profile)
-	k.SetLearned(r.knowledge.Limits[k.KeyID])
+	k.SetLearned(r.knowledge.LimitsOf(k.KeyID))
 	r.noteLimits(k)
 }
 
@@ -246,6 +246,7 @@ func (r *registry) endpointOf(name unique.Handle[string], origin call.Origin, ur
 	}
 	if p == nil {
 		p = &endpoint{Endpoint: call.NewEndpoint(name.Value()), origin: origin}
+		p.Number = len(r.endpointList)
 		r.endpoints[origin][name] = p
 		r.endpointList = append(r.endpointList, p)
 	}

@@ -1,6 +1,8 @@
 package learn
 
 import (
+	"cmp"
+	"hash/fnv"
 	"math"
 	"slices"
 	"time"
@@ -18,24 +20,39 @@ const maxHistory = 1 << 17
 // history is the latest calls in one ring. Each points to its key's previous one, so a key costs nothing until it is
 // fitted.
 type history struct {
-	chunks [maxHistory / chunkSize]*[chunkSize]entry
-	added  int64
-	latest []int64 // by the key's Number: 1 + the place of its latest call
+	chunks    [maxHistory / chunkSize]*[chunkSize]entry
+	added     int64
+	latest    []int64          // by the key's Number: 1 + the place of its latest call
+	keys      []*engine.Key    // by Number; nil for one with no calls here
+	endpoints []*call.Endpoint // by Number
 }
 
 const chunkSize = 1 << 11
 
-// An entry is a call, packed into 32 bytes.
+// An entry is a call, packed into 48 bytes.
 type entry struct {
 	end            call.Instant
 	duration, wait float32 // in seconds; negative when unknown
 	used, reset    float32 // what its reply stated of that limit
 	back           uint32  // how far back the key's previous call is, or 0
+	key            uint32  // its key's Number, or evictedKey
+	address        uint32  // a hash of the client's, or 0
+	endpoint       uint16  // its endpoint's Number
+	zone           uint8
 	reply          reply
 	limit          int8 // the place among the key's limits of the fullest that a fit may set and the reply states, or -1
 	coarse         bool
 	job            uint8
 }
+
+const evictedKey = math.MaxUint32
+
+// An entry's zone says which of its host's limits may have refused it.
+const (
+	noZone      = iota
+	unnamedZone // any that no gateway names
+	firstZone   // from here on, those that a gateway names, in the order of Learner.zones
+)
 
 // A reply is what a call got, as far as fits care.
 type reply uint8
@@ -79,7 +96,7 @@ func (h *history) at(place int64) *entry {
 	return &h.chunks[uint64(place)%maxHistory/chunkSize][uint64(place)%chunkSize]
 }
 
-func (h *history) add(c *engine.Facts, r reply) {
+func (h *history) add(c *engine.Facts, r reply) *entry {
 	if uint64(h.added)%chunkSize == 0 || c.Key.Number >= len(h.latest) {
 		h.grow(c.Key)
 	}
@@ -89,13 +106,76 @@ func (h *history) add(c *engine.Facts, r reply) {
 	e.end, e.duration, e.wait = c.At, seconds(c.Call.Duration), seconds(c.Call.Wait)
 	e.reply, e.limit, e.coarse = r, -1, c.Call.Traits.Has(call.CoarseTime)
 	e.job = uint8(c.Job.Number)
+	e.key, e.endpoint = uint32(c.Key.Number), uint16(c.Endpoint.Number)
+	if address := c.Call.Caller.Value().Address; address != "" {
+		e.address = hashOf(address)
+	}
 	if *latest > 0 {
 		e.back = uint32(min(h.added-*latest, maxHistory))
+	} else {
+		h.keys[e.key] = c.Key
+	}
+	if r != passed {
+		h.noteEndpoint(c.Endpoint)
 	}
 	*latest = h.added
 	if len(c.Call.Limits) > 0 && c.Key.Sized {
 		e.read(c)
 	}
+	return e
+}
+
+// hashOf is FNV-1a, which is the same in every run. It is never 0.
+func hashOf(address string) uint32 {
+	hash := fnv.New32a()
+	hash.Write([]byte(address))
+	return max(hash.Sum32(), 1)
+}
+
+func (h *history) noteEndpoint(p *call.Endpoint) {
+	if p.Number >= len(h.endpoints) {
+		h.endpoints = append(h.endpoints, make([]*call.Endpoint, p.Number+1)...)
+	}
+	h.endpoints[p.Number] = p
+}
+
+// forget drops a key's calls, since a later key gets its Number.
+func (h *history) forget(k *engine.Key) {
+	h.backward(k, func(e *entry) bool {
+		e.key = evictedKey
+		return true
+	})
+	if k.Number < len(h.latest) {
+		h.latest[k.Number], h.keys[k.Number] = 0, nil
+	}
+}
+
+// hostCalls are the latest calls of all keys of a host, in time order.
+type hostCalls struct {
+	entries   []*entry
+	fromStart bool // the log has no earlier ones
+}
+
+// ofHost returns at most so many of a host's calls, which end soon after its latest refusal that a limit of the host may
+// be behind.
+func (h *history) ofHost(host string, most int) (calls hostCalls) {
+	found := false
+	place := h.added - 1
+	for ; place >= max(h.added-maxHistory, 0) && (!found || len(calls.entries) < most); place-- {
+		e := h.at(place)
+		if e.key == evictedKey || h.keys[e.key].Host != host {
+			continue
+		}
+		if !found && e.zone != noZone {
+			found = true
+			calls.entries = calls.entries[max(len(calls.entries)-most/maxTailRatio, 0):]
+		}
+		calls.entries = append(calls.entries, e)
+	}
+	calls.fromStart = place < 0
+	slices.Reverse(calls.entries)
+	slices.SortStableFunc(calls.entries, func(a, b *entry) int { return cmp.Compare(a.end, b.end) })
+	return calls
 }
 
 func (h *history) grow(k *engine.Key) {
@@ -104,6 +184,7 @@ func (h *history) grow(k *engine.Key) {
 	}
 	if k.Number >= len(h.latest) {
 		h.latest = append(h.latest, make([]int64, k.Number+1)...) // doubling leaves less garbage than small steps
+		h.keys = append(h.keys, make([]*engine.Key, k.Number+1)...)
 	}
 }
 
@@ -141,7 +222,7 @@ func (h *history) explain(k *engine.Key, refusals int64) {
 	left := maxSamples
 	h.backward(k, func(e *entry) bool {
 		if e.reply == refusedOpenly {
-			e.reply = refusedAsKnown
+			e.reply, e.zone = refusedAsKnown, noZone
 			refusals--
 		}
 		left--
@@ -177,24 +258,30 @@ func (h *history) evidence(k *engine.Key, refusal reply, most int) (ev fit.Evide
 	}
 	ev.Samples = make([]fit.Sample, len(entries))
 	for i, e := range entries {
-		s := fit.Sample{End: e.end, Duration: duration(e.duration), Wait: duration(e.wait), Used: call.Unknown, Reset: call.Unknown}
+		s := e.sample(e.reply == refusal)
 		if sized != nil && e.limit == limit {
 			s.Used = e.used
 			if e.reset >= 0 {
 				s.Reset = e.reset
 			}
 		}
-		switch e.reply {
-		case refusal:
-			s.Outcome = limiter.Refused
-		case refusedOpenly, refusedAsKnown:
-			s.Outcome = limiter.RefusedOtherwise
-		default:
-		}
-		s.Coarse, s.Job = e.coarse, e.job
 		ev.Samples[i] = s
 	}
 	return ev, sized
+}
+
+// sample returns the call for a fit. sought says that it is one of the refusals to explain.
+func (e *entry) sample(sought bool) fit.Sample {
+	s := fit.Sample{
+		End: e.end, Duration: duration(e.duration), Wait: duration(e.wait), Used: call.Unknown, Reset: call.Unknown, Coarse: e.coarse, Job: e.job,
+	}
+	switch {
+	case sought:
+		s.Outcome = limiter.Refused
+	case e.reply == refusedOpenly, e.reply == refusedAsKnown:
+		s.Outcome = limiter.RefusedOtherwise
+	}
+	return s
 }
 
 // mostBlamed returns the limit that most refusals state as full, or -1.

@@ -3,6 +3,7 @@ package learn
 import (
 	"testing"
 	"time"
+	"unique"
 
 	"ratetop/model/call"
 	"ratetop/model/engine"
@@ -14,6 +15,7 @@ func feed(h *history, k *engine.Key, r reply, calls int) {
 	for range calls {
 		c := &engine.Facts{Key: k, Job: new(engine.Job)}
 		c.At, c.Call = call.Instant(h.added+1)*1e9, &call.Call{Duration: 20 * time.Millisecond, Wait: call.Unknown}
+		c.Call.Caller, c.Endpoint = unique.Make(call.Caller{}), new(call.Endpoint)
 		h.add(c, r)
 	}
 }

@@ -1,4 +1,4 @@
-// Package learn keeps the latest calls of each key, and decides when to fit limits to which of them. Package fit does
+// Package learn keeps the latest calls of each key, and decides when to fit limits to which of them, in which scope. Package fit does
 // the fitting, and package model applies the results.
 package learn
 
@@ -33,6 +33,9 @@ type Learner struct {
 	waiting        []*keyState                      // the keys that were refused since their last turn
 	siblings       map[string][][]call.LearnedLimit // by host
 	latestWithRoom map[int]refusalAt                // by provider: the latest refusal of a key whose stated limits had room
+	hosts          map[string]*hostState
+	hostList       []*hostState // in the order of their first refusals
+	zones          []string     // the names of gateways' limits
 	budget         budget
 	searchedAt     call.Instant // the latest search for keys to evict
 }
@@ -57,11 +60,10 @@ type keyState struct {
 
 func evicted(s *keyState) bool { return s.key == nil }
 
-// An Update is a key's new limits.
+// An Update says that a key has new limits, which Knowledge has.
 type Update struct {
 	Key     *engine.Key
-	Limits  []call.LearnedLimit
-	First   bool // it had none
+	First   bool // it has a limit that its earlier calls lacked, and that is not just borrowed
 	Changed bool // the server's limit has changed, so they do not hold for the earlier calls
 }
 
@@ -70,6 +72,7 @@ func NewLearner(known *call.Knowledge) *Learner {
 	return &Learner{
 		known: cmp.Or(known, new(call.Knowledge)), budget: budget{left: maxBudget},
 		keys: map[call.KeyID]*keyState{}, siblings: map[string][][]call.LearnedLimit{}, latestWithRoom: map[int]refusalAt{},
+		hosts: map[string]*hostState{},
 	}
 }
 
@@ -84,7 +87,10 @@ func (l *Learner) Amend(change func(*call.Knowledge)) {
 
 // Restart forgets the calls, but not what came of them, before a new engine shows them again.
 func (l *Learner) Restart() {
-	l.history.added, l.history.latest, l.waiting = 0, nil, nil
+	l.history.added, l.history.latest, l.history.keys, l.waiting = 0, nil, nil, nil
+	for _, h := range l.hostList {
+		h.refusals = 0
+	}
 	for _, s := range l.keys {
 		s.key, s.replies, s.failedAt, s.together, s.waiting = nil, [replies]int64{}, 0, 0, false
 	}
@@ -93,6 +99,9 @@ func (l *Learner) Restart() {
 // Restarted must follow Restart, once the new engine has shown the calls again.
 func (l *Learner) Restarted() {
 	l.budget.calls = l.history.added
+	for _, h := range l.hostList {
+		h.fitted = min(h.fitted, h.refusals)
+	}
 	l.waiting = slices.DeleteFunc(l.waiting, evicted)
 	for _, s := range l.waiting {
 		s.unexplained = s.key.Unexplained()
@@ -114,8 +123,11 @@ func (l *Learner) See(c *engine.Facts) {
 			s.replies[refusedOpenly] -= c.Explained.Refusals
 		}
 	}
-	r := replyOf(c)
-	l.history.add(c, r)
+	e := l.history.add(c, replyOf(c))
+	if c.Is(engine.OnRefusal) {
+		l.seeRefusal(c, e)
+	}
+	r := e.reply
 	if r == passed || r == refusedAsKnown {
 		return
 	}
@@ -169,7 +181,5 @@ func (l *Learner) Forget(k *engine.Key) {
 		s.key = nil
 		delete(l.keys, k.KeyID)
 	}
-	if k.Number < len(l.history.latest) {
-		l.history.latest[k.Number] = 0
-	}
+	l.history.forget(k)
 }

@@ -32,19 +32,21 @@ func (b *budget) earn(calls int64) {
 func (b *budget) spendOnFit(ev fit.Evidence)   { b.left -= len(ev.Samples) }
 func (b *budget) spendOnCheck(ev fit.Evidence) { b.left -= len(ev.Samples) / checksPerFit }
 
-// Learn gives a turn to each key that is due, the most refused first, and returns the news. last says that no more
+// Learn gives a turn to each key that is due, the most refused first, then to each host, and returns the news. last says that no more
 // calls will come, and refine that a limit which is already sure is worth a better fit.
 func (l *Learner) Learn(last, refine bool) (updates []Update) {
 	l.budget.earn(l.history.added)
 	l.waiting = slices.DeleteFunc(l.waiting, evicted)
 	slices.SortStableFunc(l.waiting, func(a, b *keyState) int { return cmp.Compare(b.replies[b.refusal()], a.replies[a.refusal()]) })
+	news := map[call.KeyID][]call.LearnedLimit{}
 	for _, s := range l.waiting {
 		had := l.known.Limits[s.key.KeyID]
 		p := s.progress()
 		misfit := had != nil && p.misfits(had[0], s.key.Strayed)
 		if misfit || p.due(had, last, refine) {
 			if limits := l.turn(s, had, misfit); limits != nil {
-				updates = append(updates, Update{s.key, limits, had == nil, misfit})
+				news[s.key.KeyID] = limits
+				updates = append(updates, Update{s.key, had == nil && !limits[0].Borrowed, misfit})
 			}
 		}
 		s.key.SetUnlearned(s.why)
@@ -55,11 +57,14 @@ func (l *Learner) Learn(last, refine bool) (updates []Update) {
 		l.Amend(func(k *call.Knowledge) {
 			limits := make(map[call.KeyID][]call.LearnedLimit, len(k.Limits)+len(updates))
 			maps.Copy(limits, k.Limits)
-			for _, u := range updates {
-				limits[u.Key.KeyID] = u.Limits
-			}
+			maps.Copy(limits, news)
 			k.Limits = limits
 		})
+	}
+	for _, h := range l.hostList {
+		if h.due(last) && l.budget.left > -overdraft {
+			updates = append(updates, l.hostTurn(h)...)
+		}
 	}
 	return updates
 }

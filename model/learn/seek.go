@@ -26,6 +26,21 @@ const (
 // cheaper than a fit, so its own limits and then its siblings' come first.
 func (l *Learner) seek(k *engine.Key, refusal reply, had []call.LearnedLimit) ([]call.LearnedLimit, call.Unlearned) {
 	ev, sized := l.history.evidence(k, refusal, maxSamples)
+	if ev.Samples == nil {
+		return nil, call.NoReason
+	}
+	if refusal == refusedOpenly {
+		return l.seekIn(ev, k, sized, refusal, had)
+	}
+	if calm, ok := betweenOutages(ev); ok { // a long window would explain an outage too, so this comes first
+		if limits, why := l.seekIn(calm, k, sized, refusal, had); why == call.NoReason && !slices.ContainsFunc(limits, doubtful) {
+			return limits, why
+		}
+	}
+	return l.seekIn(ev, k, sized, refusal, had)
+}
+
+func (l *Learner) seekIn(ev fit.Evidence, k *engine.Key, sized *limit.Limit, refusal reply, had []call.LearnedLimit) ([]call.LearnedLimit, call.Unlearned) {
 	l.budget.spendOnCheck(ev)
 	if had != nil && !ev.FromStart { // a new fit would lack the calls that first filled the limit
 		if _, ok := fit.Holds(ev, definitions(had)); ok {

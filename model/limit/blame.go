@@ -22,7 +22,8 @@ type suspect struct {
 }
 
 // blameOrder decides between limits that are full together: the first test that only one of two passes. With none, the
-// key's first limit gets the blame, as a gateway's first does.
+// key's first limit gets the blame, as a gateway's first does; among learned limits of different scopes, the one with
+// least room.
 var blameOrder = []func(suspect) bool{
 	func(s suspect) bool { return s.use.exact }, // what the reply states, before an estimate
 	suspect.known, // before a learned limit
@@ -46,8 +47,10 @@ func (s suspect) outranks(other suspect) bool {
 			return test(s)
 		}
 	}
-	return false
+	return s.Learned != nil && other.Learned != nil && (s.Learned.OfHost || other.Learned.OfHost) && s.room() < other.room()
 }
+
+func (s suspect) room() float64 { return s.use.capacity - s.use.used }
 
 // unexplained is the latest run of refusals that no limit explained. Refusals come back sooner than the accepted calls
 // that started with them, so an estimate may show why only afterwards.

@@ -60,6 +60,9 @@ func (s *Set) Relearn(fitted []call.LearnedLimit, at call.Instant, recent func(l
 			recent(l.limiter, l.Limit)
 			l.countedAt = at
 		}
+		if l.Learned.OfHost {
+			continue // the fit does not say which keys it refused
+		}
 		l.peak = max(l.peak, l.Capacity)
 		if n := min(s.Unexplained(), int64(l.Learned.Explained)); n > 0 && l.RefusesWith == 0 {
 			explained = append(explained, s.explain(l, n))

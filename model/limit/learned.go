@@ -58,7 +58,7 @@ func (k *learned) Use(l *Limit, t call.Instant) use {
 	switch {
 	case l.stated != nil:
 		return k.estimated.Use(l, t)
-	case l.countedAt == 0, k.Refuted(l):
+	case l.countedAt == 0 && l.pool == nil, k.Refuted(l):
 		return use{capacity: l.Capacity}
 	}
 	return use{used: min(l.limiter.Used(t), l.Capacity), capacity: l.Capacity, basis: snapshot.Estimated}

@@ -72,6 +72,12 @@ func (s *Set) SafePace(meanCall float64) (p snapshot.Pace) {
 		return p
 	}
 	for _, l := range s.Limits {
+		if l.elsewhere() {
+			continue
+		}
+		if l.Learned != nil && l.Refusals > 0 && (l.Scope == call.Shared || l.Scope == call.PerAddress) {
+			return snapshot.Pace{} // it depends on the other keys
+		}
 		cost := 1.0
 		if l.Unit == call.InSeconds && meanCall > 0 {
 			cost = meanCall

@@ -80,6 +80,11 @@ func (l *Limit) Covers(p *call.Endpoint) bool {
 	return covers
 }
 
+// elsewhere says that the limit was learned for routes that the key has not called.
+func (l *Limit) elsewhere() bool {
+	return l.Learned != nil && l.Routes != nil && l.countedAt == 0 && l.Refusals == 0
+}
+
 // draw has the limit stand for the allowance that a call draws on, until the key's next call.
 func (l *Limit) draw(c *Call) {
 	p, name := l.pool, AllowanceOf(l.Scope, c.Ordered)

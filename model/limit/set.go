@@ -117,7 +117,7 @@ func (s *Set) Gauges(now call.Instant, jobName func(int) string) []snapshot.Gaug
 	gauges := make([]snapshot.Gauge, 0, len(s.Limits))
 	tooLow := s.countsTooLow()
 	for _, l := range s.Limits {
-		if l.standsForModels() {
+		if l.standsForModels() || l.elsewhere() {
 			continue
 		}
 		g := l.gauge(now, jobName)
