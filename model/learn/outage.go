@@ -15,18 +15,21 @@ const (
 	shortestOutage = 3 * time.Second
 )
 
+// recurringOutages is how many such runs it takes to ask whether they are a window's after all.
+const recurringOutages = 3
+
 // A run is the samples from one refusal up to the next accepted call.
 type run struct {
 	from, to int
 	lasted   time.Duration
 }
 
-// betweenOutages cuts evidence down to the stretch between outages that has most refusals, if it has an outage. The
+// betweenOutages cuts evidence down to the stretch between outages that has most refusals, and counts the outages. The
 // calls of an outage cannot just be left out, since those that passed the limit used it up.
-func betweenOutages(ev fit.Evidence) (fit.Evidence, bool) {
+func betweenOutages(ev fit.Evidence) (fit.Evidence, int) {
 	runs := runsOf(ev.Samples)
 	if len(runs) == 0 {
-		return ev, false
+		return ev, 0
 	}
 	lengths := make([]time.Duration, len(runs))
 	for i, r := range runs {
@@ -36,7 +39,7 @@ func betweenOutages(ev fit.Evidence) (fit.Evidence, bool) {
 	longest := max(outageRatio*lengths[(len(lengths)-1)/2], shortestOutage)
 	outages := slices.DeleteFunc(runs, func(r run) bool { return r.lasted <= longest })
 	if len(outages) == 0 {
-		return ev, false
+		return ev, 0
 	}
 	calm, most, from := ev, 0, 0
 	for _, outage := range append(outages, run{from: len(ev.Samples)}) {
@@ -47,7 +50,7 @@ func betweenOutages(ev fit.Evidence) (fit.Evidence, bool) {
 		}
 		from = outage.to
 	}
-	return calm, most > 0
+	return calm, len(outages)
 }
 
 func runsOf(samples []fit.Sample) (runs []run) {

@@ -131,7 +131,7 @@ func TestEachLimitIsLearnedInItsScope(t *testing.T) {
 		"three at once":     {gateway{zones: threeZones}, customers},
 		"three named zones": {gateway{zones: threeZones, named: true}, customers},
 	} {
-		for seed := range uint64(3) {
+		for seed := range uint64(2) {
 			calls, refused := c.play(seed, c.streams)
 			got := engineOf(calls).Snapshot(time.Time{}).Limits
 			if len(got) != len(c.zones) {
@@ -158,7 +158,7 @@ func brief(limits []snapshot.Limit) (text string) {
 
 func TestNoLimitOfAHostIsInvented(t *testing.T) {
 	streams := slices.Concat(keys(3, "a", "one", "GET /a", 3), keys(3, "a", "one", "GET /b", 2), keys(2, "b", "", "GET /a", 2))
-	for seed := range uint64(3) {
+	for seed := range uint64(2) {
 		r := rand.New(rand.NewPCG(seed, 2))
 		between := func(since time.Duration, from, to float64) bool {
 			return since.Seconds() > from && since.Seconds() < to

@@ -32,8 +32,9 @@ func (l *Learner) seek(k *engine.Key, refusal reply, had []call.LearnedLimit) ([
 	if refusal == refusedOpenly {
 		return l.seekIn(ev, k, sized, refusal, had)
 	}
-	if calm, ok := betweenOutages(ev); ok { // a long window would explain an outage too, so this comes first
-		if limits, why := l.seekIn(calm, k, sized, refusal, had); why == call.NoReason && !slices.ContainsFunc(limits, doubtful) {
+	if calm, outages := betweenOutages(ev); outages > 0 { // a long window would explain an outage too, so this comes first
+		limits, why := l.seekIn(calm, k, sized, refusal, had)
+		if outages < recurringOutages || why == call.NoReason && !slices.ContainsFunc(limits, doubtful) {
 			return limits, why
 		}
 	}
