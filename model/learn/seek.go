@@ -32,6 +32,9 @@ func (l *Learner) seek(k *engine.Key, refusal reply, had []call.LearnedLimit) ([
 	if refusal == refusedOpenly {
 		return l.seekIn(ev, k, sized, refusal, had)
 	}
+	if runs := runsOf(ev.Samples); len(runs) > 1 && runs[len(runs)-1].to == len(ev.Samples) {
+		ev.Samples = ev.Samples[:runs[len(runs)-1].from] // a run that still goes on may be an outage
+	}
 	if calm, outages := betweenOutages(ev); outages > 0 { // a long window would explain an outage too, so this comes first
 		limits, why := l.seekIn(calm, k, sized, refusal, had)
 		if outages < recurringOutages || why == call.NoReason && !slices.ContainsFunc(limits, doubtful) {
