@@ -57,6 +57,7 @@ type Engine struct {
 	census  *scope.Census // nil when the keys are given
 
 	journal     *journal // nil once it is full
+	paused      bool     // it has learned in a pause of the input
 	sinceFit    int
 	learnedLate bool // something was learned after the journal was dropped, and earlier calls need it
 }
@@ -134,10 +135,19 @@ func (e *Engine) ScrapeFailed(source string) { e.core.ScrapeFailed(source) }
 func (e *Engine) Latest() call.Instant { return e.core.Latest() }
 
 // Flush says that no call up to t is still to come, so that those that wait have their turn.
-func (e *Engine) Flush(t call.Instant) { e.flush(t, false) }
+func (e *Engine) Flush(t call.Instant) {
+	e.flush(t, false)
+	e.paused = true
+}
 
-// Finish flushes every call that has arrived.
-func (e *Engine) Finish() { e.flush(math.MaxInt64, true) }
+// Finish flushes every call that has arrived. What was learned in pauses depends on when those came, so it is learned
+// again from all of the calls, while the journal has them.
+func (e *Engine) Finish() {
+	if e.paused && e.journal != nil && e.learner != nil {
+		e.startOver()
+	}
+	e.flush(math.MaxInt64, true)
+}
 
 // End is Finish for a program that has ended: a refused request with no retry by now is lost.
 func (e *Engine) End() {

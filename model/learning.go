@@ -122,3 +122,14 @@ func (e *Engine) replay() {
 		}
 	}
 }
+
+// startOver gives the journal to a new engine, which knows only what this one was told.
+func (e *Engine) startOver() {
+	steps := e.journal.steps
+	*e = *NewEngine(e.opts)
+	for _, s := range steps {
+		e.Add(s.calls)
+		e.core.Flush(s.watermark)
+		e.journal.flush(s.watermark)
+	}
+}
