@@ -63,6 +63,17 @@ func (l *Limit) unseenCalls() float64 {
 	return r.confirmedCalls
 }
 
+// roseUnexplained says that a limit which refused calls rose by more than all the accepted calls in the logs.
+// Too few rises give no figure for the unseen calls, but the logged jobs did not fill it.
+func (l *Limit) roseUnexplained() bool {
+	if l.Refusals == 0 || l.stated == nil || l.stated.ceiling == nil || l.stated.ceiling.rises == nil {
+		return false
+	}
+	r := l.stated.ceiling.rises
+	accepted, _ := l.covered.Logged()
+	return r.confirmedCalls+r.pending > max(float64(accepted), leastUnseen)
+}
+
 // unexplainedShare is the part of the limit's use that the logged calls do not account for, as far as anything shows.
 func (l *Limit) unexplainedShare() (share float64) {
 	accepted, _ := l.covered.Logged()
@@ -119,6 +130,8 @@ func (l *Limit) Unseen() float64 {
 		return call.Unknown
 	case l.bucket && l.covered.ErrorsOnlyShare() > share+leastShare:
 		return call.Unknown // a full bucket's readings cannot rise, so they show only a part of the unseen calls
+	case share < leastShare && l.roseUnexplained():
+		return call.Unknown
 	case share < leastShare:
 		return 0
 	}
