@@ -147,6 +147,13 @@ func (r *row) Count(o retry.Outcome, n int64) {
 // ShowsAccepted implements retry.Ledger.
 func (r *row) ShowsAccepted() bool { return r.job.total.accepted }
 
+// LongBlock implements retry.Ledger.
+func (r *row) LongBlock() bool {
+	k := &r.job.key.ordered
+	l := cmp.Or(k.Limit(k.LatestCause()), k.Suspect())
+	return l != nil && !l.Short() && k.outcomes.acceptedSince == 0
+}
+
 // addToTotals adds the rows to their endpoints and to their jobs over all keys, which count each call from then on. A
 // report needs those sums only once.
 func (r *registry) addToTotals() {

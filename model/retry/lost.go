@@ -22,8 +22,14 @@ func (t *Tracker) Expire(before call.Instant) {
 	expired := t.open.byExpiry.before(before)
 	slices.SortFunc(expired, func(a, b *Failure) int { return cmp.Compare(a.Number, b.Number) })
 	for _, f := range expired {
-		t.giveUp(f, f.Row.Ledger.ShowsAccepted() && !f.untraced)
+		t.giveUp(f, f.Row.Ledger.ShowsAccepted() && !f.untraced && !f.mayBeWaiting())
 	}
+}
+
+// mayBeWaiting says whether the job may be serving a wait that its log leaves out: it fell silent in a long block.
+func (f *Failure) mayBeWaiting() bool {
+	waitUnlogged := f.Wait < 0 && !f.Traits.Has(call.HeadersLogged)
+	return waitUnlogged && f.Row.rhythm.at.Sub(f.At) < retryWithin/2 && f.Row.Ledger.LongBlock()
 }
 
 // giveUp closes a failure that saw no retry. known says that the log would have shown one.

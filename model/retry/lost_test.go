@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"ratetop/model/call"
 	"ratetop/model/retry"
 )
 
@@ -99,7 +100,7 @@ func TestALongWaitOutlastsThousandsOfRetries(t *testing.T) {
 	for i := range time.Duration(2000) {
 		s.send(refused(i*1000, 4_000_000), try{at: i*1000 + 9, attempt: 2})
 	}
-	if got := s.expired(3_121_000).outcomes(); got != "2000 retried, 1 lost" {
+	if got := s.expired(4_501_000).outcomes(); got != "2000 retried, 1 lost" {
 		t.Error(got)
 	}
 }
@@ -128,6 +129,29 @@ func TestARequestThatALaterRunSendsIsNotLost(t *testing.T) {
 		s.send(first, try{at: 10, status: 429, url: 2, body: first.body}, c.later).Expire(at(2 * nextRun))
 		if s.counts[retry.Lost] != c.lost || int64(len(s.Lost())) != c.lost || s.counts[retry.Retried] != 0 {
 			t.Errorf("%s: %v, and %d listed; want %d lost", name, s.counts, len(s.Lost()), c.lost)
+		}
+	}
+}
+
+func TestAJobThatMayStillBeWaitingHasLostNothing(t *testing.T) {
+	for name, c := range map[string]struct {
+		tries   []try
+		blocked bool
+		until   time.Duration
+		lost    int64
+	}{
+		"silent in a long block":      {[]try{refused(0, 0)}, true, 200_000, 0},
+		"after the block":             {[]try{refused(0, 0)}, false, 200_000, 1},
+		"told of no wait":             {[]try{{status: 429, traits: call.HeadersLogged}}, true, 200_000, 1},
+		"another worker is refused":   {[]try{refused(0, 0), {at: 59_999, status: 429, url: 1}}, true, 130_000, 0},
+		"it went on":                  {[]try{refused(0, 0), {at: 60_000, status: 429, url: 1}}, true, 130_000, 1},
+		"half as long as a long wait": {[]try{refused(0, 600_000)}, false, 900_000, 0},
+		"longer":                      {[]try{refused(0, 600_000)}, false, 900_001, 1},
+	} {
+		s := to(item).send(c.tries...)
+		s.blocked = c.blocked
+		if s.Expire(at(c.until)); s.counts[retry.Lost] != c.lost {
+			t.Errorf("%s: %v", name, s.counts)
 		}
 	}
 }

@@ -36,6 +36,8 @@ type Ledger interface {
 	Count(o Outcome, n int64)
 	// ShowsAccepted says whether the log would show a retry that was accepted.
 	ShowsAccepted() bool
+	// LongBlock says whether the key is in a block that may last for minutes.
+	LongBlock() bool
 }
 
 // A Job is the failures of one job on one key.
@@ -94,8 +96,10 @@ type Failure struct {
 	closed   bool // it was retried, or is no longer expected to be
 }
 
-// expires is the latest start of a call that can be its retry.
-func (f *Failure) expires() call.Instant { return f.At.Add(max(f.Wait, 0) + retryWithin) }
+// expires is the latest start of a call that can be its retry. Jitter can add half to a long wait.
+func (f *Failure) expires() call.Instant {
+	return f.At.Add(max(f.Wait, 0) + max(retryWithin, f.Wait/2))
+}
 
 // WaitedOut says whether a gap after the failure is as long as its wait, give or take rounding.
 func (f *Failure) WaitedOut(gap time.Duration) bool { return gap >= f.Wait-waitSlack(f.Traits) }

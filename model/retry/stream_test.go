@@ -39,12 +39,14 @@ func refused(at, wait time.Duration) try { return try{at: at, wait: wait, status
 
 // ledger holds a row's outcomes.
 type ledger struct {
-	counts     [retry.Untraced + 1]int64
-	errorsOnly bool
+	counts              [retry.Untraced + 1]int64
+	errorsOnly, blocked bool
 }
 
 func (l *ledger) Count(o retry.Outcome, n int64) { l.counts[o] += n }
 func (l *ledger) ShowsAccepted() bool            { return !l.errorsOnly }
+
+func (l *ledger) LongBlock() bool { return l.blocked }
 
 // A stream is one job's calls, fed to a tracker as the engine does.
 type stream struct {
