@@ -89,7 +89,7 @@ var edges = map[string][]edge{
 		{"under a second long", "0s 200; 1s 503 x3/0s; 1999ms 503", "critical 4", "! over "},
 		{"two episodes", "0s 200; 1s 503 x3/0s; 3s 503; 9s 200; 1h 503 x3/0s key=l; 1h4s 503 key=l", "critical 8", "over 6 s|k and l"},
 		{"an access log", "0s 200; 1s 503 x3/1s access-log", "critical 3", "nginx"},
-		{"502s in an access log", "0s 200; 1s 502 x6/1s access-log", "critical 6", "their side"},
+		{"502s in an access log", "0s 200; 1s 502 x6/1s access-log", "critical 6", "check the upstream"},
 	},
 	"overload-as-429": {
 		{"three keys in 10 s", "0s 429 x3/5s key=k1+1 bucket=5/40", "critical", "3 keys|over 10 s|k1|k2|k3"},

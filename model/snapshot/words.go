@@ -13,7 +13,7 @@ var scopeWords = map[call.Scope]message.Template{
 func ScopeWords(l call.Limit) message.Text {
 	who := scopeWords[l.Scope.Broad()]
 	if l.Routes != nil {
-		return message.New("%[1]s on routes %[2]s", who, message.Name(l.Routes.Name))
+		return message.New("%[1]s at %[2]s", who, message.Name(l.Routes.Name))
 	}
 	return message.New(who)
 }
