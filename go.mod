@@ -29,6 +29,8 @@ require github.com/kballard/go-shellquote v0.0.0-20180428030007-95032a82bc51
 
 require github.com/tufanbarisyildirim/gonginx v0.0.0-20260220081509-8e17ce617db3
 
+require github.com/cenkalti/backoff/v5 v5.0.3
+
 require (
 	github.com/segmentio/asm v1.1.3 // indirect
 	github.com/segmentio/encoding v0.5.4

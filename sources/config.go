@@ -7,6 +7,7 @@ import (
 
 	"ratetop/model"
 	"ratetop/model/call"
+	"ratetop/model/snapshot"
 	"ratetop/parse"
 )
 
@@ -38,4 +39,7 @@ type Config struct {
 
 	// OnCalls, if set, takes the calls in place of the engine. The slice is valid until it returns.
 	OnCalls func([]call.Call) error
+	// OnSnapshot, if set, takes every snapshot in place of Session.Snapshots, and reading waits for it. With Follow they
+	// come about once a second, after the stored logs. With Replay and no Follow they come by the log's clock alone.
+	OnSnapshot func(*snapshot.Snapshot)
 }

@@ -37,7 +37,7 @@ func Open(cfg Config) (*Session, error) {
 	cfg.Model.KeepKeys = cfg.Parse.KeyBy != ""
 	h := &history.History{Keep: cfg.Follow && cfg.Model.History}
 	p := pipeline.New(pipeline.Options{
-		Parser: parser, Model: cfg.Model, Recorder: h, OnCalls: cfg.OnCalls,
+		Parser: parser, Model: cfg.Model, Recorder: h, OnCalls: cfg.OnCalls, OnSnapshot: cfg.OnSnapshot,
 		Follow: cfg.Follow, WallClock: cfg.WallClock, Replay: cfg.Replay, Simulated: cfg.Demo,
 		PlaceSpan: cfg.span, RelativeSpan: cfg.Since.relative() || cfg.Until.relative(),
 	})
@@ -110,7 +110,7 @@ func (s *Session) addSources(cfg *Config) error {
 func (s *Session) Run(ctx context.Context) (*snapshot.Snapshot, error) {
 	first, err := s.pipeline.Run(ctx)
 	live := func(src snapshot.Source) bool { return src.Kind != snapshot.FileSource }
-	if err != nil || s.cfg.Follow || slices.ContainsFunc(first.Sources, live) {
+	if err != nil || s.cfg.Follow || s.cfg.OnSnapshot != nil || slices.ContainsFunc(first.Sources, live) {
 		return first, err
 	}
 	known, needed := s.pipeline.Engine().SecondReading()

@@ -26,8 +26,8 @@ import (
 )
 
 // soak feeds an exporter 5,000 lines a second through rotation, half of them with limits to learn, and 1,000 spans a
-// second, beside an endpoint that is down a third of the time. A program under `run` makes 100 calls a second. It prints
-// the memory in use each minute, and fails unless the counts are exact.
+// second, beside an endpoint that is down a third of the time. A program under `run` makes 100 calls a second, and `watch`
+// follows the logs and the endpoint. It prints the memory in use each minute, and fails unless the counts are exact.
 func (b *bench) soak(length time.Duration) {
 	var counter, answered atomic.Int64
 	var flapping atomic.Bool
@@ -49,6 +49,7 @@ func (b *bench) soak(length time.Duration) {
 	all, scraper := b.export("--otlp", receiver, logs[0].path+"*", logs[1].path+"*", endpoint.URL), b.export(endpoint.URL)
 	defer all.stop()
 	defer scraper.stop()
+	watcher := b.watch(logs[0].path+"*", logs[1].path+"*", endpoint.URL)
 	saved := filepath.Join(b.dir, "calls.jsonl")
 	run := must(screen.Start(exec.Command(b.binary, "run", "--save", saved, "--", "/usr/bin/python3", "-c", pacedClient,
 		endpoint.URL+"/orders/", strconv.Itoa(int(length.Seconds()*100))), 140, 40))
@@ -66,13 +67,14 @@ func (b *bench) soak(length time.Duration) {
 		sent += 2*250 + 100
 		counter.Add(7)
 		if step%600 == 0 {
-			fmt.Printf("minute %2d: %8d calls; MB resident: %4.0f with logs and spans, %3.0f scraping, %3.0f under run\n",
-				step/600, sent, megabytes(all.process), megabytes(scraper.process), megabytes(run.Cmd.Process))
+			fmt.Printf("minute %2d: %8d calls; MB resident: %4.0f with logs and spans, %3.0f scraping, %3.0f under run, %3.0f watching\n",
+				step/600, sent, megabytes(all.process), megabytes(scraper.process), megabytes(run.Cmd.Process), megabytes(watcher.cmd.Process))
 		}
 	}
 	flapping.Store(false)
 	time.Sleep(15 * time.Second)
 
+	watcher.stop()
 	counted, scraped := all.calls(), scraper.calls()
 	learned := len(regexp.MustCompile(`ratetop_limit_capacity\{.*host=""`).FindAll(all.page(), -1)) // only nginx's keys have no host
 	captured := bytes.Count(must(exec.Command(b.binary, "events", saved).Output()), []byte("\n"))

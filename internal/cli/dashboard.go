@@ -40,11 +40,9 @@ When the output is no terminal, the text report is printed instead of the dashbo
 			if err != nil {
 				return err
 			}
-			if replay != "" {
-				cfg.Replay, err = strconv.ParseFloat(strings.TrimSuffix(replay, "x"), 64)
-				if err != nil || !(cfg.Replay >= 0.01 && cfg.Replay <= 1e6) {
-					return fmt.Errorf("--replay %s: want a speed such as 10x", replay)
-				}
+			cfg.Replay, err = replaySpeed(replay)
+			if err != nil {
+				return err
 			}
 			return a.show(cmd, cfg)
 		},
@@ -52,6 +50,18 @@ When the output is no terminal, the text report is printed instead of the dashbo
 	cmd.Flags().StringVar(&replay, "replay", "", "play a finished log at this `speed`, such as 10x")
 	a.addScreenFlags(cmd)
 	return cmd
+}
+
+// replaySpeed reads --replay. Without the flag it is 0.
+func replaySpeed(flag string) (float64, error) {
+	if flag == "" {
+		return 0, nil
+	}
+	speed, err := strconv.ParseFloat(strings.TrimSuffix(flag, "x"), 64)
+	if err != nil || !(speed >= 0.01 && speed <= 1e6) {
+		return 0, fmt.Errorf("--replay %s: want a speed such as 10x", flag)
+	}
+	return speed, nil
 }
 
 func (a *app) demo() *cobra.Command {

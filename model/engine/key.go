@@ -23,6 +23,7 @@ type Key struct {
 	Jobs     []*Job         // in the order of their first calls
 
 	Calls, OKCalls int64 // those before Since too
+	hasty          int64 // retries of refusals that did not wait them out
 	Counted        bool  // it has a call within Since and Until
 	Previous       PreviousCall
 

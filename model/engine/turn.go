@@ -108,6 +108,11 @@ func (e *Engine) followRetries(c *Facts, r *orderedRow) {
 	}
 	c.raiseIf(c.Retry.Of != nil && !c.Retry.Swapped, OnRetry)
 	c.raiseIf(c.Retry.WaitedOut, OnWaitedOut)
+	if of := c.Retry.Of; of != nil && of.Class == call.Throttled && !c.Retry.WaitedOut {
+		refused := of.Row.Ledger.(*row).job.ordered.Key
+		refused.hasty++
+		refused.changed = true
+	}
 	c.raiseIf(c.Retry.NextKey, OnNextKey)
 	c.raiseIf(c.Retry.InWait, OnWait)
 }

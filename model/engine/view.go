@@ -84,6 +84,7 @@ func (m *moment) figures(arrived *arrivedKey, cached bool) *snapshot.Key {
 	if v.Throttled > 0 && !p.coverage.Accepted && v.Lost == 0 {
 		v.Lost = call.Unknown
 	}
+	v.Hasty = k.hasty
 	p.setState(v, m.now)
 	v.Safe = p.limits.SafePace(v.MeanCall.Seconds())
 	v.Learning = p.limits.Learning(k.unlearned, v.Throttled)

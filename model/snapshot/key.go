@@ -24,6 +24,7 @@ type Key struct {
 	Shared       bool      // several jobs used it lately
 
 	Stats
+	Hasty       int64   // of the Retried, those that were not waited out
 	ThrottledBy []Cause // most first; "unknown" is one of them
 	Limits      []Gauge
 	Safe        Pace         // the fastest steady pace that all its limits allow

@@ -135,6 +135,8 @@ func (p *Pipeline) startOver(stored []Stored, from time.Time) {
 
 func (p *Pipeline) takePast(calls []call.Call) {
 	switch {
+	case p.Replay > 0 && p.OnSnapshot != nil:
+		p.playInSteps(calls)
 	case p.Replay > 0 && p.Follow:
 		p.play(calls)
 	case len(calls) == 0:

@@ -21,6 +21,7 @@ type Options struct {
 	Follow, WallClock bool
 	Replay            float64
 	OnCalls           func([]call.Call) error
+	OnSnapshot        func(*snapshot.Snapshot)
 	Simulated         bool
 	Recorder          Recorder
 
@@ -61,6 +62,7 @@ type Pipeline struct {
 	loading    bool      // the stored logs are not read yet
 	past       []*Log    // the stored logs, until they have been read
 	replayed   time.Time // the clock of --replay
+	steps      stepping
 	publishing
 }
 

@@ -120,6 +120,10 @@ func (p *Pipeline) publish() {
 		p.aging = p.Now().Add(time.Hour)
 		return
 	}
+	if p.OnSnapshot != nil {
+		p.handOver()
+		return
+	}
 	began := p.Now()
 	s := p.snapshot()
 	select {
@@ -148,6 +152,24 @@ func (p *Pipeline) publish() {
 	default:
 		p.aging = now.Truncate(time.Second).Add(time.Second)
 	}
+}
+
+// handOver gives a snapshot to OnSnapshot. Nobody is looking, so they come seldom, and the more so the more they cost.
+func (p *Pipeline) handOver() {
+	const (
+		shortest, usual, longest = 500 * time.Millisecond, time.Second, 3 * time.Second
+		idleRest                 = 300 // times a snapshot's cost, which keeps an idle process under 1% of a core
+	)
+	if p.loading {
+		return
+	}
+	began := p.Now()
+	p.OnSnapshot(p.snapshot())
+	now := p.Now()
+	took := now.Sub(began)
+	p.due = now.Add(max(shortest, 4*took))
+	p.overdue = p.due
+	p.aging = now.Add(min(max(usual, idleRest*took), longest))
 }
 
 func draining(k *snapshot.Key) bool {
