@@ -56,7 +56,9 @@ func (l *Learner) seekIn(ev fit.Evidence, k *engine.Key, sized *limit.Limit, ref
 		ev.Likely = definitions(slices.Concat(had, slices.Concat(l.siblings[k.Host]...)))
 		var found []call.LearnedLimit
 		found, why = l.fitWidely(k, refusal, ev, had != nil)
-		if own := named(found, k, sized, statusOf[refusal]); own != nil {
+		own := named(found, k, sized, statusOf[refusal])
+		tooWeak := refusal != refusedOpenly && slices.ContainsFunc(own, doubtful) // it would be dropped, and a borrowed one is not
+		if own != nil && (limits == nil || !tooWeak) {
 			limits = own
 		}
 	}
