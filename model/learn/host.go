@@ -133,6 +133,10 @@ func with[K comparable, V any](m map[K]V, key K, value V) map[K]V {
 
 // seekUnnamed returns the limits behind refusals that fit no sure limit of their key, and the keys that they explain.
 func (l *Learner) seekUnnamed(host string, calls hostCalls, had []call.LearnedLimit) (limits []call.LearnedLimit, explained map[*engine.Key]bool) {
+	siblingsHaveLimits := false
+	for id, own := range l.known.Limits {
+		siblingsHaveLimits = siblingsHaveLimits || id.Host == host && stands(own[0])
+	}
 	open := map[uint32]bool{}
 	s := l.newScopeSearch(calls, had, func(e *entry) bool {
 		if e.zone != unnamedZone {
@@ -140,7 +144,7 @@ func (l *Learner) seekUnnamed(host string, calls hostCalls, had []call.LearnedLi
 		}
 		isOpen, known := open[e.key]
 		if !known {
-			isOpen = l.lacksOwnLimit(l.history.keys[e.key], len(l.siblings[host]) > 0)
+			isOpen = l.lacksOwnLimit(l.history.keys[e.key], siblingsHaveLimits)
 			open[e.key] = isOpen
 		}
 		return isOpen
@@ -169,11 +173,14 @@ func (l *Learner) seekUnnamed(host string, calls hostCalls, had []call.LearnedLi
 // scopeNames start the names of limits that no gateway names. A key's own limit on some routes counts as an endpoint's.
 var scopeNames = map[call.Scope]string{call.PerKey: "endpoint", call.PerEndpoint: "endpoint", call.PerAddress: "address", call.Shared: "shared"}
 
+// stands says whether a key's own limit is good enough that no other scope need be tried.
+func stands(own call.LearnedLimit) bool { return own.SureRate || own.Borrowed || !doubtful(own) }
+
 // lacksOwnLimit says whether a key's refusals are left to other scopes. One that still waits for its turn most likely
 // has the limit that its siblings have, if they have any.
 func (l *Learner) lacksOwnLimit(k *engine.Key, siblingsHaveLimits bool) bool {
 	if own := l.known.Limits[k.KeyID]; own != nil {
-		return !own[0].SureRate && !own[0].Borrowed
+		return !stands(own[0])
 	}
 	s := l.keys[k.KeyID]
 	return k.Suspect() == nil && !k.Coverage.Sampled && !(siblingsHaveLimits && s != nil && s.why == call.NoTimeToFit)
