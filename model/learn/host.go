@@ -183,5 +183,6 @@ func (l *Learner) lacksOwnLimit(k *engine.Key, siblingsHaveLimits bool) bool {
 		return !stands(own[0])
 	}
 	s := l.keys[k.KeyID]
-	return k.Suspect() == nil && !k.Coverage.Sampled && !(siblingsHaveLimits && s != nil && s.why == call.NoTimeToFit)
+	likeSiblings := siblingsHaveLimits && s != nil && s.why == call.NoTimeToFit
+	return k.Suspect() == nil && !k.Coverage.Sampled && !likeSiblings
 }
