@@ -53,7 +53,8 @@ func (f *File) Environment(command []string, job string) ([]string, error) {
 		return nil, err
 	}
 	return append(hookVariables(dir, command),
-		"RATETOP_CAPTURE="+f.Path, "RATETOP_CAP="+strconv.Itoa(maxBytes), "RATETOP_JOB="+job, "RATETOP_SALT="+rand.Text()), nil
+		"RATETOP_CAPTURE="+f.Path, "RATETOP_LOG="+f.Path,
+		"RATETOP_CAP="+strconv.Itoa(maxBytes), "RATETOP_JOB="+job, "RATETOP_SALT="+rand.Text()), nil
 }
 
 func (f *File) size() int64 {
