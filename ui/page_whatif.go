@@ -225,7 +225,7 @@ func (t *trial) flags() string { return phrase.Flags(whatif.Outcome{Changes: t.c
 // command replays the same calls under the picked changes, from a shell.
 func (p *whatIfPage) command(s *scene, readFlags string) string {
 	words := []string{"ratetop whatif", p.selected().flags()}
-	if p.replay.key.Name != "" {
+	if p.replay.key.Name != "" && !whatif.TriesLimit(p.selected().changes) {
 		words = append(words, "--key "+human.ShellWord(p.replay.key.Name))
 	}
 	if p.replay.from.After(s.present.From) {

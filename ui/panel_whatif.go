@@ -28,9 +28,13 @@ func (p *whatIfPage) draw(s *scene, size draw.Size) []draw.Line {
 	}
 	top, bottom := min(size.Height*3/10, 12), min(size.Height/3, 10)
 	span := draw.Strong.Text(s.Say("replay of %s", s.Span(p.replay.from, p.replay.to, s.zone)))
+	heading, middle := s.Say("the fullest limit, before and after"), p.chart
+	if t := p.selected().trial; whatif.TriesLimit(t.changes) && len(t.result.ByKey) > 1 {
+		heading, middle = s.Say("Refusals by key"), p.byKey
+	}
 	return slices.Concat(
 		panel(draw.Accent, title, top, p.table),
-		panel(draw.Border, draw.Strong.Text(s.Say("the fullest limit, before and after")), size.Height-top-bottom, p.chart),
+		panel(draw.Border, draw.Strong.Text(heading), size.Height-top-bottom, middle),
 		panel(draw.Border, span, bottom, p.result))
 }
 
@@ -141,6 +145,27 @@ func (p *whatIfPage) editorLines(width int) []draw.Line {
 	}
 	return append(lines, draw.Faint.Wrap("--pace JOB=500ms --shared-limit 30/16s --shift JOB=5m --concurrency JOB=1 --batch JOB=20 "+
 		"--obey JOB --own-key JOB --scale JOB=1.5 --try-limit NAME=80/20s --key KEY", width)...)
+}
+
+// byKey lists each key's refusals under a limit that is tried, as far as they fit.
+func (p *whatIfPage) byKey(s *scene, size draw.Size) []draw.Line {
+	rows := s.WhatIf(&p.selected().result).ByKey
+	shown := len(rows)
+	if shown >= size.Height {
+		shown = max(size.Height-2, 0)
+	}
+	cells := make([][]draw.Line, shown)
+	for i := range cells {
+		for _, cell := range rows[i] {
+			cells[i] = append(cells[i], draw.Plain.Text(cell))
+		}
+	}
+	titles := []draw.Column{columns.Name.Titled("KEY"), columns.Figure.Titled("OBSERVED"), columns.Figure.Titled("BEFORE"), columns.Figure.Titled("AFTER")}
+	lines := draw.Table(s, titles, cells, draw.NoSelection, size.Width)
+	if more := len(rows) - shown; more > 0 {
+		lines = append(lines, draw.Warn.Text(s.Say("%d more: enlarge the window, or run the command that y copies.", more)))
+	}
+	return lines
 }
 
 // chart sets the replay with the picked changes under the one with none, on one axis. While a newer value is

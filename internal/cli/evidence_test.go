@@ -315,11 +315,7 @@ func (r trial) judgeLimit(key evidenceKey) {
 }
 
 // judgeSuggestion wants the first suggestion to touch the culprit, or all jobs at once.
-// It does not cover logs that have no accepted call of the culprit's.
 func (r trial) judgeSuggestion() {
-	if !slices.ContainsFunc(r.kept, func(c loggedCall) bool { return c.Job == r.jobs[0] && !c.refused() }) {
-		return
-	}
 	answer := decoded[struct{ Candidates []struct{ Flags string } }](r.t, "whatif", "-o", "json", r.dir)
 	if len(answer.Candidates) > 0 {
 		flags := answer.Candidates[0].Flags

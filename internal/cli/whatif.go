@@ -56,7 +56,7 @@ func (a *app) whatif() *cobra.Command {
 // readFlags returns the given flags that bear on how a log is read, as they are typed. None of them holds a credential.
 func readFlags(cmd *cobra.Command) string {
 	var words []string
-	for _, name := range []string{"config", "date-order", "encoding", "field", "format", "key-by", "limit", "no-learn", "pattern", "profile", "tz"} {
+	for _, name := range []string{"config", "date-order", "encoding", "field", "format", "key-by", "limit", "nginx-conf", "no-learn", "pattern", "profile", "tz"} {
 		flag := cmd.Flags().Lookup(name)
 		if flag == nil || !flag.Changed {
 			continue

@@ -18,6 +18,7 @@ type whatIfAnswer struct {
 	Keys, Caveats                 []string
 	Observed, Replayed, Predicted outcome
 	Candidates                    []outcome
+	ByKey                         []keyResult `json:"by_key"`
 }
 
 func (a whatIfAnswer) says(text string) bool {

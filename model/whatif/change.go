@@ -159,10 +159,24 @@ type WhatIf struct {
 
 	Unchanged Series // the replay with no change
 
-	Predicted  Outcome   // of the changes asked for, or else the first of Candidates
-	Candidates []Outcome // when no change was asked for: the worst key's first, and of each key the better first
+	Predicted  Outcome     // of the changes asked for, or else the first of Candidates
+	Candidates []Outcome   // when no change was asked for: the worst key's first, and of each key the better first
+	ByKey      []KeyResult // every key in question, replayed or not
 	Caveats    []message.Text
 }
+
+// A KeyResult is one key's refusals, before and after the changes that were asked for.
+type KeyResult struct {
+	Key     string
+	LeftOut message.Text // why it was not replayed; empty if it was
+
+	Observed, Replayed, Predicted int64
+	AtLeast                       bool           // as in an Outcome
+	Notes                         []message.Text // all of its own, of which the Caveats have only the first few
+}
+
+// WasReplayed says whether the key has any figure but Observed.
+func (k KeyResult) WasReplayed() bool { return k.LeftOut.Template == "" }
 
 // An Outcome is what a set of changes would have done.
 type Outcome struct {

@@ -10,9 +10,9 @@ import (
 
 // work is what a call asks of the server.
 type work struct {
-	endpoint int32
-	latency  time.Duration
-	costs    *costs // nil for a call to no model, on a key with no limit on tokens or points
+	route   *route // nil for a call that is not in the logs
+	latency time.Duration
+	costs   *costs // nil for a call to no model, on a key with no limit on tokens or points
 }
 
 // costs is a call's model, and its tokens or points.
@@ -60,10 +60,11 @@ func neededByWait(c *call.Call, l *limit.Limit) float64 {
 
 // governed says whether a limit counts the work.
 func (w work) governed(l *serverLimit) bool {
-	if w.costs == nil {
-		return l.source.Governs("")
+	model := ""
+	if w.costs != nil {
+		model = w.costs.model
 	}
-	return l.source.Governs(w.costs.model)
+	return l.source.Governs(model) && w.route.passes(l)
 }
 
 // cost is how much of a limit the work uses. Where the log does not say, it is taken to be the usual.

@@ -13,8 +13,8 @@ type attempt struct {
 	wait       time.Duration // negative when none was given
 	room       time.Duration // until the window that refused it gave something back; 0 when unknown
 	costs      *costs
+	route      *route
 	job        int32
-	endpoint   int32
 	retryOf    int32 // the refused attempt that it repeats, or -1
 	guessed    bool  // that it does
 	refused    bool
@@ -23,7 +23,9 @@ type attempt struct {
 	background bool // before the span in question, or of a job that logs errors only: it uses the limits, but is never changed or counted
 }
 
-func (a *attempt) work() work { return work{a.endpoint, a.end - a.start, a.costs} }
+func (a *attempt) work() work { return work{a.route, a.end - a.start, a.costs} }
+
+func byStart(a, b *attempt) int { return cmp.Compare(a.start, b.start) }
 
 // A demand is the work of one key's jobs.
 type demand struct {
@@ -39,7 +41,12 @@ func (d *demand) span() time.Duration { return d.to - d.from }
 type job struct {
 	requests []request
 	runs     int
+	latency  time.Duration // of its usual accepted call
 	habits
+
+	// A job that does not retry shows no reaction to its limits, so its calls come when they came until it is changed.
+	asLogged []*attempt      // by their start; nil for a job that retries
+	runEnds  []time.Duration // in the log
 }
 
 // A request is what a job wants done, however many tries it takes.
@@ -84,6 +91,14 @@ func newDemand(attempts []attempt, jobs int, blur time.Duration) *demand {
 	chains, reactions := chainsOf(attempts, tries)
 	for i := range jobs {
 		d.jobs = append(d.jobs, newJob(withoutFragments(chains[i], tries[i]), reactions[i], tries[i], blur))
+	}
+	for i := range attempts {
+		if a := &attempts[i]; !a.background && (tries[a.job] == 1 || len(reactions[a.job]) == 0) {
+			d.jobs[a.job].asLogged = append(d.jobs[a.job].asLogged, a)
+		}
+	}
+	for _, j := range d.jobs {
+		slices.SortStableFunc(j.asLogged, byStart)
 	}
 	return d
 }
@@ -136,16 +151,19 @@ func withoutFragments(chains []*chain, tries int) []*chain {
 
 func newJob(chains []*chain, reactions []reaction, tries int, blur time.Duration) *job {
 	slices.SortStableFunc(chains, startOrder)
-	j := new(job)
-	latency, runs := usualLatency(chains), splitRuns(chains)
+	j := &job{requests: make([]request, 0, len(chains))}
+	j.latency = usualLatency(chains)
+	runs := splitRuns(chains)
 	var busy time.Duration
 	for number, run := range runs {
 		workers := assignWorkers(run)
 		busy += run[len(run)-1].first.start - run[0].first.start
+		j.runEnds = append(j.runEnds, run[0].last.end)
 		for _, c := range run {
+			j.runEnds[number] = max(j.runEnds[number], c.last.end)
 			r := request{work: c.last.work(), run: int32(number), workers: int32(workers), refusals: int32(c.tries - 1)}
 			if c.last.refused {
-				r.latency = latency
+				r.latency = j.latency
 				r.refusals++
 			}
 			j.requests = append(j.requests, r)

@@ -141,7 +141,7 @@ func TestWorkKeepsItsRhythmWhileTheJobIsBehind(t *testing.T) {
 
 func TestTheCallsOfAWholeSecondAreSpreadOverItsMiddle(t *testing.T) {
 	attempts := accepted(0, 0, 1000)
-	spread(attempts, 500*ms)
+	spread(pointersTo(attempts), 500*ms)
 	if want := accepted(375, 625, 1500); !slices.Equal(attempts, want) {
 		t.Errorf("got %+v", attempts)
 	}

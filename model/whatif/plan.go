@@ -65,12 +65,15 @@ func (s *server) trying(k *engine.Key, changes []Change) *server {
 		for i := range s.limits {
 			if l := &s.limits[i]; l.Name == o.Name && (matchesKey(o.Match, k) || matchesModel(o, l.source)) {
 				l.Limit = o.Apply(l.Limit)
-				l.learned = nil
+				l.tried = true
+				if o.Window > 0 || o.Rate > 0 || l.Algorithm == call.Concurrency { // otherwise its window is still the learned one
+					l.learned = nil
+				}
 				replaced = true
 			}
 		}
 		if def := o.Apply(call.Limit{}); !replaced && call.Defined(def) {
-			s.limits = append(s.limits, serverLimit{Limit: def, source: limit.Unused(def), binding: true})
+			s.limits = append(s.limits, serverLimit{Limit: def, source: limit.Unused(def), binding: true, tried: true})
 		}
 	}
 	return s
@@ -89,30 +92,54 @@ func (r *Recorder) checkTried(keys []*engine.Key, changes []Change) error {
 		if !slices.ContainsFunc(keys, c.touches) {
 			return fmt.Errorf("%s: the input has no key, host or model %q", c.Flag(), o.Match)
 		}
+		var recorded, named bool
 		for _, k := range keys {
-			if rec := r.keys[k]; rec != nil && c.touches(k) {
-				if problem := rec.problemWith(rec.server(k).trying(k, []Change{c}), o.Name); problem != "" {
+			rec := r.keys[k]
+			if rec == nil || len(rec.attempts) == 0 || !c.touches(k) {
+				continue
+			}
+			recorded = true
+			for _, l := range rec.server(k).trying(k, []Change{c}).limits {
+				if l.Name != o.Name {
+					continue
+				}
+				named = true
+				if problem := rec.problemWith(&l); problem != "" {
 					return fmt.Errorf("%s: on %s, %s", c.Flag(), k.Name, problem)
 				}
 			}
+		}
+		if recorded && !named {
+			return fmt.Errorf("%s: no limit has that name, and a new one needs a window", c.Flag())
 		}
 	}
 	return nil
 }
 
-func (rec *recording) problemWith(s *server, name string) string {
-	problem := "no limit has that name, and a new one needs a window"
-	for i := range s.limits {
-		l := &s.limits[i]
-		switch {
-		case l.Name != name:
-		case l.source.Costed() && l.source.UsualCost() < 0:
-			return "the calls' " + l.Unit.String() + " are not counted: state today's limit with --limit, and log them"
-		case !slices.ContainsFunc(rec.attempts, func(a attempt) bool { return a.work().governed(l) && a.work().need(l) <= l.Capacity }):
-			return "that is less than one call costs, so every call would be refused"
-		default:
-			problem = ""
+func (rec *recording) problemWith(l *serverLimit) string {
+	switch {
+	case l.source.Costed() && l.source.UsualCost() < 0:
+		return "the calls' " + l.Unit.String() + " are not counted: state today's limit with --limit, and log them"
+	case rec.nothingFits(l):
+		return "that is less than one call costs, so every call would be refused"
+	}
+	return ""
+}
+
+// nothingFits says that a limit counts some of the calls, and is too small for each of them.
+func (rec *recording) nothingFits(l *serverLimit) (counted bool) {
+	for i := range rec.attempts {
+		if w := rec.attempts[i].work(); w.governed(l) {
+			if w.need(l) <= l.Capacity {
+				return false
+			}
+			counted = true
 		}
 	}
-	return problem
+	return counted
+}
+
+// TriesLimit says whether any of the changes tries a limit.
+func TriesLimit(changes []Change) bool {
+	return slices.ContainsFunc(changes, func(c Change) bool { return c.Kind == TryLimitChange })
 }

@@ -6,6 +6,7 @@ import (
 	"context"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"ratetop/model/call"
@@ -28,10 +29,29 @@ type result struct {
 	finished [][]time.Duration // of each run of each job
 }
 
+// A side is one key's part in a play.
+type side struct {
+	demand  *demand
+	server  *server
+	changes []jobChange // by job
+	chart   *chart      // may be nil
+}
+
+// A playingKey is the running state of a side.
+type playingKey struct {
+	side
+	result
+	allowance *allowance
+	began     bool
+	unseenAt  time.Duration // of the unseen consumer's next call
+}
+
 // player is one job in a play.
 type player struct {
 	jobChange
-	number int
+	key      *playingKey
+	asLogged []*attempt // the calls to come, in place of a queue and workers
+	number   int
 	reactor
 	allowance           *allowance
 	bucket              *sharedBucket // nil without Shared
@@ -77,8 +97,12 @@ func (b *sharedBucket) reserve(now time.Duration) time.Duration {
 type play struct {
 	events events
 	count  int
-	demand *demand
-	result
+}
+
+// A backgroundCall is an attempt that only uses its key's limits.
+type backgroundCall struct {
+	*attempt
+	allowance *allowance
 }
 
 // maxEvents stops a play in which impatient jobs would retry for ever.
@@ -87,50 +111,104 @@ const maxEvents = 5_000_000
 // eventsPerCheck is how often a play looks whether it is still wanted.
 const eventsPerCheck = 256
 
-// play replays the demand with a change for each job. A job reacts to its refusals as it did in the log, in the same
-// order but starting at another place for each turn, so that several turns show the spread of chance. It stops
-// short when ctx ends. chart may be nil.
-func (d *demand) play(ctx context.Context, server *server, changes []jobChange, turn int, chart *chart) result {
-	p := &play{demand: d, result: result{byJob: make([]int, len(d.jobs))}}
-	shared := newAllowance(server, d.from, true)
-	_, phase := math.Modf(float64(turn) * math.Phi) // spreads any number of turns evenly
-	var bucket *sharedBucket
-	for i, j := range d.jobs {
-		who := &player{
-			jobChange: changes[i], number: i, reactor: reactor{&j.habits, phase, map[*reaction]int{}}, allowance: shared,
-			queue: scaled(j.requests, changes[i].Scale), nextSlot: d.from, heldUntil: d.from, finished: make([]time.Duration, j.runs),
+// playTogether replays the demand of some keys in time order. A job reacts to its refusals as it did in the log, in
+// the same order but starting at another place for each turn, so that several turns show the spread of chance. It
+// stops short when ctx ends.
+func playTogether(ctx context.Context, sides []side, turn int) []playingKey {
+	p, pools, keys := new(play), pools{}, make([]playingKey, len(sides))
+	var background []backgroundCall
+	for i, s := range sides {
+		k := &keys[i]
+		*k = playingKey{side: s, allowance: newAllowance(s.server, s.demand.from, true, pools), unseenAt: s.demand.from}
+		p.enter(k, turn)
+		for i := range s.demand.background {
+			background = append(background, backgroundCall{&s.demand.background[i], k.allowance})
 		}
-		if who.OwnKey {
-			who.allowance = newAllowance(server, d.from, false)
-		} else if who.Shared.Capacity > 0 {
-			bucket = cmp.Or(bucket, &sharedBucket{Limiter: limiter.NewExact(who.Shared), origin: server.origin})
-			who.bucket = bucket
-		}
-		p.finished = append(p.finished, who.finished)
-		p.deal(who, d.from)
 	}
-	background, unseen, rng := d.background, d.from, rand.New(rand.NewPCG(uint64(turn), 0))
-	memory := server.memory()
+	if len(sides) > 1 {
+		slices.SortStableFunc(background, func(a, b backgroundCall) int { return byStart(a.attempt, b.attempt) })
+	}
+	rng := rand.New(rand.NewPCG(uint64(turn), 0))
 	for n := 0; len(p.events) > 0 && p.count < maxEvents; n++ {
 		if n%eventsPerCheck == 0 && ctx.Err() != nil {
 			break
 		}
 		e := heap.Pop(&p.events).(*event)
-		chart.advance(shared, e.at, n == 0)
+		k := e.who.key
+		k.chart.advance(k.allowance, e.at, !k.began)
+		k.began = true
 		for ; len(background) > 0 && background[0].start <= e.at; background = background[1:] {
-			shared.count(background[0].start, background[0].work(), background[0].refused)
+			background[0].allowance.count(background[0].start, background[0].work(), background[0].refused)
 		}
-		if server.unseen > 0 {
-			// Its gaps vary, or it would fall into step with the bucket's drain.
-			for unseen = max(unseen, e.at-memory); unseen <= e.at; unseen += time.Duration((0.7 + 0.6*rng.Float64()) * 1e9 / server.unseen) {
-				shared.admit(unseen, unseenWork, notLogged)
-			}
-		}
-		before := p.refused
+		k.playUnseen(e.at, rng)
+		before, now := k.refused, e.at
 		p.happen(e)
-		chart.note(shared, e.at, p.refused-before)
+		k.chart.note(k.allowance, now, k.refused-before)
 	}
-	return p.result
+	return keys
+}
+
+// enter starts a key's jobs.
+func (p *play) enter(k *playingKey, turn int) {
+	d := k.demand
+	k.byJob = make([]int, len(d.jobs))
+	_, phase := math.Modf(float64(turn) * math.Phi) // spreads any number of turns evenly
+	var bucket *sharedBucket
+	for i, j := range d.jobs {
+		who := &player{
+			jobChange: k.changes[i], key: k, number: i, reactor: reactor{&j.habits, phase, map[*reaction]int{}}, allowance: k.allowance,
+			queue: scaled(j.requests, k.changes[i].Scale), nextSlot: d.from, heldUntil: d.from, finished: make([]time.Duration, j.runs),
+		}
+		if who.OwnKey {
+			who.allowance = newAllowance(k.server, d.from, false, k.allowance.pools)
+		} else if who.Shared.Capacity > 0 {
+			bucket = cmp.Or(bucket, &sharedBucket{Limiter: limiter.NewExact(who.Shared), origin: k.server.origin})
+			who.bucket = bucket
+		}
+		k.finished = append(k.finished, who.finished)
+		if j.asLogged == nil || who.jobChange != (jobChange{Shift: who.Shift, OwnKey: who.OwnKey}) {
+			p.deal(who, d.from)
+			continue
+		}
+		who.asLogged = j.asLogged
+		for run, end := range j.runEnds {
+			who.finished[run] = end + who.Shift
+		}
+		p.plan(&event{who: who}, who.asLogged[0].start+who.Shift)
+	}
+}
+
+// playUnseen makes the unseen consumer's calls up to now. Its gaps vary, or it would fall into step with the bucket's drain.
+func (k *playingKey) playUnseen(now time.Duration, rng *rand.Rand) {
+	if k.server.unseen == 0 {
+		return
+	}
+	k.unseenAt = max(k.unseenAt, now-k.server.memory())
+	for k.unseenAt <= now {
+		k.allowance.admit(k.unseenAt, unseenWork, notLogged)
+		k.unseenAt += time.Duration((0.7 + 0.6*rng.Float64()) * 1e9 / k.server.unseen)
+	}
+}
+
+func (who *player) countRefusal() {
+	who.key.refused++
+	who.key.byJob[who.number]++
+}
+
+// callAsLogged makes a job's next logged call, and plans the one after it whatever the answer.
+func (p *play) callAsLogged(e *event) {
+	who, a := e.who, e.who.asLogged[0]
+	w := a.work()
+	if a.refused {
+		w.latency = who.key.demand.jobs[who.number].latency
+	}
+	if who.allowance.admit(e.at, w, loggedAs(a.refused)).refused {
+		who.countRefusal()
+	}
+	who.asLogged = who.asLogged[1:]
+	if len(who.asLogged) > 0 {
+		p.plan(e, who.asLogged[0].start+who.Shift)
+	}
 }
 
 func (p *play) plan(e *event, at time.Duration) {
@@ -169,6 +247,9 @@ func (p *play) deal(who *player, now time.Duration) {
 func (p *play) happen(e *event) {
 	who, now := e.who, e.at
 	switch {
+	case who.asLogged != nil:
+		p.callAsLogged(e)
+		return
 	case e.try == 0:
 		who.finished[e.request.run] = now
 		who.busy--
@@ -201,10 +282,9 @@ func (p *play) happen(e *event) {
 		return
 	}
 	// A log that ends in a block does not hold the retries that came after it, so a play does not count them either.
-	afterLog := p.demand.endsRefused && now > p.demand.to
+	afterLog := who.key.demand.endsRefused && now > who.key.demand.to
 	if !afterLog || e.try <= max(int(e.request.refusals), 1) {
-		p.refused++
-		p.byJob[who.number]++
+		who.countRefusal()
 	}
 	r := who.react(reply, e.try)
 	now += r.took

@@ -26,7 +26,7 @@ func TestACancelledPlayStopsPartWay(t *testing.T) {
 		j.requests[i].workers, j.requests[i].latency = 1, time.Second
 	}
 	d := &demand{jobs: []*job{j}}
-	played := d.play(&endsLater{Context: t.Context()}, new(server), make([]jobChange, 1), 0, nil)
+	played := playTogether(&endsLater{Context: t.Context()}, []side{{demand: d, server: new(server), changes: make([]jobChange, 1)}}, 0)[0]
 	if reached := played.finished[0][0]; reached == 0 || reached > 3*eventsPerCheck*time.Second {
 		t.Errorf("it played as far as %v", reached)
 	}

@@ -21,6 +21,8 @@ const longWait, longWaitFactor = time.Minute, 3
 // A Recorder is an observer that keeps the calls which a what-if replays. The zero value is ready to use.
 type Recorder struct {
 	keys     map[*engine.Key]*recording
+	routes   map[route]*route
+	origin   call.Instant // of every recording
 	recorded int
 }
 
@@ -28,7 +30,6 @@ type Recorder struct {
 type recording struct {
 	origin     call.Instant // the attempts' times count from here
 	attempts   []attempt
-	endpoints  map[*call.Endpoint]int32
 	longWaits  map[jobRequest]int32 // attempts not yet retried
 	opening    map[*limit.Limit]opening
 	unseen     limit.UnseenByLimit
@@ -56,16 +57,16 @@ func (r *Recorder) See(c *engine.Facts) {
 	}
 	rec := r.keys[c.Key]
 	if rec == nil {
-		rec = &recording{origin: c.Start, endpoints: map[*call.Endpoint]int32{}, opening: map[*limit.Limit]opening{}, longWaits: map[jobRequest]int32{}}
 		if r.keys == nil {
-			r.keys = map[*engine.Key]*recording{}
+			r.keys, r.origin = map[*engine.Key]*recording{}, c.Start
 		}
+		rec = &recording{origin: r.origin, opening: map[*limit.Limit]opening{}, longWaits: map[jobRequest]int32{}}
 		r.keys[c.Key] = rec
 	}
 	rec.cut = r.recorded >= maxRecorded
 	if !rec.cut {
 		r.recorded++
-		rec.addAttempt(c)
+		rec.addAttempt(c, r.routeOf(c))
 		rec.addReadings(c)
 	}
 }
@@ -78,16 +79,13 @@ func (r *Recorder) Forget(k *engine.Key) {
 	}
 }
 
-func (rec *recording) addAttempt(c *engine.Facts) {
-	if _, ok := rec.endpoints[c.Endpoint]; !ok {
-		rec.endpoints[c.Endpoint] = int32(len(rec.endpoints))
-	}
+func (rec *recording) addAttempt(c *engine.Facts, route *route) {
 	if c.Blamed != nil {
 		rec.byQuota = waitsVary(c.Blamed)
 	}
 	a := attempt{
 		number: c.Number, start: c.Start.Sub(rec.origin), end: c.At.Sub(rec.origin), wait: c.Call.Wait, job: int32(c.Job.Number),
-		endpoint: rec.endpoints[c.Endpoint], retryOf: -1, costs: costsOf(c),
+		route: route, retryOf: -1, costs: costsOf(c),
 		refused: c.Is(engine.OnRefusal), byQuota: rec.byQuota, smallFetch: c.SmallFetch(), background: !c.Counted,
 	}
 	id := jobRequest{c.Job, c.Call.Request}
@@ -136,9 +134,9 @@ func (rec *recording) logged(l *limit.Limit) (used float64) {
 	return used
 }
 
-// server returns the key's limits that a replay can count calls against.
+// server returns the key's limits that a replay can count calls against. It needs an attempt.
 func (rec *recording) server(k *engine.Key) *server {
-	s := &server{origin: rec.origin}
+	s := &server{key: k.KeyID, origin: rec.origin, usual: rec.attempts[0].route}
 	for _, l := range k.Limits {
 		o, def := rec.opening[l], call.Resized(l.Limit, l.Size())
 		// Headers that give only a size are most likely of the limit that is known to have that size.
@@ -147,14 +145,14 @@ func (rec *recording) server(k *engine.Key) *server {
 			def.Window = o.longestReset.Round(time.Second)
 		}
 		if call.Defined(def) && (def.Unit == call.InCalls || def.Unit == call.InSeconds && k.Coverage.Timed || l.Costed() && l.UsualCost() >= 0) {
-			s.limits = append(s.limits, serverLimit{def, o, l, l.Learned, l.Binding()})
+			s.limits = append(s.limits, serverLimit{Limit: def, opening: o, source: l, learned: l.Learned, binding: l.Binding()})
 		}
 	}
 	return s
 }
 
 // spread places the calls of each whole second evenly within the middle span of it.
-func spread(attempts []attempt, span time.Duration) {
+func spread(attempts []*attempt, span time.Duration) {
 	for rest := attempts; len(rest) > 0; {
 		n := 1
 		for n < len(rest) && rest[n].end == rest[0].end {

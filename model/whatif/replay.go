@@ -25,6 +25,7 @@ const (
 // A replay is one key, ready to be replayed.
 type replay struct {
 	key       *engine.Key
+	group     *group
 	recording *recording
 	demand    *demand
 	server    *server
@@ -41,41 +42,103 @@ type forecast struct {
 	finished [][]time.Duration // of each run of each job
 }
 
-// newReplay rebuilds a key's demand. Whole-second times leave open whether a second's calls came evenly or in a
-// burst, so they are drawn closer together while that gives back the observed refusals better.
-func newReplay(ctx context.Context, k *engine.Key, rec *recording, turns int) *replay {
-	best := fitReplay(ctx, k, rec, turns, time.Second)
+// A group is the keys that are played together.
+type group struct {
+	members []*replay
+	calls   int
+}
+
+// newGroup prepares keys that are linked today, or by the limits that are tried.
+func (r *Recorder) newGroup(ctx context.Context, keys []*engine.Key, turns int) *group {
+	g := new(group)
+	for _, today := range r.linked(keys, nil) {
+		g.members = append(g.members, r.newReplays(ctx, today, turns)...)
+	}
+	for _, s := range g.members {
+		s.group = g
+		g.calls += len(s.recording.attempts)
+	}
+	return g
+}
+
+// newReplays rebuilds the demand of linked keys. Whole-second times leave open whether a second's calls came evenly
+// or in a burst, so they are drawn closer together while that gives back the observed refusals better.
+func (r *Recorder) newReplays(ctx context.Context, keys []*engine.Key, turns int) []*replay {
+	best := r.fitReplays(ctx, keys, turns, time.Second)
+	coarse := slices.ContainsFunc(best, func(s *replay) bool { return s.recording.coarseTime })
 	for _, span := range []time.Duration{time.Second / 2, time.Second / 4} {
-		if !rec.coarseTime || fairFit*best.miss(best.replayed()) <= best.observed {
+		miss, observed := missOf(best)
+		if !coarse || fairFit*miss <= observed {
 			break
 		}
-		if s := fitReplay(ctx, k, rec, turns, span); s.miss(s.replayed()) < best.miss(best.replayed()) {
-			best = s
+		closer := r.fitReplays(ctx, keys, turns, span)
+		if less, _ := missOf(closer); less < miss {
+			best = closer
 		}
 	}
 	return best
 }
 
-// fitReplay spreads whole-second times over span. Where the log leaves open whether buckets are per API, or how much an unseen
-// consumer takes while the bucket is full, it picks what best gives back the observed refusals.
-func fitReplay(ctx context.Context, k *engine.Key, rec *recording, turns int, span time.Duration) *replay {
-	attempts, blur := slices.Clone(rec.attempts), time.Duration(0)
-	if rec.coarseTime {
-		spread(attempts, span)
-		blur = time.Second / 2
+func missOf(replays []*replay) (miss, observed int64) {
+	for _, s := range replays {
+		miss += s.miss(s.replayed())
+		observed += s.observed
 	}
-	rec.server(k).explain(attempts)
+	return miss, observed
+}
+
+// fitReplays spreads whole-second times over span, in the log's order, and plays the keys with no change.
+func (r *Recorder) fitReplays(ctx context.Context, keys []*engine.Key, turns int, span time.Duration) []*replay {
+	attempts := make([][]attempt, len(keys))
+	var coarse []*attempt
+	for i, k := range keys {
+		attempts[i] = slices.Clone(r.keys[k].attempts)
+		if r.keys[k].coarseTime {
+			coarse = append(coarse, pointersTo(attempts[i])...)
+		}
+	}
+	slices.SortFunc(coarse, func(a, b *attempt) int { return cmp.Compare(a.number, b.number) })
+	spread(coarse, span)
+
+	g := new(group)
+	for i, k := range keys {
+		g.members = append(g.members, newReplay(k, r.keys[k], attempts[i], turns))
+	}
+	if len(keys) == 1 {
+		g.members[0].fitServer(ctx)
+		return g.members
+	}
+	sides, _ := g.sides(nil, nil)
+	for i, played := range forecastOf(ctx, g.members, sides) {
+		g.members[i].baseline = played
+	}
+	return g.members
+}
+
+func newReplay(k *engine.Key, rec *recording, attempts []attempt, turns int) *replay {
+	s := &replay{key: k, recording: rec, server: rec.server(k), turns: turns}
+	s.server.explain(attempts)
 	for _, j := range errorsOnlyJobs(k) {
 		for i := range attempts {
 			attempts[i].background = attempts[i].background || int(attempts[i].job) == j.Number
 		}
 	}
-	s := &replay{key: k, recording: rec, demand: newDemand(attempts, len(k.Jobs), blur), turns: turns}
+	var blur time.Duration
+	if rec.coarseTime {
+		blur = time.Second / 2
+	}
+	s.demand = newDemand(attempts, len(k.Jobs), blur)
 	for _, a := range attempts {
 		if a.refused && !a.background {
 			s.observed++
 		}
 	}
+	return s
+}
+
+// fitServer is for a key that is played alone. Where the log leaves open whether buckets are per API, or how much an
+// unseen consumer takes while the bucket is full, it picks what best gives back the observed refusals.
+func (s *replay) fitServer(ctx context.Context) {
 	unseen := []float64{0}
 	if rate := s.unseenRate(); rate > 0 {
 		unseen = []float64{rate, 1.1 * rate, 0.9 * rate, 1.2 * rate, 1.35 * rate, 0.75 * rate, 1.5 * rate, 1.75 * rate}
@@ -83,43 +146,65 @@ func fitReplay(ctx context.Context, k *engine.Key, rec *recording, turns int, sp
 	best := math.Inf(1)
 	for _, perAPI := range []bool{false, true} {
 		for _, rate := range unseen {
-			server := rec.server(k)
+			server := new(*s.server)
 			server.bucketPerAPI, server.unseen = perAPI, rate
-			played := s.forecast(ctx, server, make([]jobChange, len(k.Jobs)))
+			played := forecastOf(ctx, []*replay{s}, []side{{demand: s.demand, server: server, changes: s.changesByJob(nil)}})[0]
 			if miss := math.Abs(played.refused - float64(s.observed)); miss < best {
 				s.server, s.baseline = server, played
 				best = miss
 			}
 			if closeFit*best <= float64(s.observed) {
-				return s
+				return
 			}
 		}
 		if closeFit*s.miss(s.replayed()) <= s.observed {
-			break
+			return
 		}
 	}
-	return s
 }
 
-func (s *replay) forecast(ctx context.Context, server *server, changes []jobChange) (mean forecast) {
-	for _, j := range s.demand.jobs {
-		mean.finished = append(mean.finished, make([]time.Duration, j.runs))
-	}
-	mean.byJob = make([]float64, len(s.demand.jobs))
-	for turn := range s.turns {
-		played := s.demand.play(ctx, server, changes, turn, nil)
-		if turn == 0 || s.miss(int64(played.refused)) < s.miss(mean.nearest) {
-			mean.nearest = int64(played.refused)
+// sides gives each member its part in a play. A limit is tried on all that it names, and only the jobs of the keys in
+// question change. It also says whether anything differs from the log.
+func (g *group) sides(changes []Change, inQuestion map[*replay]bool) (sides []side, changed bool) {
+	for _, s := range g.members {
+		own := side{demand: s.demand, server: s.server.trying(s.key, changes), changes: s.changesByJob(nil)}
+		if inQuestion[s] {
+			own.changes = s.changesByJob(changes)
 		}
-		mean.refused += float64(played.refused) / float64(s.turns)
-		for job, runs := range played.finished {
-			mean.byJob[job] += float64(played.byJob[job]) / float64(s.turns)
-			for run, finished := range runs {
-				mean.finished[job][run] += finished / time.Duration(s.turns)
-			}
+		changed = changed || own.server != s.server || slices.ContainsFunc(own.changes, func(c jobChange) bool { return c != jobChange{} })
+		sides = append(sides, own)
+	}
+	return sides, changed
+}
+
+// forecastOf plays some keys together, each with its side.
+func forecastOf(ctx context.Context, replays []*replay, sides []side) []forecast {
+	means := make([]forecast, len(replays))
+	for turn := range replays[0].turns {
+		for i, played := range playTogether(ctx, sides, turn) {
+			means[i].add(replays[i], played.result)
 		}
 	}
-	return mean
+	return means
+}
+
+func (mean *forecast) add(s *replay, played result) {
+	if mean.byJob == nil {
+		mean.byJob, mean.nearest = make([]float64, len(s.demand.jobs)), int64(played.refused)
+		for _, j := range s.demand.jobs {
+			mean.finished = append(mean.finished, make([]time.Duration, j.runs))
+		}
+	}
+	if s.miss(int64(played.refused)) < s.miss(mean.nearest) {
+		mean.nearest = int64(played.refused)
+	}
+	mean.refused += float64(played.refused) / float64(s.turns)
+	for job, runs := range played.finished {
+		mean.byJob[job] += float64(played.byJob[job]) / float64(s.turns)
+		for run, finished := range runs {
+			mean.finished[job][run] += finished / time.Duration(s.turns)
+		}
+	}
 }
 
 // replayed is the refusals of the play with no change that comes nearest to the log. Backoff makes runs of one job differ
@@ -170,24 +255,54 @@ func (s *replay) assumption() message.Text {
 	return message.Text{}
 }
 
+// A prediction is what came of one key's side.
+type prediction struct {
+	side
+	forecast
+}
+
+// predictEach plays the groups of some keys under the changes.
+func predictEach(ctx context.Context, replays []*replay, changes []Change) map[*replay]prediction {
+	inQuestion := make(map[*replay]bool, len(replays))
+	for _, s := range replays {
+		inQuestion[s] = true
+	}
+	predictions := make(map[*replay]prediction, len(replays))
+	for _, s := range replays {
+		if _, played := predictions[s]; played {
+			continue
+		}
+		sides, changed := s.group.sides(changes, inQuestion)
+		for i, member := range s.group.members {
+			predictions[member] = prediction{sides[i], member.baseline}
+		}
+		if changed {
+			for i, played := range forecastOf(ctx, s.group.members, sides) {
+				predictions[s.group.members[i]] = prediction{sides[i], played}
+			}
+		}
+	}
+	return predictions
+}
+
 func predict(ctx context.Context, replays []*replay, changes []Change) Outcome {
+	return outcomeOf(replays, changes, predictEach(ctx, replays, changes))
+}
+
+func outcomeOf(replays []*replay, changes []Change, predictions map[*replay]prediction) Outcome {
 	outcome := Outcome{Changes: changes}
 	var delays []time.Duration
 	for _, s := range replays {
-		perJob, played := s.changesByJob(changes), s.baseline
-		server := s.server.trying(s.key, changes)
-		if server != s.server || slices.ContainsFunc(perJob, func(c jobChange) bool { return c != jobChange{} }) {
-			played = s.forecast(ctx, server, perJob)
-		}
+		p := predictions[s]
 		outcome.Before += s.replayed()
-		outcome.Throttled += wholeCalls(played.refused)
-		outcome.AtLeast = outcome.AtLeast || s.unsure(server)
-		for job, runs := range played.finished {
-			if n := wholeCalls(played.byJob[job]); n > 0 {
+		outcome.Throttled += wholeCalls(p.refused)
+		outcome.AtLeast = outcome.AtLeast || s.unsure(p.server)
+		for job, runs := range p.finished {
+			if n := wholeCalls(p.byJob[job]); n > 0 {
 				outcome.Refused = append(outcome.Refused, Refused{s.key.Name, s.key.Jobs[job].Name, n})
 			}
 			for run, finished := range runs {
-				if finished != 0 && (perJob[job] != (jobChange{}) || server != s.server) {
+				if finished != 0 && (p.changes[job] != (jobChange{}) || p.server != s.server) {
 					delays = append(delays, finished-s.baseline.finished[job][run])
 				}
 			}

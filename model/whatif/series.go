@@ -2,6 +2,7 @@ package whatif
 
 import (
 	"context"
+	"slices"
 	"time"
 )
 
@@ -35,8 +36,10 @@ func (w *WhatIf) addSeries(ctx context.Context, s *replay) {
 
 func (s *replay) series(ctx context.Context, changes []Change) Series {
 	c := &chart{step: shortestSlot}
+	sides, _ := s.group.sides(changes, map[*replay]bool{s: true})
+	sides[slices.Index(s.group.members, s)].chart = c
 	for turn := range s.turns {
-		s.demand.play(ctx, s.server.trying(s.key, changes), s.changesByJob(changes), turn, c)
+		playTogether(ctx, sides, turn)
 	}
 	for i := range c.slots {
 		c.slots[i].Refused /= float64(s.turns)
@@ -74,11 +77,7 @@ func (c *chart) note(a *allowance, now time.Duration, refused int) {
 	}
 	i := c.slotAt(now)
 	c.slots[i].Refused += float64(refused)
-	for id, l := range a.limiters {
-		if l != nil {
-			c.slots[i].Fill = max(c.slots[i].Fill, l.Used(a.origin.Add(now))/a.limits[id%len(a.limits)].Capacity)
-		}
-	}
+	c.slots[i].Fill = max(c.slots[i].Fill, a.fill(now))
 }
 
 // slotAt makes room for a time, by doubling the step as often as that takes.

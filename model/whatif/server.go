@@ -13,6 +13,8 @@ import (
 
 // A server is the limits that a demand is played against.
 type server struct {
+	key          call.KeyID
+	usual        *route       // stands for that of the calls that are not in the logs
 	origin       call.Instant // the time 0 of a play
 	limits       []serverLimit
 	bucketPerAPI bool
@@ -25,13 +27,23 @@ type serverLimit struct {
 	source  *limit.Limit
 	learned *call.Learned // nil for one that was stated
 	binding bool          // a burst can fill it, or it refused calls
+	tried   bool          // it is not the limit that the log met
 }
 
 // An allowance is the running state of a server for one key.
 type allowance struct {
 	*server
-	limiters []limiter.Limiter // by limit, and then by endpoint where buckets are per API
-	running  []runningCall     // by their end
+	limiters []limiter.Limiter // by limit; nil for one that is counted apart
+	apart    map[part]limiter.Limiter
+	pools    pools
+	running  []runningCall // by their end
+}
+
+// A part is the calls that a limit counts apart from the key's others: those to an endpoint, or from an address.
+type part struct {
+	limit    int
+	endpoint *call.Endpoint
+	address  string
 }
 
 // A runningCall is call time that a limit has yet to count: a server knows a call's length only when it ends.
@@ -50,29 +62,68 @@ func (a *allowance) countEnded(now time.Duration) {
 }
 
 // newAllowance starts a key as the log found it, or a fresh one.
-func newAllowance(s *server, began time.Duration, inUse bool) *allowance {
-	a := &allowance{server: s}
+func newAllowance(s *server, began time.Duration, inUse bool, pools pools) *allowance {
+	a := &allowance{server: s, limiters: make([]limiter.Limiter, len(s.limits)), pools: pools}
 	for i, l := range s.limits {
 		at := s.origin.Add(began)
-		if inUse && (l.used > 0 || l.resetAt != 0 && !l.FromFirstCall) {
-			a.limiter(i, 0).Anchor(limiter.Reading{Used: l.used, Capacity: l.Capacity, At: at, Arrived: at, ResetAt: l.resetAt})
+		if inUse && !l.pooled() && (l.used > 0 || l.resetAt != 0 && !l.FromFirstCall) {
+			a.limiter(i, nil).Anchor(limiter.Reading{Used: l.used, Capacity: l.Capacity, At: at, Arrived: at, ResetAt: l.resetAt})
 		}
 	}
 	return a
 }
 
-func (a *allowance) limiter(limit int, endpoint int32) limiter.Limiter {
-	i := limit
-	if a.bucketPerAPI && a.limits[limit].Track() == call.BucketTrack {
-		i += int(endpoint) * len(a.limits)
+// limiter returns the allowance of a limit that a route draws on.
+func (a *allowance) limiter(limit int, r *route) limiter.Limiter {
+	if whole := a.limiters[limit]; whole != nil {
+		return whole
 	}
-	if i >= len(a.limiters) {
-		a.limiters = append(a.limiters, make([]limiter.Limiter, i+1-len(a.limiters))...)
+	l, id := &a.limits[limit], part{limit: limit}
+	r = cmp.Or(r, a.usual)
+	switch {
+	case l.Scope == call.PerAddress:
+		id.address = r.address
+	case l.Scope == call.PerEndpoint, a.bucketPerAPI && l.Track() == call.BucketTrack && !l.pooled():
+		id.endpoint = r.endpoint
+	default:
+		a.limiters[limit] = a.open(l, r)
+		return a.limiters[limit]
 	}
-	if a.limiters[i] == nil {
-		a.limiters[i] = limiter.NewExact(a.limits[limit].Limit)
+	own := a.apart[id]
+	if own == nil {
+		if a.apart == nil {
+			a.apart = map[part]limiter.Limiter{}
+		}
+		own = a.open(l, r)
+		a.apart[id] = own
 	}
-	return a.limiters[i]
+	return own
+}
+
+// open starts an allowance, or joins one that other keys draw on.
+func (a *allowance) open(l *serverLimit, r *route) limiter.Limiter {
+	if !l.pooled() {
+		return limiter.NewExact(l.Limit)
+	}
+	id := a.poolOf(l, r)
+	if a.pools[id] == nil {
+		a.pools[id] = limiter.NewExact(l.Limit)
+	}
+	return a.pools[id]
+}
+
+// fill is the use of the fullest limit; 1 is full.
+func (a *allowance) fill(now time.Duration) (fullest float64) {
+	at := a.origin.Add(now)
+	for i, l := range a.limiters {
+		if l != nil {
+			fullest = max(fullest, l.Used(at)/a.limits[i].Capacity)
+		}
+	}
+	for id, l := range a.apart {
+		fullest = max(fullest, l.Used(at)/a.limits[id.limit].Capacity)
+	}
+	return fullest
 }
 
 const (
@@ -121,17 +172,21 @@ func (a *allowance) admit(now time.Duration, w work, was logged) answer {
 func (a *allowance) ask(now time.Duration, w work, was logged) (reply answer) {
 	a.countEnded(now)
 	at := a.origin.Add(now)
-	asked := at.Add(-time.Duration(was) * rounding)
 	for i := range a.limits {
 		l := &a.limits[i]
 		if !w.governed(l) {
 			continue
 		}
-		need, doubt := w.need(l), 0.0
-		if l.Unit == call.InSeconds {
-			doubt = float64(was) * l.Capacity / 1000 // hundreds of rounded durations add up
+		lean := was
+		if l.tried {
+			lean = notLogged
 		}
-		if lim := a.limiter(i, w.endpoint); lim.RoomAt(asked, need+doubt) != asked {
+		asked := at.Add(-time.Duration(lean) * rounding)
+		need, doubt := w.need(l)+w.route.heldBack(l), 0.0
+		if l.Unit == call.InSeconds {
+			doubt = float64(lean) * l.Capacity / 1000 // hundreds of rounded durations add up
+		}
+		if lim := a.limiter(i, w.route); lim.RoomAt(asked, need+doubt) != asked {
 			if !waitsVary(l.source) || l.Track() != call.BucketTrack {
 				need += l.Capacity - lim.Used(asked)
 			}
@@ -150,10 +205,10 @@ func (a *allowance) count(now time.Duration, w work, refused bool) {
 			continue
 		}
 		if l.Unit != call.InSeconds {
-			a.limiter(i, w.endpoint).Add(a.origin.Add(now), w.cost(l), w.latency)
+			a.limiter(i, w.route).Add(a.origin.Add(now), w.cost(l), w.latency)
 			continue
 		}
-		c := runningCall{now + w.latency, w.cost(l), a.limiter(i, w.endpoint)}
+		c := runningCall{now + w.latency, w.cost(l), a.limiter(i, w.route)}
 		place := sort.Search(len(a.running), func(i int) bool { return a.running[i].end > c.end })
 		a.running = slices.Insert(a.running, place, c)
 	}
@@ -161,15 +216,12 @@ func (a *allowance) count(now time.Duration, w work, refused bool) {
 
 // explain runs the calls through the limits as they were logged, and notes what each refusal met.
 func (s *server) explain(attempts []attempt) {
-	byStart := make([]*attempt, len(attempts))
-	for i := range attempts {
-		byStart[i] = &attempts[i]
-	}
-	slices.SortStableFunc(byStart, func(a, b *attempt) int { return cmp.Compare(a.start, b.start) })
-	state := newAllowance(s, byStart[0].start, true)
+	ordered := pointersTo(attempts)
+	slices.SortStableFunc(ordered, byStart)
+	state := newAllowance(s, ordered[0].start, true, pools{})
 	onlyQuotas := !slices.ContainsFunc(s.limits, func(l serverLimit) bool { return !waitsVary(l.source) })
 	onlyBuckets := !slices.ContainsFunc(s.limits, func(l serverLimit) bool { return waitsVary(l.source) })
-	for _, a := range byStart {
+	for _, a := range ordered {
 		if a.refused {
 			a.byQuota = onlyQuotas || a.byQuota && !onlyBuckets
 			if reply := state.ask(a.start, a.work(), loggedRefused); reply.byQuota {
@@ -178,6 +230,14 @@ func (s *server) explain(attempts []attempt) {
 		}
 		state.count(a.start, a.work(), a.refused)
 	}
+}
+
+func pointersTo(attempts []attempt) []*attempt {
+	pointers := make([]*attempt, len(attempts))
+	for i := range attempts {
+		pointers[i] = &attempts[i]
+	}
+	return pointers
 }
 
 // memory is how far back an unseen consumer's calls are worth playing, so that idle hours are skipped.

@@ -30,10 +30,10 @@ func TestWhichLimitsARefusedCallUsesUp(t *testing.T) {
 			w.latency = 2 * time.Second
 		}
 		for refused, want := range map[bool]float64{false: c.accepted, true: c.refused} {
-			a := newAllowance(s, 0, false)
+			a := newAllowance(s, 0, false, nil)
 			a.count(0, w, refused)
 			a.countEnded(w.latency)
-			if got := a.limiter(0, 0).Used(s.origin.Add(w.latency)); got != want {
+			if got := a.limiter(0, nil).Used(s.origin.Add(w.latency)); got != want {
 				t.Errorf("%s, refused %v: used %v, want %v", name, refused, got, want)
 			}
 		}

@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"ratetop/model/call"
 	"ratetop/model/engine"
@@ -13,9 +14,9 @@ import (
 )
 
 const (
-	// maxReplayed caps the calls of one what-if, which replays them some dozens of times. The worst key always fits.
+	// maxReplayed caps the calls of a search for changes, which replays them some dozens of times. The worst key always fits.
 	maxReplayed = 100_000
-	// maxCaveats keeps a log with many thin keys from burying the answer.
+	// maxCaveats keeps notes on many keys from burying the answer.
 	maxCaveats = 5
 	// maxAdvisedKeys caps the keys that get suggestions, each of which takes a search.
 	maxAdvisedKeys = 10
@@ -39,25 +40,28 @@ func (r *Recorder) Replay(ctx context.Context, e *engine.Engine, key string, cha
 	if err := r.checkTried(keys, changes); err != nil {
 		return w, err
 	}
-	replays := r.replays(ctx, keys, changes, &w)
+	replays, leftOut := r.replays(ctx, e, keys, changes)
 	if ctx.Err() != nil {
 		return WhatIf{}, ctx.Err()
 	}
 	if len(changes) == 0 {
-		replays = leaveOutDoubtful(replays, &w)
+		replays = leaveOutDoubtful(replays, leftOut)
 	}
+	predictions := predictEach(ctx, replays, changes)
 	for _, s := range replays {
 		w.Keys = append(w.Keys, s.key.Name)
 		w.Observed += s.observed
 		w.Replayed += s.replayed()
 		w.Doubtful = w.Doubtful || s.doubtful()
-		w.note(s.key, evidenceNote(s.key, len(changes) == 0))
-		w.note(s.key, errorsOnlyNote(s.key))
+		w.ByKey = append(w.ByKey, s.result(predictions[s], changes))
+		w.Predicted.AtLeast = w.Predicted.AtLeast || s.unsure(s.server)
 	}
-	for _, s := range replays { // these come second, since notes are capped
-		w.note(s.key, s.server.learnedNote())
-		w.note(s.key, s.assumption())
+	for _, k := range keys {
+		if reason, is := leftOut[k]; is {
+			w.ByKey = append(w.ByKey, KeyResult{Key: k.Name, LeftOut: reason, Observed: k.Refusals})
+		}
 	}
+	w.addNotes(TriesLimit(changes))
 	switch {
 	case len(keys) == 0:
 		w.caveat(message.New("No call was refused, so there is nothing to prevent."))
@@ -66,7 +70,7 @@ func (r *Recorder) Replay(ctx context.Context, e *engine.Engine, key string, cha
 			w.Observed += k.Refusals
 		}
 	case len(changes) > 0:
-		w.Predicted = predict(ctx, replays, changes)
+		w.Predicted = outcomeOf(replays, changes, predictions)
 	case w.Replayed > 0 && !w.Doubtful:
 		w.suggest(ctx, replays)
 	}
@@ -88,9 +92,16 @@ func (r *Recorder) Replay(ctx context.Context, e *engine.Engine, key string, cha
 
 // suggest finds the candidates of each key whose limits can be counted.
 func (w *WhatIf) suggest(ctx context.Context, replays []*replay) {
-	if more := len(replays) - maxAdvisedKeys; more > 0 {
+	advised := 1
+	for calls := replays[0].group.calls; advised < min(len(replays), maxAdvisedKeys); advised++ {
+		calls += replays[advised].group.calls
+		if calls > maxReplayed {
+			break
+		}
+	}
+	if more := len(replays) - advised; more > 0 {
 		w.caveat(message.New("No change was sought for %s: name one with --key.", message.Count(more, "less throttled key")))
-		replays = replays[:maxAdvisedKeys]
+		replays = replays[:advised]
 	}
 	for _, s := range replays {
 		w.Withheld = w.Withheld || s.key.Uncounted() != nil || spenderUnseen(s.key)
@@ -117,10 +128,50 @@ func (w *WhatIf) caveat(text message.Text) {
 	}
 }
 
-// note adds a caveat about a key, unless text is empty.
-func (w *WhatIf) note(k *engine.Key, text message.Text) {
-	if text.Template != "" && len(w.Caveats) < maxCaveats {
-		w.caveat(message.New("%s %s.", message.Name(k.Name), text))
+// result gives a key's figures, and its notes, the most important first.
+func (s *replay) result(p prediction, changes []Change) KeyResult {
+	k := KeyResult{Key: s.key.Name, Observed: s.observed, Replayed: s.replayed(), Predicted: wholeCalls(p.refused), AtLeast: s.unsure(p.server)}
+	for _, text := range []message.Text{evidenceNote(s.key, len(changes) == 0), errorsOnlyNote(s.key), s.server.learnedNote(), s.assumption()} {
+		if text.Template != "" {
+			k.Notes = append(k.Notes, message.New("%s %s.", message.Name(k.Key), text))
+		}
+	}
+	return k
+}
+
+// addNotes says which keys were left out and why, and then gives the first notes of the others. With inFull, it names
+// each key that was left out, however many they are.
+func (w *WhatIf) addNotes(inFull bool) {
+	var reasons []message.Text
+	keys := map[string]message.Names{}
+	for _, k := range w.ByKey {
+		if k.WasReplayed() {
+			continue
+		}
+		reason := k.LeftOut.String()
+		if keys[reason] == nil {
+			reasons = append(reasons, k.LeftOut)
+		}
+		keys[reason] = append(keys[reason], k.Key)
+	}
+	var notes []message.Text
+	for _, reason := range reasons {
+		if !inFull {
+			notes = append(notes, message.New("%s %s.", keys[reason.String()], reason))
+			continue
+		}
+		all := strings.Join(keys[reason.String()], ", ")
+		w.caveat(message.New("%s %s.", message.Name(all), reason))
+	}
+	for _, k := range w.ByKey {
+		notes = append(notes, k.Notes[:min(len(k.Notes), 1)]...)
+	}
+	for _, k := range w.ByKey {
+		notes = append(notes, k.Notes[min(len(k.Notes), 1):]...)
+	}
+	w.Caveats = append(w.Caveats, notes[:min(len(notes), maxCaveats)]...)
+	if more := len(notes) - maxCaveats; more > 0 {
+		w.caveat(message.New("Further notes: %s. With -o json, by_key has those of every key.", message.Int(more)))
 	}
 }
 
@@ -134,49 +185,75 @@ func keysToReplay(e *engine.Engine, name string, changes []Change) []*engine.Key
 	return keys
 }
 
-// replays prepares the keys, and says in w why any cannot be replayed.
-func (r *Recorder) replays(ctx context.Context, keys []*engine.Key, changes []Change, w *WhatIf) (replays []*replay) {
-	calls, turns := 0, r.turnsFor(keys)
-	for i, k := range keys {
+// replays prepares the keys, with the others that draw on their allowances, and says why any cannot be replayed.
+func (r *Recorder) replays(ctx context.Context, e *engine.Engine, keys []*engine.Key, changes []Change) (replays []*replay, leftOut map[*engine.Key]message.Text) {
+	leftOut = map[*engine.Key]message.Text{}
+	wanted := map[*engine.Key]bool{}
+	var playable []*engine.Key
+	for _, k := range keys {
 		if reason := tooThin(k, r.keys[k], changes); reason.Template != "" {
-			w.note(k, message.New("cannot be replayed: %s", reason))
+			leftOut[k] = message.New("cannot be replayed: %s", reason)
 			continue
 		}
-		calls += len(r.keys[k].attempts)
-		if calls > maxReplayed && len(replays) > 0 {
-			w.caveat(message.New("%s left out: name one with --key.", message.Count(len(keys)-i, "less throttled key")))
+		wanted[k] = true
+		playable = append(playable, k)
+	}
+	for _, k := range e.Keys() {
+		if rec := r.keys[k]; !wanted[k] && rec != nil && len(rec.attempts) > 0 {
+			playable = append(playable, k)
+		}
+	}
+	sets := slices.DeleteFunc(r.linked(playable, changes), func(set []*engine.Key) bool { return !wanted[set[0]] })
+	turns := r.turnsFor(slices.Concat(sets...))
+	prepared, calls := map[*engine.Key]*replay{}, 0
+	for _, set := range sets {
+		calls += r.callsOf(set)
+		if ctx.Err() != nil || len(changes) == 0 && calls > maxReplayed && len(prepared) > 0 {
 			break
 		}
-		s := newReplay(ctx, k, r.keys[k], turns)
-		if reason := s.misfit(); reason.Template != "" {
-			w.note(k, message.New("cannot be replayed: %s", reason))
-			continue
+		for _, s := range r.newGroup(ctx, set, turns).members {
+			if !wanted[s.key] {
+				continue
+			}
+			if reason := s.misfit(); reason.Template != "" {
+				leftOut[s.key] = message.New("cannot be replayed: %s", reason)
+				continue
+			}
+			prepared[s.key] = s
 		}
-		replays = append(replays, s)
 	}
-	return replays
+	for _, k := range keys {
+		if s := prepared[k]; s != nil {
+			replays = append(replays, s)
+		} else if _, told := leftOut[k]; !told {
+			leftOut[k] = message.New("did not fit in a search of %s calls: name one with --key", message.Int(maxReplayed))
+		}
+	}
+	return replays, leftOut
+}
+
+func (r *Recorder) callsOf(keys []*engine.Key) (calls int) {
+	for _, k := range keys {
+		calls += len(r.keys[k].attempts)
+	}
+	return calls
 }
 
 // turnsFor is how many plays a prediction is the mean of. Chance evens out by itself in a long log.
 func (r *Recorder) turnsFor(keys []*engine.Key) int {
-	calls := 1
-	for _, k := range keys {
-		if rec := r.keys[k]; rec != nil {
-			calls += len(rec.attempts)
-		}
-	}
-	return min(max(callsPerPrediction/calls, 1), maxTurns)
+	return min(max(callsPerPrediction/(1+r.callsOf(keys)), 1), maxTurns)
 }
 
 // leaveOutDoubtful keeps keys that replay badly from standing in the way of advice on the others.
-func leaveOutDoubtful(replays []*replay, w *WhatIf) []*replay {
+func leaveOutDoubtful(replays []*replay, leftOut map[*engine.Key]message.Text) []*replay {
 	sound := slices.DeleteFunc(slices.Clone(replays), (*replay).doubtful)
 	if len(sound) == 0 {
 		return replays
 	}
 	for _, s := range replays {
 		if s.doubtful() {
-			w.note(s.key, message.New("is left out: a replay with no change gives %s for the %s observed", message.Count(s.replayed(), "refusal"), message.Int(s.observed)))
+			leftOut[s.key] = message.New("cannot be replayed: %s",
+				message.New("a replay with no change gives %s for the %s observed", message.Count(s.replayed(), "refusal"), message.Int(s.observed)))
 		}
 	}
 	return sound
@@ -187,8 +264,10 @@ func tooThin(k *engine.Key, rec *recording, changes []Change) message.Text {
 	switch {
 	case k.Origin == call.FromMetrics:
 		return message.New("metrics do not show single calls")
-	case rec == nil || len(rec.attempts) == 0:
+	case rec == nil:
 		return message.New("its calls have no time")
+	case len(rec.attempts) == 0:
+		return message.New("its calls come after the input's first %s", message.Int(maxRecorded))
 	case !k.Coverage.Accepted:
 		return message.New("the log has only its errors, so its demand is unknown")
 	}
@@ -206,7 +285,7 @@ func tooThin(k *engine.Key, rec *recording, changes []Change) message.Text {
 		return message.New("no limit of its calls is known; log %s, or give --profile or --limit", wanted)
 	}
 	for _, l := range limits {
-		if !slices.ContainsFunc(rec.attempts, func(a attempt) bool { return a.work().need(&l) <= l.Capacity }) {
+		if rec.nothingFits(&l) {
 			return message.New("its limit %q of %s is less than one call needs, so no wait or pace would help", message.Name(l.Name), message.Exact(l.Capacity))
 		}
 	}

@@ -35,17 +35,36 @@ func (h *History) At(ctx context.Context, t time.Time) (*snapshot.Snapshot, erro
 
 const notRetained message.Template = "some calls of this time are not retained: they came from a pipe or from a file that is gone"
 
-// WhatIf replays a key's demand from one time to another. With no changes, it ranks candidates.
+// WhatIf replays a key's demand from one time to another. With no changes, it ranks candidates. A limit is tried on
+// every key.
 func (h *History) WhatIf(ctx context.Context, key call.KeyID, from, to time.Time, changes []whatif.Change) (whatif.WhatIf, error) {
-	e, plan, err := h.rerun(ctx, call.Query{From: from, To: to, Key: &key}, true)
+	q, name := call.Query{From: from, To: to}, ""
+	switch {
+	case whatif.TriesLimit(changes):
+	case h.sharesLimit(key):
+		name = key.Name
+	default:
+		q.Key = &key
+	}
+	e, plan, err := h.rerun(ctx, q, true)
 	if err != nil {
 		return whatif.WhatIf{}, err
 	}
-	result, err := e.WhatIf(ctx, "", changes)
+	result, err := e.WhatIf(ctx, name, changes)
 	if !plan.whole {
 		result.Caveats = append(result.Caveats, message.New(notRetained))
 	}
 	return result, err
+}
+
+// sharesLimit says whether other keys can draw on one of a key's limits.
+func (h *History) sharesLimit(key call.KeyID) bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	pooled := func(g snapshot.Gauge) bool { return g.Scope == call.PerAddress || g.Scope == call.Shared }
+	return h.latest != nil && slices.ContainsFunc(h.latest.Keys, func(k *snapshot.Key) bool {
+		return k.KeyID == key && slices.ContainsFunc(k.Limits, pooled)
+	})
 }
 
 func (h *History) rerun(ctx context.Context, q call.Query, demand bool) (*model.Engine, *plan, error) {

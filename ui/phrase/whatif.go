@@ -1,6 +1,7 @@
 package phrase
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -22,6 +23,7 @@ type Verdict struct {
 	Trust   string // the observed refusals beside the unchanged replay; empty when nothing was replayed
 	Nothing string // why there is no option
 	Options []Option
+	ByKey   [][]string // when a limit is tried on several keys: each one's name and its refusals observed, before and after
 	Caveats []string
 }
 
@@ -54,7 +56,9 @@ func (l Lang) WhatIf(w *whatif.WhatIf) Verdict {
 		}
 		v.Options = append(v.Options, option)
 	}
-	if slices.ContainsFunc(w.Predicted.Changes, func(c whatif.Change) bool { return c.Kind >= whatif.ScaleChange }) {
+	if whatif.TriesLimit(w.Predicted.Changes) && len(w.ByKey) > 1 {
+		v.ByKey = l.byKey(w.ByKey)
+	} else if slices.ContainsFunc(w.Predicted.Changes, func(c whatif.Change) bool { return c.Kind >= whatif.ScaleChange }) {
 		v.Caveats = append(l.whoIsRefused(w.Predicted), v.Caveats...)
 	}
 	switch {
@@ -67,6 +71,27 @@ func (l Lang) WhatIf(w *whatif.WhatIf) Verdict {
 		v.Nothing = l.Say("No change that was tried helps.")
 	}
 	return v
+}
+
+// byKey puts the keys with the most added refusals first, and those that were not replayed last.
+func (l Lang) byKey(keys []whatif.KeyResult) (rows [][]string) {
+	keys = slices.Clone(keys)
+	replayed := len(keys)
+	if i := slices.IndexFunc(keys, func(k whatif.KeyResult) bool { return !k.WasReplayed() }); i >= 0 {
+		replayed = i
+	}
+	slices.SortStableFunc(keys[:replayed], func(a, b whatif.KeyResult) int { return cmp.Compare(b.Predicted-b.Replayed, a.Predicted-a.Replayed) })
+	for _, k := range keys {
+		before, after := l.Say("%d", k.Replayed), l.Say("%d", k.Predicted)
+		switch {
+		case !k.WasReplayed():
+			before, after = Unknown, Unknown
+		case k.AtLeast && k.Predicted == 0:
+			after = l.Say("few")
+		}
+		rows = append(rows, []string{k.Key, l.Say("%d", k.Observed), before, after})
+	}
+	return rows
 }
 
 // Caveats are what a what-if assumes or leaves out.

@@ -5,6 +5,7 @@ import (
 	"io"
 
 	"ratetop/model/whatif"
+	"ratetop/ui/draw"
 	"ratetop/ui/phrase"
 )
 
@@ -15,7 +16,7 @@ func WhatIf(w io.Writer, format Format, result *whatif.WhatIf, lang phrase.Lang)
 		e.whatIf("", result)
 		return e.finish()
 	}
-	var p page
+	p := page{lang: lang}
 	p.whatIf(result, lang)
 	return p.writeTo(w)
 }
@@ -36,6 +37,10 @@ func (p *page) whatIf(result *whatif.WhatIf, lang phrase.Lang) {
 	for _, c := range v.Caveats {
 		p.text("  "+lang.Say("Note:")+" ", c)
 	}
+	p.table(table{
+		Title: lang.Say("Refusals by key"), Rows: v.ByKey,
+		Columns: []draw.Column{name("KEY"), figure("OBSERVED"), figure("BEFORE"), figure("AFTER")},
+	})
 }
 
 func (e *encoder) whatIf(name string, w *whatif.WhatIf) {
@@ -51,7 +56,7 @@ func (e *encoder) whatIf(name string, w *whatif.WhatIf) {
 		e.close('}')
 		predicted := w.Predicted
 		if len(predicted.Changes) == 0 {
-			predicted = whatif.Outcome{Throttled: w.Replayed}
+			predicted = whatif.Outcome{Throttled: w.Replayed, AtLeast: predicted.AtLeast}
 		}
 		e.outcome("predicted", predicted)
 	}
@@ -60,8 +65,39 @@ func (e *encoder) whatIf(name string, w *whatif.WhatIf) {
 		e.outcome("", o)
 	}
 	e.close(']')
+	e.open("by_key", '[')
+	for _, k := range w.ByKey {
+		e.keyResult(k, len(w.Candidates) == 0 && len(w.Predicted.Changes) > 0)
+	}
+	e.close(']')
 	e.strings("caveats", e.lang.Caveats(w))
 	e.close('}')
+}
+
+// keyResult has a prediction only for changes that were asked for.
+func (e *encoder) keyResult(k whatif.KeyResult, asked bool) {
+	e.open("", '{')
+	defer e.close('}')
+	e.string("key", k.Key)
+	e.int("observed", k.Observed)
+	if !k.WasReplayed() {
+		e.string("left_out", e.lang.Of(k.LeftOut))
+		return
+	}
+	e.int("before", k.Replayed)
+	if asked {
+		e.int("after", k.Predicted)
+	}
+	if k.AtLeast {
+		e.bool("at_least", true)
+	}
+	var notes []string
+	for _, text := range k.Notes {
+		notes = append(notes, e.lang.Of(text))
+	}
+	if len(notes) > 0 {
+		e.strings("notes", notes)
+	}
 }
 
 func (e *encoder) outcome(name string, o whatif.Outcome) {

@@ -1,0 +1,89 @@
+package cli
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"strings"
+	"testing"
+)
+
+type keyResult struct {
+	Key                     string
+	Observed, Before, After float64
+	AtLeast                 bool   `json:"at_least"`
+	LeftOut                 string `json:"left_out"`
+}
+
+func (a whatIfAnswer) after() map[string]float64 {
+	refusals := map[string]float64{}
+	for _, k := range a.ByKey {
+		refusals[k.Key] = k.After
+	}
+	return refusals
+}
+
+const zonesLog = " --nginx-conf " + testdata + "gateway/zones/nginx.conf " + testdata + "gateway/zones/access.log"
+
+func TestATighterZoneIsPredictedForEachCustomer(t *testing.T) {
+	// What nginx refused when the same calls were made again under the tighter zone.
+	truth := map[string]float64{
+		"acme": 29, "finder-a": 14, "finder-b": 14, "finder-c": 11, "globex": 38, "hooli": 0, "initech": 0,
+		"office-a": 8, "office-b": 4, "office-c": 4, "office-d": 3, "office-e": 8, "umbrella": 0,
+	}
+	const tried = "--try-limit perkey=4r/s,burst=8"
+	got := whatIf(t, "", tried+zonesLog)
+	if !maps.EqualFunc(got.after(), truth, func(a, b float64) bool { return math.Abs(a-b) <= 2 }) {
+		t.Errorf("got %v, want %v", got.after(), truth)
+	}
+	text := run("", strings.Fields("whatif "+tried+zonesLog)...).stdout
+	for _, k := range got.ByKey {
+		row := fmt.Sprint(k.Key, " ", k.Observed, k.Before, k.After)
+		if math.Abs(k.Before-k.Observed) > 1 || !strings.Contains(strings.Join(strings.Fields(text), " "), row) {
+			t.Errorf("%+v is far from the log, or not in\n%s", k, text)
+		}
+	}
+	if one := whatIf(t, "", "--key office-a "+tried+zonesLog).after(); len(one) != 1 || one["office-a"] != got.after()["office-a"] {
+		t.Errorf("--key leaves out the other keys of its address: %v", one)
+	}
+}
+
+func callLine(millis int, key, path string, status int) string {
+	return fmt.Sprintf(`{"time":%d,"job":"api","key":%q,"method":"GET","url":"https://shop.example%s","status":%d,"duration_ms":1}`+"\n",
+		1_700_000_000_000+millis, key, path, status)
+}
+
+func TestATriedLimitIsCountedByItsScope(t *testing.T) {
+	var log string
+	for i := range 12 { // each key calls each endpoint three times, and a calls first
+		log += callLine(10*i, []string{"a", "b"}[i/6], fmt.Sprintf("/%s/%d", []string{"orders", "items"}[i%2], i), 200)
+	}
+	for flags, want := range map[string]map[string]float64{
+		"n=2/1h":              {"a": 4, "b": 4},
+		"n=2/1h,per-endpoint": {"a": 2, "b": 2},
+		"n=2/1h,per-address":  {"a": 4, "b": 4},
+		"n=7/1h,shared":       {"a": 0, "b": 5},
+		// What a's own limit refuses leaves the shared one to b.
+		"n=1r/m,burst=6,shared --try-limit a:own=1r/m": {"a": 5, "b": 0},
+	} {
+		if got := whatIf(t, log, "--try-limit "+flags+" -").after(); !maps.Equal(got, want) {
+			t.Errorf("%s: got %v, want %v", flags, got, want)
+		}
+	}
+}
+
+func TestEveryKeyThatIsNotReplayedIsNamedWithItsReason(t *testing.T) {
+	log := callLine(0, "fine", "/orders", 200)
+	for i := range 12 {
+		log += callLine(i, fmt.Sprintf("thin-%c", 'a'+i), fmt.Sprint("/orders/", i), 429)
+	}
+	got := whatIf(t, log, "--try-limit n=2/1h -")
+	if len(got.ByKey) != 13 {
+		t.Fatalf("%+v", got.ByKey)
+	}
+	for _, k := range got.ByKey[1:] {
+		if !strings.Contains(k.LeftOut, "only its errors") || !got.says(k.Key) {
+			t.Errorf("%+v is not in %q", k, got.Caveats)
+		}
+	}
+}
