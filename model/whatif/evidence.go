@@ -3,6 +3,7 @@ package whatif
 import (
 	"slices"
 
+	"ratetop/model/call"
 	"ratetop/model/engine"
 	"ratetop/model/limit"
 	"ratetop/model/message"
@@ -52,10 +53,15 @@ func evidenceNote(k *engine.Key, suggesting bool) message.Text {
 }
 
 // unseenShare is the largest part of a limit that refused calls which was spent by calls that are not in the logs.
+// Where readings cannot tell, the jobs that log errors only are taken to spend as large a part as they had of the refusals.
 func unseenShare(k *engine.Key) (share float64) {
 	for _, l := range k.Limits {
 		if l.Refusals > 0 || k.MostlyUnexplained() && l.Binding() {
-			share = max(share, l.Unseen())
+			unseen := l.Unseen()
+			if unseen == call.Unknown {
+				unseen = k.Coverage.ErrorsOnlyShare()
+			}
+			share = max(share, unseen)
 		}
 	}
 	return share

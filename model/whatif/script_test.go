@@ -116,7 +116,7 @@ func TestWhenAReplayIsRefusedOrComesWithACaveat(t *testing.T) {
 		"a limit under one call":        {trial{"window=0.5/10s", twenty, ""}, "less than one call", false},
 		"no limit":                      {trial{"", twenty, ""}, "headers, or give", false},
 		"no limit, and whole seconds":   {trial{"", "all coarse; " + twenty, ""}, "finer than a second", false},
-		"a doubtful key beside another": {trial{tenIn10s, twenty + "; all key=l; " + overfull(22), ""}, "l is left out", true},
+		"a doubtful key beside another": {trial{tenIn10s, twenty + "; all key=l; " + overfull(22), ""}, "l cannot be replayed: a replay with no change gives", true},
 	} {
 		w := c.result(t)
 		caveats := strings.Trim(fmt.Sprint(w.Caveats), "[]")
@@ -129,9 +129,9 @@ func TestWhenAReplayIsRefusedOrComesWithACaveat(t *testing.T) {
 	}
 }
 
-func TestKeysComeWorstFirstWithAtMostFiveNotes(t *testing.T) {
+func TestKeysComeWorstFirstAndThoseLeftOutForOneReasonShareANote(t *testing.T) {
 	w := trial{tenIn10s, twenty + "; 0s 429 x9/0s key=thin1+1; all key=l; 0s 200 x10/100ms; 1s 429 x11/100ms", "pace:a=1s"}.result(t)
-	if !slices.Equal(w.Keys, []string{"l", "k"}) || len(w.Caveats) != 5 || w.Observed != 21 || len(w.Unchanged.Slots) > 0 {
+	if !slices.Equal(w.Keys, []string{"l", "k"}) || len(w.Caveats) != 1 || len(w.ByKey) != 11 || w.Observed != 21 || len(w.Unchanged.Slots) > 0 {
 		t.Errorf("%d refusals on %v, with %v", w.Observed, w.Keys, w.Caveats)
 	}
 }
