@@ -76,12 +76,13 @@ type Scanner struct {
 	padded  []byte // see pad
 	partial []byte // the pieces of a line that a container runtime split
 
-	paths  paths
-	shapes shapes
-	tree   tree
-	body   body
-	words  []string
-	prose  prose.Reader
+	paths   paths
+	shapes  shapes
+	members members
+	tree    tree
+	body    body
+	words   []string
+	prose   prose.Reader
 }
 
 // NewScanner returns a scanner that is held to one of Names, or to none.

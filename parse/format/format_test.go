@@ -70,6 +70,31 @@ func described(s *Scanner, line string) string {
 	return out.String()
 }
 
+// byMembers returns a scanner that reads its next line member by member, if it can.
+func byMembers() *Scanner {
+	s := newScanner("")
+	s.members.missed = alwaysPlain
+	return s
+}
+
+func TestMembersInAnyOrderReadAsThePlainWayReadsThem(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 2))
+	fields := []string{`"status":429`, `"url":"/x"`, `"name":"sync"`, `"level": 30`, `"headers":{}`, `"res":{"headers":{"retry-after":"5"}}`,
+		`"time":1790000000.5`, `"msg":"too many"`, `"n":1e3`, `"key":null`, `"list":[1]`, `"a":`, `"req":{"name":"b","level":1}`}
+	read := 0
+	for range 3000 {
+		rng.Shuffle(len(fields), func(i, j int) { fields[i], fields[j] = fields[j], fields[i] })
+		line := "{" + strings.Join(fields[:rng.IntN(7)], ",") + "}"
+		checkShapes(t, byMembers(), line)
+		if byMembers().readMembers(line) {
+			read++
+		}
+	}
+	if read < 1000 {
+		t.Errorf("only %d lines were read member by member", read)
+	}
+}
+
 func checkShapes(t *testing.T, taught *Scanner, line string) {
 	t.Helper()
 	if got, want := described(taught, line), described(newScanner(""), line); got != want {
@@ -106,6 +131,7 @@ func FuzzShapes(f *testing.F) {
 		taught := newScanner("")
 		described(taught, first)
 		checkShapes(t, taught, second)
+		checkShapes(t, byMembers(), second)
 	})
 }
 

@@ -34,7 +34,7 @@ func (s *Scanner) json(line string) bool {
 		}
 		line = trimmed
 	}
-	if !s.Has(line, '\\') && s.readShaped(line) {
+	if !s.Has(line, '\\') && s.readShaped(line) || s.readMembers(line) {
 		s.structured(line)
 		return true
 	}

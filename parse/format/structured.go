@@ -63,7 +63,7 @@ func (s *Scanner) structured(line string) {
 			message = problem
 		}
 		// An error's code or type may be in a field of any name.
-		complains := problem != "" || hasAny(line, `"error"`, `"ERROR"`, `"warn`, `"WARN`, `"err"`)
+		complains := problem != "" || complainsIn(line)
 		if complains && s.evidence(message) == 0 && s.refusalIn(line) {
 			return
 		}
@@ -179,4 +179,19 @@ func LoggerStatement(line string) uint32 {
 		}
 	}
 	return proseStatement(line)
+}
+
+// complainsIn says whether a line of JSON has a name or a value that marks an error or a warning.
+func complainsIn(line string) bool {
+	for i := 1; i < len(line); i++ {
+		if first := line[i] | 0x20; line[i-1] != '"' || first != 'e' && first != 'w' {
+			continue
+		}
+		for _, word := range [...]string{`error"`, `ERROR"`, `warn`, `WARN`, `err"`} {
+			if strings.HasPrefix(line[i:], word) {
+				return true
+			}
+		}
+	}
+	return false
 }
