@@ -178,7 +178,7 @@ func TestCopy(t *testing.T) {
 	if !ok || err != nil {
 		t.Fatalf("emitted %q", d.emitted.String())
 	}
-	contains(t, string(text), "12:00:19 KST", "mall-b: call time is used up", "resume in 1m46s", "raise limit=")
+	contains(t, string(text), "12:00:19 KST", "mall-b is blocked by call time until 12:02:05 (1m46s). Stop catalog-crawl", "raise limit=")
 }
 
 func TestBellRingsOnceForNews(t *testing.T) {

@@ -38,6 +38,14 @@ func (s *scene) inside(size draw.Size) draw.Size {
 	return size
 }
 
+// tableTrim is the height of a table's panel without its rows.
+func (s *scene) tableTrim() int {
+	if s.framed {
+		return draw.FrameSize.Height + 2 // the panel's title and the columns'
+	}
+	return 1
+}
+
 // split gives the widths of a main panel and of the one at its side, which is 0 where there is no room.
 func (s *scene) split(width int) (main, side int) {
 	switch {

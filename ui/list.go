@@ -28,7 +28,8 @@ type list[R any] struct {
 	panels func(*scene, R, draw.Size) []draw.Line // in the place of detail, for several
 	tally  func(*scene) draw.Line                 // sums the rows up, in the frame
 
-	detailShare int // the percentage of the height that is under the table
+	detailShare int  // the percentage of the height that is under the table
+	snug        bool // a table with few rows gives up the rest of its room too
 
 	order    order
 	shown    []R
@@ -183,6 +184,9 @@ func (l *list[R]) draw(s *scene, size draw.Size) []draw.Line {
 	rows, upper := l.refresh(s), size
 	if (l.detail != nil || l.panels != nil) && size.Height >= 10 && len(rows) > 0 {
 		upper.Height = max(size.Height*(100-l.detailShare)/100, min(size.Height/2, 6))
+		if l.snug {
+			upper.Height = min(upper.Height, len(rows)+s.tableTrim())
+		}
 	}
 	lines := s.panelIn(draw.Accent, upper, func(size draw.Size) []draw.Line { return l.listLines(s, size) })
 	size.Height -= upper.Height

@@ -26,7 +26,7 @@ func keyPage(s *scene, id call.KeyID) page {
 	l.name = s.Key(id)
 	l.intro = func(s *scene, width int) []draw.Line {
 		if k := findKey(s.Snapshot, id); k != nil {
-			return []draw.Line{headline(s, k, width)}
+			return append(nowLines(s, k, draw.Size{Width: width, Height: mostNowRows}), s.labelled("limits", draw.Plain, s.Of(k.Learning), width)...)
 		}
 		return nil
 	}

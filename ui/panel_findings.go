@@ -5,19 +5,24 @@ import (
 
 	"ratetop/model/call"
 	"ratetop/model/snapshot"
-	"ratetop/ui/columns"
 	"ratetop/ui/draw"
 	"ratetop/ui/history"
 )
 
-// causeLines has a key's findings, the cause first, and in the room that is left those of other keys in trouble.
-func causeLines(s *scene, k *snapshot.Key, size draw.Size) (lines []draw.Line) {
-	var findings []*snapshot.Finding
+// findingsOn lists a key's findings, the worst first.
+func findingsOn(s *scene, key call.KeyID) (findings []*snapshot.Finding) {
 	for i := range s.Findings {
-		if f := &s.Findings[i]; history.About(f, k.KeyID) {
+		if f := &s.Findings[i]; history.About(f, key) {
 			findings = append(findings, f)
 		}
 	}
+	slices.SortStableFunc(findings, snapshot.CompareFindings)
+	return findings
+}
+
+// causeLines has a key's findings, and in the room that is left those of other keys in trouble.
+func causeLines(s *scene, k *snapshot.Key, size draw.Size) (lines []draw.Line) {
+	findings := findingsOn(s, k.KeyID)
 	if s.framed {
 		lines = append(lines, draw.Rule(draw.Strong.Text(s.Say("why, and what to do")), draw.Faint.Text(s.Say("w tries a fix")), size.Width))
 	}
@@ -32,55 +37,57 @@ func causeLines(s *scene, k *snapshot.Key, size draw.Size) (lines []draw.Line) {
 }
 
 // findingLines tells the findings in order, each whole and with its advice, while there is room: a cause with its fix
-// is worth more than the first words of many.
+// is worth more than the first words of many. Only the first is ever cut.
 func findingLines(s *scene, findings []*snapshot.Finding, size draw.Size) (lines []draw.Line) {
-	findings, hidden := gravest(findings, max(size.Height, 0))
-	for _, f := range findings {
-		room := size.Height - len(lines)
-		if room == 0 {
-			hidden++
-			continue
-		}
+	if size.Height <= 0 {
+		return nil
+	}
+	for i, f := range findings {
 		tone := draw.Plain
 		if !f.Active {
 			tone = draw.Faint
 		}
-		var advice []draw.Line
-		if f.Advice.Template != "" && room > 1 {
-			advice = draw.Hang(draw.Accent.Text("  → "), wrapWithin(tone, s.Of(f.Advice), size.Width-4, room/2))
+		summary, advice := tone.Wrap(s.Of(f.Summary), size.Width-2), tone.Wrap(s.Of(f.Advice), size.Width-4)
+		room := size.Height - len(lines)
+		switch {
+		case len(summary)+len(advice) <= room:
+		case i == 0:
+			advice = wrapWithin(tone, s.Of(f.Advice), size.Width-4, max(room/2, room-len(summary)))
+			summary = wrapWithin(tone, s.Of(f.Summary), size.Width-2, room-len(advice))
+		case len(summary) <= room:
+			advice = nil
+		default:
+			return countMore(s, lines, len(findings)-i, size)
 		}
 		mark := findingTone(f).Text([...]string{"i ", "! ", "! "}[f.Severity])
-		lines = slices.Concat(lines, draw.Hang(mark, wrapWithin(tone, s.Of(f.Summary), size.Width-2, room-len(advice))), advice)
+		lines = slices.Concat(lines, draw.Hang(mark, summary), draw.Hang(draw.Accent.Text("  → "), advice))
 	}
-	if last := len(lines) - 1; hidden > 0 && last >= 0 {
-		count := draw.Faint.Text("  " + s.Say("+%d more", hidden))
-		lines[last] = draw.Join(lines[last].Clip(size.Width-count.Width()), count)
+	return lines
+}
+
+// countMore says how many findings are left out, where that cuts no word of the others.
+func countMore(s *scene, lines []draw.Line, more int, size draw.Size) []draw.Line {
+	count, last := draw.Faint.Text("  "+s.Say("+%d more", more)), len(lines)-1
+	switch {
+	case lines[last].Width()+count.Width() <= size.Width:
+		lines[last] = draw.Join(lines[last], count)
+	case len(lines) < size.Height:
+		lines = append(lines, count)
 	}
 	return lines
 }
 
 // wrapWithin wraps text, and cuts it at the end of the last line that there is room for.
 func wrapWithin(tone draw.Tone, text string, width, height int) []draw.Line {
+	if height <= 0 {
+		return nil
+	}
 	lines := tone.Wrap(text, width)
 	if len(lines) > height {
 		lines[height-1] = draw.Join(lines[height-1], draw.Space(1), lines[height]).Clip(width)
 		return lines[:height]
 	}
 	return lines
-}
-
-// gravest keeps the n most severe findings in their order, and counts the others.
-func gravest(findings []*snapshot.Finding, n int) (kept []*snapshot.Finding, hidden int) {
-	weight := func(f *snapshot.Finding) int {
-		if f.Active {
-			return int(f.Severity + snapshot.Critical + 1)
-		}
-		return int(f.Severity)
-	}
-	byWeight := slices.Clone(findings)
-	columns.Descending(weight)(byWeight)
-	dropped := byWeight[min(n, len(findings)):]
-	return slices.DeleteFunc(slices.Clone(findings), func(f *snapshot.Finding) bool { return slices.Contains(dropped, f) }), len(dropped)
 }
 
 // elsewhere picks a finding for each of the first few other keys in trouble: that it is shared, if it is, else its cause.

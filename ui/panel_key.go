@@ -10,33 +10,29 @@ import (
 	"ratetop/ui/phrase"
 )
 
-// keyPanels draws one key in detail: its limits and their chart, the jobs that spend them, its waits and its findings.
+// keyPanels draws one key in detail: its now line, its limits and their chart, who spends them, its waits and its findings.
 func keyPanels(s *scene, k *snapshot.Key, size draw.Size) (lines []draw.Line) {
-	limits, waits, findings := 7, min(size.Height/3, 9), size.Height/4
-	if !s.framed {
-		lines = []draw.Line{headline(s, k, size.Width)}
-		size.Height--
-		limits, waits, findings = 4, 6, max(size.Height*3/10, min(size.Height/2, 3))
-	}
-	middle := size.Height - findings
-	limits, waits = min(limits, middle), min(waits, middle)
-
+	rows := layOutKey(s, size)
 	main, side := s.split(size.Width)
+	if !s.framed {
+		lines = draw.Fit(nowLines(s, k, draw.Size{Width: size.Width, Height: rows.now}), rows.now)
+	}
 	panels := slices.Concat(
-		s.panel(draw.Size{Width: main, Height: limits}, func(size draw.Size) []draw.Line {
+		s.panel(draw.Size{Width: main, Height: rows.limits}, func(size draw.Size) []draw.Line {
 			if !s.framed {
 				return limitLines(s, k, size)
 			}
-			size.Height--
-			return append([]draw.Line{headline(s, k, size.Width)}, limitLines(s, k, size)...)
+			now := nowLines(s, k, draw.Size{Width: size.Width, Height: rows.now})
+			size.Height -= len(now)
+			return append(now, limitLines(s, k, size)...)
 		}),
-		s.panel(draw.Size{Width: main, Height: middle - limits}, func(size draw.Size) []draw.Line { return timeline(s, k, false, size) }))
+		s.panel(draw.Size{Width: main, Height: rows.chart}, func(size draw.Size) []draw.Line { return timeline(s, k, false, size) }))
 	if side > 0 {
 		panels = s.beside(panels, main, slices.Concat(
-			s.panel(draw.Size{Width: side, Height: middle - waits}, func(size draw.Size) []draw.Line { return spenderLines(s, k, size) }),
-			s.panel(draw.Size{Width: side, Height: waits}, func(size draw.Size) []draw.Line { return waitLines(s, k.Waits, size) })))
+			s.panel(draw.Size{Width: side, Height: rows.spenders}, func(size draw.Size) []draw.Line { return spenderLines(s, k, size) }),
+			s.panel(draw.Size{Width: side, Height: rows.waits}, func(size draw.Size) []draw.Line { return waitLines(s, k.Waits, size) })))
 	}
-	size.Height = findings
+	size.Height = rows.findings
 	return slices.Concat(lines, panels, s.panel(size, func(size draw.Size) []draw.Line { return causeLines(s, k, size) }))
 }
 
@@ -50,10 +46,20 @@ func limitInQuestion(k *snapshot.Key) *snapshot.Gauge {
 	return k.Tightest()
 }
 
-func headline(s *scene, k *snapshot.Key, width int) draw.Line {
-	name := draw.Strong.Text(s.Key(k.KeyID)).Shorten(max(width/3, 12))
-	title := draw.Join(name, draw.Strong.Text(": "), columns.StateTone(k.State).Text(s.Headline(k, s.Now)))
-	return draw.Rule(title, draw.Faint.Text(k.Host), width)
+// nowLines is a key's now line. It starts in the rule that is its panel's title.
+func nowLines(s *scene, k *snapshot.Key, size draw.Size) []draw.Line {
+	const ruleEnds = 4
+	now, tone := s.NowLine(k, s.Now, s.zone), columns.StateTone(k.State)
+	state := tone.Wrap(now.State, size.Width-ruleEnds)
+	lines := []draw.Line{draw.Rule(state[0], draw.Faint.Text(k.Host), size.Width)}
+	if size.Height < 2 {
+		return lines
+	}
+	now.State = ""
+	for _, line := range state[1:] {
+		now.State += " " + line.String()
+	}
+	return append(lines, wrapWithin(draw.Strong, now.String(), size.Width, size.Height-1)...)
 }
 
 func limitLines(s *scene, k *snapshot.Key, size draw.Size) (lines []draw.Line) {
@@ -96,7 +102,7 @@ func limitLines(s *scene, k *snapshot.Key, size draw.Size) (lines []draw.Line) {
 		if k.Retried >= 0 {
 			causes += s.Say("; %s retried", phrase.Share(k.Retried, k.Throttled))
 		}
-		lines = append(lines, draw.Join(draw.Faint.Text(s.Say("refused by")).Left(label), draw.Plain.Text(causes)))
+		lines = append(lines, draw.Join(draw.Faint.Text(s.Say("refusals")).Left(label), draw.Plain.Text(causes)))
 	}
 	if k.Throughput != nil {
 		lines = append(lines, draw.Join(draw.Faint.Text(s.Say("accepted")).Left(label), draw.Plain.Text(s.Throughput(k.Throughput))))

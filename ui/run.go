@@ -7,6 +7,7 @@ import (
 	"os/signal"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -51,13 +52,20 @@ func Run(ctx context.Context, feed Feed, opts Options) error {
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 
-	settings := []tea.ProgramOption{tea.WithAltScreen(), tea.WithFPS(framesPerSecond), tea.WithoutSignalHandler()}
+	var suspended atomic.Bool
+	noteSuspend := tea.WithFilter(func(_ tea.Model, msg tea.Msg) tea.Msg {
+		if _, ok := msg.(tea.SuspendMsg); ok {
+			suspended.Store(true)
+		}
+		return msg
+	})
+	settings := []tea.ProgramOption{noteSuspend, tea.WithAltScreen(), tea.WithFPS(framesPerSecond), tea.WithoutSignalHandler()}
 	if opts.Mouse {
 		settings = append(settings, tea.WithMouseCellMotion())
 	}
 	// All background work runs as commands, in which Bubble Tea catches a panic and restores the terminal.
 	program := tea.NewProgram(newApp(ctx, feed, opts, palette), settings...)
-	defer retakeOnContinue(program)()
+	defer retakeOnContinue(program, &suspended)()
 	if _, err := program.Run(); err != nil && ctx.Err() == nil {
 		return fmt.Errorf("dashboard: %w", err)
 	}

@@ -3,6 +3,7 @@ package ui
 import (
 	"strings"
 	"testing"
+	"unique"
 
 	"ratetop/model"
 	"ratetop/model/call"
@@ -14,6 +15,12 @@ import (
 func joinedMorning(t *testing.T) (*fakeFeed, *snapshot.Snapshot) {
 	t.Helper()
 	feed := morning(same)
+	for i := range feed.calls {
+		if who := feed.calls[i].Caller.Value(); who.Key == "mall-c" {
+			who.Kind = call.ByCredential
+			feed.calls[i].Caller = unique.Make(who)
+		}
+	}
 	second := call.KeyID{Name: "mall-c", Host: "mall-c.example.com"}
 	first := call.KeyID{Name: "tok-first", Host: second.Host}
 	known := &call.Knowledge{SameKey: map[call.KeyID]call.KeyID{second: first}}

@@ -2,8 +2,12 @@
 
 package ui
 
-import tea "github.com/charmbracelet/bubbletea"
+import (
+	"sync/atomic"
+
+	tea "github.com/charmbracelet/bubbletea"
+)
 
 func suspend() tea.Cmd { return nil }
 
-func retakeOnContinue(*tea.Program) (stop func()) { return func() {} }
+func retakeOnContinue(*tea.Program, *atomic.Bool) (stop func()) { return func() {} }

@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"sync/atomic"
 	"syscall"
 
 	tea "github.com/charmbracelet/bubbletea"
@@ -23,11 +24,15 @@ func suspend() tea.Cmd {
 }
 
 // retakeOnContinue sets the terminal up again whenever the program goes on after a stop, since the shell has reset it.
-func retakeOnContinue(p *tea.Program) (stop func()) {
+// After a stop that it was asked for, Bubble Tea does that itself, and a second time would lose the keys typed meanwhile.
+func retakeOnContinue(p *tea.Program, suspended *atomic.Bool) (stop func()) {
 	continued := make(chan os.Signal, 1)
 	signal.Notify(continued, syscall.SIGCONT)
 	go func() {
 		for range continued {
+			if suspended.Swap(false) {
+				continue
+			}
 			p.Send(tea.Exec(noCommand{}, nil)()) // Bubble Tea lets go of the terminal for a command, and then takes it anew
 		}
 	}()

@@ -134,6 +134,7 @@ func findingPanel(s *scene, f *snapshot.Finding, width int) []draw.Line {
 		[]draw.Line{draw.Rule(title, draw.Faint.Text(s.Word(f.Severity)), width)},
 		s.labelled("what", draw.Plain, s.Of(f.Summary), width),
 		s.labelled("do", draw.Strong, s.Of(f.Advice), width),
+		s.labelled("limits", draw.Plain, s.Of(f.Detail), width),
 		s.labelled("jobs", draw.Plain, strings.Join(f.Jobs, ", "), width),
 		s.labelled("keys", draw.Plain, strings.Join(keys, ", "), width),
 		s.labelled("when", draw.Plain, s.Span(f.First, f.Last, s.zone), width))

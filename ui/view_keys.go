@@ -18,7 +18,7 @@ func keysView() page {
 		empty:   waiting,
 		opens:   func(s *scene, k *snapshot.Key) page { return keyPage(s, k.KeyID) },
 		tally:   keyTally,
-		panels:  keyPanels, detailShare: 78,
+		panels:  keyPanels, detailShare: 78, snug: true,
 	}
 }
 

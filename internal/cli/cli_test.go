@@ -67,9 +67,9 @@ type keyReport struct {
 }
 
 type finding struct {
-	Rule, Severity, Key, Summary, Advice string
-	Jobs                                 []string
-	Count                                int64
+	Rule, Severity, Key, Summary, Advice, Detail string
+	Jobs                                         []string
+	Count                                        int64
 }
 
 type jsonReport struct {
@@ -236,7 +236,7 @@ func TestSinceAndUntil(t *testing.T) {
 func TestDemoTellsItsStory(t *testing.T) {
 	got := run("", "demo").stdout
 	for _, want := range []string{"simulated", "cron-pileup on mall-a", "early-retry on mall-a", "hidden-consumer on mall-a", "shared-key on mall-a",
-		"mall-b   TIME", "mall-a   BUCKET", "mall-c   ok", "behaves like a bucket of 13"} {
+		"mall-b   TIME", "mall-a   BUCKET", "mall-c   ok", "the bucket (~13, draining ~7 a second)"} {
 		if !strings.Contains(got, want) {
 			t.Errorf("no %q in\n%s", want, got)
 		}
@@ -256,7 +256,7 @@ func TestEveryCommandHasHelpWithExamples(t *testing.T) {
 
 func TestAClassOfStatusIsNoAllClear(t *testing.T) {
 	page := "# TYPE api_responses_total counter\napi_responses_total{code=\"2xx\"} 5\napi_responses_total{code=\"4xx\"} 7\n"
-	if got := strings.Join(strings.Fields(run(page, "report").stdout), " "); !strings.Contains(got, "no way to tell a 429") || !strings.Contains(got, " 12 - - - 0 ") {
+	if got := strings.Join(strings.Fields(run(page, "report").stdout), " "); !strings.Contains(got, "no way to tell a 429") || !strings.Contains(got, "CALLS REFUSED JOBS RESUME stdin (metrics) ok - - 12 - ") {
 		t.Error(got)
 	}
 }

@@ -52,7 +52,7 @@ func TestEveryCommandPrintsKorean(t *testing.T) {
 func TestKoreanJSONDiffersOnlyInItsSentences(t *testing.T) {
 	t.Parallel()
 	args := []string{"report", "-o", "json", testdata + "incidents/cron-pileup.jsonl"}
-	sentences := regexp.MustCompile(`"(summary|advice)":"[^"]*"`)
+	sentences := regexp.MustCompile(`"(now|summary|advice|detail)":"[^"]*"`)
 	english, korean := run("", args...).stdout, inKorean(t, args...)
 	if sentences.ReplaceAllString(english, "") != sentences.ReplaceAllString(korean, "") {
 		t.Errorf("more than the sentences differ:\n%s\n%s", english, korean)

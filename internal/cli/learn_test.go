@@ -65,7 +65,7 @@ func TestRealLimitersAreLearned(t *testing.T) {
 			if alarm && want.GoodClient {
 				t.Errorf("%s: false alarm: %s", name, f.Summary)
 			}
-			if f.Rule == "throttled" && len(limits) == 0 && got.Keys[0].ThrottledBy["unknown"] > 0 && !strings.Contains(f.Summary, "No limit") {
+			if f.Rule == "throttled" && len(limits) == 0 && got.Keys[0].ThrottledBy["unknown"] > 0 && !strings.Contains(f.Detail, "No limit") {
 				t.Errorf("%s: no word of why nothing was learned: %s", name, f.Summary)
 			}
 		}

@@ -183,12 +183,8 @@ func TestTheReadmeShowsTheRealDashboard(t *testing.T) {
 	terminal, err := screen.Start(command(t, "demo", "--tz", "Asia/Seoul", "--theme", "dark"), 120, 41)
 	check(t, err)
 	t.Cleanup(terminal.Close)
-	check(t, terminal.Await("mall-b", "TIME", "BUCKET", "call time", "q quit"))
-	check(t, terminal.Type("/courier\r"))
-	check(t, terminal.Await("courier:", "esc unfilter"))
-	check(t, terminal.Type("j\x1b"))
-	shown := []string{"courier:", "learned bucket", "who spends", "Retry-After", "why, and what to do", "behaves like"}
-	check(t, terminal.Await(append(shown, "mall-b")...))
+	shown := []string{"mall-b is blocked by call time until", "Stop catalog-crawl", "who spends", "Retry-After", "why, and what to do"}
+	check(t, terminal.Await(append(shown, "q quit")...))
 
 	const path = "docs/dashboard.svg"
 	if *update {
@@ -216,8 +212,8 @@ func TestKeysWorkAfterTheDashboardWasSuspended(t *testing.T) {
 	check(t, terminal.Type("\x1a"))
 	check(t, terminal.Await("Stopped"))
 	check(t, terminal.Type("fg; echo status $?\n"))
-	// The dashboard takes the terminal at its start, when it resumes, and on SIGCONT. A key before the last is lost.
-	for deadline := time.Now().Add(time.Minute); strings.Count(terminal.Raw(), "\x1b[?1049h") < 3; {
+	// The dashboard takes the terminal at its start and when it resumes. Taking it once more would lose keys.
+	for deadline := time.Now().Add(time.Minute); strings.Count(terminal.Raw(), "\x1b[?1049h") < 2; {
 		if time.Now().After(deadline) {
 			t.Fatalf("the dashboard did not come back:\n%s", terminal)
 		}
@@ -227,4 +223,7 @@ func TestKeysWorkAfterTheDashboardWasSuspended(t *testing.T) {
 	check(t, terminal.Await("ENDPOINT"))
 	check(t, terminal.Type("q"))
 	check(t, terminal.Await("status 0"))
+	if n := strings.Count(terminal.Raw(), "\x1b[?1049h"); n != 2 {
+		t.Errorf("the dashboard took the terminal %d times, want 2", n)
+	}
 }

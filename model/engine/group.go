@@ -101,11 +101,11 @@ func (r *ranking) sumUp(members []*member) snapshot.Group {
 		return g
 	}
 	g.Key, g.Provider = call.KeyID{}, ""
-	summary := message.New("%s The same on %s.", g.Summary, firstNames(g.Keys[1:], "more key"))
+	keys := firstNames(g.Keys, "more key")
 	if lost > 0 {
-		summary = message.New("%s In all, %s were refused and %s lost.", summary, message.Count(g.Count, "call"), message.Count(lost, "request"))
+		keys = message.New("%s, with %s refused and %s lost in all", keys, message.Count(g.Count, "call"), message.Count(lost, "request"))
 	}
-	g.Summary = summary
+	g.Summary = message.New("On %s; the worst: %s", keys, g.Summary)
 	return g
 }
 

@@ -22,6 +22,7 @@ const (
 
 // Snapshot returns the state with gauges aged to now, or to the latest call when now is zero.
 func (e *Engine) Snapshot(now call.Instant) *snapshot.Snapshot {
+	replay := now == 0
 	now = cmp.Or(now, e.last)
 	e.addToTotals()
 	if e.queue.len() == 0 {
@@ -55,7 +56,7 @@ func (e *Engine) Snapshot(now call.Instant) *snapshot.Snapshot {
 	s.Rate = e.rates[origin].Used(now) / rateSpan.Seconds()
 	s.Jobs, s.Limits = e.jobRows(), e.limitRows()
 
-	m := &moment{Engine: e, now: now, waiting: e.waitingByKey(), cached: !e.opts.Brief || len(e.keyList) <= maxCachedViews}
+	m := &moment{Engine: e, now: now, replay: replay, waiting: e.waitingByKey(), cached: !e.opts.Brief || len(e.keyList) <= maxCachedViews}
 	m.list(s)
 	return s
 }
@@ -127,7 +128,7 @@ type keyRank struct {
 	resumeAt          call.Instant
 	throttled, failed int64
 	state             snapshot.State
-	shared            bool
+	shared, stalled   bool
 }
 
 func (m *moment) rank(k *arrivedKey) keyRank {
@@ -137,9 +138,10 @@ func (m *moment) rank(k *arrivedKey) keyRank {
 	} else {
 		v = new(snapshot.Key)
 		p := m.preview(k)
-		p.setState(v, m.now)
+		p.setState(v, m)
 	}
 	r := keyRank{key: k, name: k.ordered.Name, state: v.State, resumeAt: call.InstantOf(v.ResumeAt), throttled: v.Throttled}
+	r.stalled = v.State == snapshot.Blocked && r.resumeAt > m.now.Add(stallsFrom)
 	if m.opts.Brief {
 		r.throttled, r.failed = k.failures()
 	}
@@ -166,8 +168,14 @@ func (m *moment) viewOf(r keyRank) *snapshot.Key {
 	return v
 }
 
+// stallsFrom is the wait that stops a job's work. How much longer it is matters less than how much work is refused.
+const stallsFrom = time.Minute
+
 // compareKeys ranks by state, not by count: two errors can hide a five-minute block.
 func compareKeys(x, y keyRank) int {
+	if x.stalled && y.stalled && x.throttled != y.throttled {
+		return cmp.Compare(y.throttled, x.throttled)
+	}
 	if c := cmp.Or(cmp.Compare(x.state, y.state), cmp.Compare(y.resumeAt, x.resumeAt), cmp.Compare(y.throttled, x.throttled), strings.Compare(x.name, y.name)); c != 0 {
 		return c
 	}

@@ -146,20 +146,20 @@ func TestOneCauseIsToldOnce(t *testing.T) {
 	during := func(from, to float64, event bool) engine.Finding {
 		return found("a", warning, 2, func(f *engine.Finding) { f.Event, f.First, f.Last = event, at(from).Time(), at(to).Time() })
 	}
-	const apart, together = "k0: a. k1: a.", ": a. The same on k1."
+	const apart, together = "k0: a. k1: a.", ": On k0 and k1; the worst: a."
 	cases[string]{
 		"the same jobs":          {told(by("x", "y"), by("y", "x")), together},
 		"other jobs":             {told(by("x"), by("y")), apart},
 		"another cause":          {told(a, found("a", warning, 2, func(f *engine.Finding) { f.Cause = "c" })), apart},
 		"events 5 minutes apart": {told(during(0, 10, true), during(310, 320, true)), together},
 		"further apart":          {told(during(0, 10, true), during(310.001, 320, true)), apart},
-		"within a long one":      {told(during(0, 900, true), during(800, 810, true), during(1, 2, true)), ": a. The same on k2 and k1."},
+		"within a long one":      {told(during(0, 900, true), during(800, 810, true), during(1, 2, true)), ": On k0, k2 and k1; the worst: a."},
 		"a habit at any time":    {told(during(0, 10, false), during(900, 920, false)), together},
-		"the most harmed leads":  {told(a, found("a", warning, 1, harms(1))), ": a. The same on k0."},
+		"the most harmed leads":  {told(a, found("a", warning, 1, harms(1))), ": On k1 and k0; the worst: a."},
 		"after the gravest":      {told(found("a", critical, 1), found("a", warning, 1, harms(1))), together},
-		"four more by name":      {told(a, a, a, a, a), ": a. The same on k1, k2, k3 and k4."},
-		"five more":              {told(a, a, a, a, a, a), ": a. The same on k1, k2, k3 and 2 more keys."},
-		"with losses":            {told(a, found("a", warning, 1, func(f *engine.Finding) { f.Lost = 1 })), together + " In all, 3 calls were refused and 1 request lost."},
+		"four by name":           {told(a, a, a, a), ": On k0, k1, k2 and k3; the worst: a."},
+		"five":                   {told(a, a, a, a, a), ": On k0, k1, k2 and 2 more keys; the worst: a."},
+		"with losses":            {told(a, found("a", warning, 1, func(f *engine.Finding) { f.Lost = 1 })), ": On k0 and k1, with 3 calls refused and 1 request lost in all; the worst: a."},
 	}.check(t)
 
 	g := judged(during(5, 6, false), during(1, 9, false), found("a", warning, 1, active, func(f *engine.Finding) { f.First = time.Time{} })).Groups[0]

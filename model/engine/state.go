@@ -21,7 +21,8 @@ const (
 func (k *arrivedKey) silentAt(t call.Instant) bool { return k.last != 0 && t.Sub(k.last) > staleAfter }
 
 // setState fills in the gauges and the state of a key's view.
-func (p *preview) setState(v *snapshot.Key, now call.Instant) {
+func (p *preview) setState(v *snapshot.Key, m *moment) {
+	now := m.now
 	v.Limits = p.limits.Gauges(now, p.key.ordered.jobName)
 	o := p.outcomes
 	switch {
@@ -29,6 +30,8 @@ func (p *preview) setState(v *snapshot.Key, now call.Instant) {
 		v.State = snapshot.Stale
 	case p.blocked(v, now):
 		v.State = snapshot.Blocked
+	case p.key.silentAt(now) && m.replay:
+		v.State = snapshot.Healthy // its part of the log has ended, and any trouble with it
 	case p.key.silentAt(now):
 		v.State = snapshot.Stale
 	case o.down.isOutage(true):

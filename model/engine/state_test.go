@@ -148,3 +148,24 @@ func TestAFitThatComesLateExplainsEarlierRefusals(t *testing.T) {
 		t.Errorf("%s; the judge saw %+v", got, r.last)
 	}
 }
+
+func TestAKeyOfAFinishedLogIsNotStaleForEndingEarly(t *testing.T) {
+	r := fresh().spell("+ddd").send(reply{at: 9000, status: 200, key: "late"})
+	for _, c := range []struct {
+		now  call.Instant
+		want snapshot.State
+	}{{0, snapshot.Healthy}, {at(9000), snapshot.Stale}, {0, snapshot.Healthy}} {
+		if k := r.Snapshot(c.now).Keys[0]; k.Name == "late" || k.State != c.want {
+			t.Errorf("at %v, %s is %s, want %s", c.now, k.Name, k.State, c.want)
+		}
+	}
+}
+
+func TestOfTwoLongBlocksTheOneThatRefusesMoreComesFirst(t *testing.T) {
+	for wait, want := range map[float64]string{61: "busy", 60: "long"} {
+		r := fresh().send(reply{status: 429, wait: 600, key: "long"}).repeat(3, reply{status: 429, wait: wait, key: "busy"})
+		if got := r.Snapshot(0).Keys[0].Name; got != want {
+			t.Errorf("with a wait of %v s, %s is first, want %s", wait, got, want)
+		}
+	}
+}

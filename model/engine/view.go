@@ -11,24 +11,26 @@ import (
 type moment struct {
 	*Engine
 	now     call.Instant
+	replay  bool // now is the time of the latest call, not of a clock
 	waiting waitingByKey
 	cached  bool // views are kept for the next snapshot, or for the next look at this one
 }
 
 // A keyView is a key as a snapshot has it.
 type keyView struct {
-	key      *snapshot.Key
-	at       call.Instant
-	findings []Finding
+	key            *snapshot.Key
+	at             call.Instant
+	findings       []Finding
+	replay, silent bool
 }
 
 // cachedView returns the key as of now, and makes anew only what has changed since it was last asked.
 func (m *moment) cachedView(k *arrivedKey) *keyView {
 	old, changed := k.view, k.recount || k.ordered.changed
-	if old != nil && !changed && (m.now == old.at || m.now > old.at && old.atRest()) {
+	if old != nil && !changed && old.replay == m.replay && (m.now == old.at || m.now > old.at && old.atRest()) {
 		return old
 	}
-	v := &keyView{key: m.figures(k, true), at: m.now}
+	v := &keyView{key: m.figures(k, true), at: m.now, replay: m.replay, silent: k.silentAt(m.now)}
 	if old != nil && !changed {
 		v.findings = old.findings
 	} else {
@@ -65,7 +67,8 @@ func isShared(findings []Finding, now call.Instant) bool {
 
 // atRest says whether time alone can no longer change the view.
 func (v *keyView) atRest() bool {
-	return v.key.State == snapshot.Stale && !v.key.Shared && !slices.ContainsFunc(v.key.Limits, func(g snapshot.Gauge) bool { return g.Used > 0 })
+	quiet := v.key.State == snapshot.Stale || v.silent && v.key.State == snapshot.Healthy
+	return quiet && !v.key.Shared && !slices.ContainsFunc(v.key.Limits, func(g snapshot.Gauge) bool { return g.Used > 0 })
 }
 
 // figures is all of a key's view that its findings have no part in. cached says that it becomes the key's view.
@@ -85,7 +88,7 @@ func (m *moment) figures(arrived *arrivedKey, cached bool) *snapshot.Key {
 		v.Lost = call.Unknown
 	}
 	v.Hasty = k.hasty
-	p.setState(v, m.now)
+	p.setState(v, m)
 	v.Safe = p.limits.SafePace(v.MeanCall.Seconds())
 	v.Learning = p.limits.Learning(k.unlearned, v.Throttled)
 	v.ThrottledBy = p.limits.Causes(v.Throttled)

@@ -137,6 +137,8 @@ type verdict[N notes[N]] struct {
 	// The rule's tell sets these. They are used to group the findings of several keys.
 	cause string
 	lost  int64
+
+	detail message.Text // tell sets this too: see snapshot.Finding
 }
 
 type jobCount struct {

@@ -1,6 +1,8 @@
 package rule
 
 import (
+	"slices"
+
 	"ratetop/model/call"
 	"ratetop/model/engine"
 	"ratetop/model/message"
@@ -12,10 +14,10 @@ const minMissingWaits = 2
 
 func missingRetryAfter() checker {
 	return &rule[noNotes]{
-		Rule: Rule{"missing-retry-after", "Two or more throttled replies whose headers are logged give no wait."},
+		Rule: Rule{"missing-retry-after", "Two or more throttled replies whose headers are logged give neither a wait nor a reset."},
 		on:   engine.OnRefusal,
 		see: func(r *rule[noNotes], c *engine.Facts) {
-			if c.Call.Wait < 0 && c.Call.Traits.Has(call.HeadersLogged) {
+			if c.Call.Wait < 0 && c.Call.Traits.Has(call.HeadersLogged) && !statesReset(c.Call) {
 				r.count(c, c.Calls)
 			}
 		},
@@ -30,4 +32,10 @@ func missingRetryAfter() checker {
 				message.New("If the server is yours, send it; if not, back off exponentially with jitter.")
 		},
 	}
+}
+
+// statesReset says whether a reply tells when one of its limits starts anew, which is as good as a wait.
+func statesReset(c *call.Call) bool {
+	resets := func(r call.Reading) bool { return r.Reset >= 0 }
+	return slices.ContainsFunc(c.Limits, resets) || c.Unsized != nil && resets(*c.Unsized)
 }

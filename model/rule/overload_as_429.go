@@ -20,6 +20,10 @@ const (
 type refusedKey struct {
 	key *engine.Key
 	at  call.Instant
+
+	// Its refusals from before enough other keys were refused, and the time of the first of them.
+	uncounted int64
+	since     call.Instant
 }
 
 // overloadAs429 tells throttled which refusals it explains.
@@ -36,19 +40,28 @@ func overloadAs429(throttled *rule[throttling]) checker {
 				return
 			}
 			recent := refused.at(c.Key.Provider.Number)
+			latest := refusedKey{key: c.Key, at: c.At, since: c.At}
+			for _, k := range *recent {
+				if k.key == c.Key && k.uncounted > 0 && c.At.Sub(k.since) <= togetherWithin {
+					latest.uncounted, latest.since = k.uncounted, k.since
+				}
+			}
 			*recent = slices.DeleteFunc(*recent, func(k refusedKey) bool { return k.key == c.Key || c.At.Sub(k.at) > togetherWithin })
 			if len(*recent) < maxTogether {
-				*recent = append(*recent, refusedKey{c.Key, c.At})
+				*recent = append(*recent, latest)
 			}
 			if len(*recent) < minTogether {
+				(*recent)[len(*recent)-1].uncounted += c.Calls
 				return
 			}
 			e := r.episode(c)
 			e.add(c, nil, c.Calls)
 			e.notes.keys = e.notes.keys.with(c.Key.Name)
-			for _, k := range *recent {
+			for i, k := range *recent {
 				e.notes.keys = e.notes.keys.with(k.key.Name)
-				e.cover(k.at)
+				e.cover(k.since)
+				e.count += k.uncounted
+				(*recent)[i].uncounted = 0
 			}
 			for _, k := range *recent {
 				own := &throttled.episodeOf(k.key, c).notes

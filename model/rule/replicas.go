@@ -98,5 +98,5 @@ func replicaWords(of subject, l *limit.Limit) message.Text {
 			}
 		}
 	}
-	return message.New("The gateways are replicas that each count alone, so it gets about %s × %s a second.", message.Int(n), message.Rate(rate))
+	return message.New("The gateways are replicas that each count alone, so it gets about %s × %s a second", message.Int(n), message.Rate(rate))
 }

@@ -189,7 +189,7 @@ func (r *rule[N]) finding(f *engine.Finding, of *subject) bool {
 		First: v.first.Time(), Last: v.last.Time(),
 	}
 	slices.Sort(f.Keys)
-	f.Summary, f.Advice = summary, advice
+	f.Summary, f.Advice, f.Detail = summary, advice, v.detail
 	if r.ofSource {
 		f.Once = r.Name + " " + v.evidence[0].Source
 	}

@@ -83,7 +83,9 @@ func sharedKey(g *gateway) checker {
 				shares = append(shares, message.New("%s %s", message.Name(rows[i].Name), message.Percent(of.view.Share(rows[i], tightest))))
 			}
 			advice = message.New("Give each job its own key, or make them share one limiter.")
-			if of.key.Kind <= call.ByAddress {
+			if p := of.key.Profile; p != nil && p.OneKey {
+				advice = message.New("Make the jobs share one limiter: the provider counts all of an account's calls together.")
+			} else if of.key.Kind <= call.ByAddress {
 				advice = message.New("They may hold different keys: record the key or its alias to be sure.")
 			}
 			if tightest != nil && tightest.Unseen > 0 {

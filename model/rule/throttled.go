@@ -162,44 +162,57 @@ func throttled() *rule[throttling] {
 			if p := of.key.Profile; p != nil && p.Advice != "" {
 				advice = message.New("%s %s", advice, message.Known(p.Advice))
 			}
-			summary = message.New("%s.", summary)
-			for _, cause := range causes[:min(len(causes), 2)] {
-				spender, words := spenderOf(of, cause, v.notes.fillers)
-				switch {
-				case spender == "":
-				case cause == causes[0]:
-					summary = message.New("%s %s", summary, words)
-					v.cause += "\x00" + spender
-				case refusalsPerSecondCause*cause.Count >= v.count:
-					summary = message.New("%s %s were refused by %s: %s", summary, message.Int(cause.Count), limitWords(of.key, cause.Limit), words)
+			why := measuredWords(of, causes[0])
+			for i, cause := range causes[:min(len(causes), 2)] {
+				if cause.Limit == limit.UnknownCause || i > 0 && refusalsPerSecondCause*cause.Count < v.count {
+					continue
+				}
+				if i > 0 {
+					why = joinClauses(why, message.New("%s were refused by %s", message.Int(cause.Count), limitWords(of.key, cause.Limit)))
+				}
+				if spender, words := spenderOf(of, cause, v.notes.fillers); spender != "" {
+					why = joinClauses(why, words)
 					v.cause += "\x00" + spender
 				}
 			}
-			if replicas := replicaWords(of, of.key.Limit(causes[0].Limit)); replicas.Template != "" {
-				summary = message.New("%s %s", summary, replicas)
-			} else if t := of.view.Throughput; t != nil {
-				summary = message.New("%s %s", summary, throughputWords(t))
-			}
 			if of.view.Lost > 0 {
-				summary = message.New("%s %s never accepted.", summary, lostWords(of.view.Lost))
+				why = joinClauses(why, message.New("%s never accepted", lostWords(of.view.Lost)))
 				v.severity = snapshot.Critical
 			}
-			if of.view.Learning.Template != "" {
-				summary = message.New("%s %s", summary, of.view.Learning)
+			summary = message.New("%s.", summary)
+			if why.Template != "" {
+				summary = message.New("%s %s.", summary, why)
 			}
+			v.detail = of.view.Learning
 			return summary, advice
 		},
 	}
 }
 
-// spenderOf names who filled the limit behind a cause, and says so. It names nobody where the logs cannot tell.
+// measuredWords is a clause on the rate that got through, where that tells more than the limit does. It may be empty.
+func measuredWords(of subject, cause snapshot.Cause) message.Text {
+	replicas := replicaWords(of, of.key.Limit(cause.Limit))
+	if replicas.Template == "" && of.view.Throughput != nil {
+		return throughputWords(of.view.Throughput)
+	}
+	return replicas
+}
+
+func joinClauses(first, second message.Text) message.Text {
+	if first.Template == "" {
+		return second
+	}
+	return message.New("%s; %s", first, second)
+}
+
+// spenderOf names who filled the limit behind a cause, and says so in a clause. It names nobody where the logs cannot tell.
 func spenderOf(of subject, cause snapshot.Cause, fillers []filler) (string, message.Text) {
 	g := of.gauge(cause.Limit)
 	if g != nil && g.SpentEarlier {
-		return snapshot.Unseen, message.New("%s of it was spent before these logs began.", message.Percent(g.Unseen))
+		return snapshot.Unseen, message.New("%s of it was spent before these logs began", message.Percent(g.Unseen))
 	}
 	if g != nil && g.Unseen > limit.MostlyUnseen {
-		return snapshot.Unseen, message.New("Calls that are not in these logs spent %s of it.", message.Percent(g.Unseen))
+		return snapshot.Unseen, message.New("%s of it went to calls that are not in these logs", message.Percent(g.Unseen))
 	}
 	i := slices.IndexFunc(fillers, func(f filler) bool { return f.limit == cause.Limit && 2*f.refusals > cause.Count })
 	if i < 0 || len(of.view.Jobs) < 2 || g != nil && g.Unseen < 0 {
@@ -207,25 +220,25 @@ func spenderOf(of subject, cause snapshot.Cause, fillers []filler) (string, mess
 	}
 	job := fillers[i].job
 	if g == nil {
-		return job, message.New("%s filled it.", message.Name(job))
+		return job, message.New("%s filled it", message.Name(job))
 	}
 	share := of.view.Share(&of.view.Jobs[slices.IndexFunc(of.view.Jobs, func(row snapshot.Row) bool { return row.Name == job })], g)
 	switch {
 	case share < g.Unseen:
 		return "", message.Text{}
 	case g.Unit != call.InCalls && share > 0:
-		return job, message.New("%s filled it, and spends %s of the %s.", message.Name(job), message.Percent(share), message.Word(g.Unit))
+		return job, message.New("%s filled it, and spends %s of the %s", message.Name(job), message.Percent(share), message.Word(g.Unit))
 	}
-	return job, message.New("%s filled it.", message.Name(job))
+	return job, message.New("%s filled it", message.Name(job))
 }
 
 // throughputWords tells a rate by the second, or by the minute if it is slow.
 func throughputWords(t *snapshot.Throughput) message.Text {
 	if t.PerSecond >= 1 {
-		return message.New("While refusing, it let through about %s calls a second (%s to %s).",
+		return message.New("While refusing, it let through about %s calls a second (%s to %s)",
 			message.Rate(t.PerSecond), message.Rate(t.Range[0]), message.Rate(t.Range[1]))
 	}
-	return message.New("While refusing, it let through about %s calls a minute (%s to %s).",
+	return message.New("While refusing, it let through about %s calls a minute (%s to %s)",
 		message.Rate(60*t.PerSecond), message.Rate(60*t.Range[0]), message.Rate(60*t.Range[1]))
 }
 

@@ -110,7 +110,7 @@ func adviceFor(of subject, cause string) message.Text {
 		return message.New("A request of %s %s is larger than the whole limit, so no wait will help: split it, or have the limit raised.",
 			message.Amount(l.Oversized()), message.Word(l.Unit))
 	case l.Unit == call.InTokens && l.Window > 0:
-		return message.New("Pace the calls by their tokens, to under %s a second in all; shorten prompts, or move work to another model or a batch.",
+		return message.New("Pace the calls to under %s tokens a second in all; shorten prompts, or move work to another model or a batch.",
 			message.Amount(call.Rate(l.Limit)))
 	case l.Unit == call.InSeconds:
 		return slowEndpointAdvice(of.view, l)

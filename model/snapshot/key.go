@@ -70,7 +70,7 @@ const (
 	AuthFailing
 	Outage
 	NearLimit
-	Stale // no call for 10 minutes, no response to its latest, or its scrape fails
+	Stale // no call for 10 minutes of a live input, no response to its latest, or its scrape fails
 	Healthy
 )
 

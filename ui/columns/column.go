@@ -22,10 +22,11 @@ type Column[R any] struct {
 	draw.Column                            // its layout on the screen
 	Cell        func(Context, R) draw.Line // nil for a column that only reports have
 	Sort        func([]R)                  // nil for a column that does not sort
-	Filled      func(R) bool               // the screen hides the column unless some row is filled; nil always shows it
+	Filled      func(R) bool               // the column is left out unless some row is filled; nil always shows it
 
 	Text func(Context, R) string // its cell in reports; nil for a column that only the screen has
 	Kind Kind                    // its layout in reports
+	Kept bool                    // reports have it even when no row is filled
 }
 
 // A Kind is how reports lay a column out.
@@ -49,7 +50,7 @@ func (k Kind) Titled(title message.Template) draw.Column {
 	return draw.Column{Title: title, Right: k == Figure}
 }
 
-// When shows the column on the screen only if some row is filled or, with nil, always.
+// When shows the column only if some row is filled or, with nil, always.
 func (c Column[R]) When(filled func(R) bool) Column[R] {
 	c.Filled = filled
 	return c

@@ -30,7 +30,7 @@ func TestTheScreenAbbreviatesWhatReportsSpellOut(t *testing.T) {
 		{"CALLS", "123k", "123456", true},
 		{"401", "3", "3", true},
 		{"403", "·", "0", false},
-		{"429", "·", "0", true},
+		{"REFUSED", "·", "0", true},
 		{"LOST", "-", "-", false},
 		{"BUCKET", "-", "-", false},
 		{"JOBS", "2!", "2", true},

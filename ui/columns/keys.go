@@ -17,14 +17,14 @@ var keyStats = statsOf[*snapshot.Key](func(k *snapshot.Key) *snapshot.Stats { re
 var Keys = []Column[*snapshot.Key]{
 	Words(draw.Column{Title: "KEY", Least: 12, Path: true}, func(lang phrase.Lang, k *snapshot.Key) string { return lang.Key(k.KeyID) }),
 	{
-		Column: draw.Column{Title: "STATE", Least: 7}, // it needs no Sort: keys come in the order of their states
+		Column: draw.Column{Title: "STATE", Least: 9}, // it needs no Sort: keys come in the order of their states
 		Cell:   func(c Context, k *snapshot.Key) draw.Line { return StateTone(k.State).Text(c.State(k)) },
 		Text:   func(c Context, k *snapshot.Key) string { return c.State(k) },
 		Kind:   Word,
 	},
 	{
 		Column: draw.Column{Title: "BUCKET", Drop: 3},
-		Cell:   bucketCell, Text: bucketText, Sort: byFill(call.BucketTrack), Filled: hasLimit(call.BucketTrack),
+		Cell:   bucketCell, Text: bucketText, Sort: byFill(call.BucketTrack), Filled: hasLimit(call.BucketTrack), Kept: true,
 	},
 	fill("QUOTA", call.QuotaTrack),
 	fill("TIME", call.TimeTrack),
@@ -52,7 +52,12 @@ var Keys = []Column[*snapshot.Key]{
 	},
 	Text(draw.Column{Title: "HOST", Least: 16, Drop: draw.Extra + 3}, func(k *snapshot.Key) string { return k.Host }).
 		When(func(k *snapshot.Key) bool { return k.Host != "" }).ScreenOnly(),
-	{Column: draw.Column{Title: "REFUSED BY"}, Text: func(c Context, k *snapshot.Key) string { return c.Causes(k) }, Kind: Name},
+	{
+		Column: draw.Column{Title: "REFUSED BY"},
+		Text:   func(c Context, k *snapshot.Key) string { return c.Causes(k) },
+		Filled: func(k *snapshot.Key) bool { return len(k.ThrottledBy) > 0 },
+		Kind:   Name,
+	},
 }
 
 func bucketText(c Context, k *snapshot.Key) string {
@@ -79,6 +84,7 @@ func fill(title message.Template, t call.Track) Column[*snapshot.Key] {
 		},
 		Sort:   byFill(t),
 		Filled: hasLimit(t),
+		Kept:   t == call.QuotaTrack,
 	}
 }
 
@@ -88,7 +94,11 @@ func bucketCell(c Context, k *snapshot.Key) draw.Line {
 		return Known(draw.Plain, phrase.Unknown)
 	}
 	use := draw.Plain.Text(c.UseInUnit(g))
-	return draw.Join(GaugeBar(c.Lang, g, 8), use.Right(max(use.Width()+1, 6)))
+	bar := 8
+	if use.Width() > 2*bar { // such as tokens, which would push the quotas off a narrow screen
+		bar /= 2
+	}
+	return draw.Join(GaugeBar(c.Lang, g, bar), use.Right(max(use.Width()+1, 6)))
 }
 
 func hasLimit(t call.Track) func(*snapshot.Key) bool {

@@ -42,7 +42,7 @@ func (of statsOf[R]) tokens() Column[R] {
 }
 
 func (of statsOf[R]) refused() Column[R] {
-	return Count("429", 1, draw.Bad, func(r R) int64 { return phrase.OfClass(of(r), call.Throttled) }).When(nil)
+	return Count("REFUSED", 1, draw.Bad, func(r R) int64 { return phrase.OfClass(of(r), call.Throttled) }).When(nil)
 }
 
 func (of statsOf[R]) failed(title message.Template, drop int, class call.Class) Column[R] {

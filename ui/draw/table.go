@@ -7,7 +7,7 @@ type Column struct {
 	Title message.Template
 	Right bool
 	Least int  // the width that it may be cut to; 0 for a column that is never cut
-	Path  bool // it is cut in the middle
+	Path  bool // a name loses its shared suffix, and a path its middle
 	Drop  int  // on a narrow screen the highest goes first, and 0 stays
 }
 
@@ -32,6 +32,12 @@ func Table(lang Sayer, columns []Column, rows [][]Line, selected, width int) []L
 	}
 	rows = append([][]Line{titles}, rows...)
 	widths, gap := layOut(columns, rows, width-marker)
+	suffixes := make([]suffixCounts, len(columns))
+	for i, c := range columns {
+		if c.Path {
+			suffixes[i] = countSuffixes(rows[1:], i, widths[i])
+		}
+	}
 
 	lines, margin, gutter := make([]Line, len(rows)), Space(marker), Space(gap)
 	for r, cells := range rows {
@@ -42,6 +48,9 @@ func Table(lang Sayer, columns []Column, rows [][]Line, selected, width int) []L
 			}
 			if len(line) > 1 {
 				line = append(line, gutter...)
+			}
+			if columns[i].Path {
+				cell = suffixes[i].shorten(cell, widths[i])
 			}
 			line = columns[i].place(line, cell, widths[i])
 		}
@@ -67,9 +76,6 @@ func Grid(columns []Column, rows [][]Line, width int) []Line {
 }
 
 func (c *Column) place(line, cell Line, width int) Line {
-	if c.Path {
-		cell = cell.Shorten(width)
-	}
 	cell = cell.Clip(width)
 	padding := Space(width - cell.Width())
 	if c.Right {

@@ -48,6 +48,8 @@ func (l Lang) State(k *snapshot.Key) string {
 	switch {
 	case k.State >= snapshot.Stale:
 		return l.Word(k.State)
+	case k.State == snapshot.Blocked && k.Blocker() != nil && hasDrained(k.Blocker()):
+		return l.Say("REFUSED")
 	case k.State == snapshot.Blocked && k.BlockedBy != "" && k.BlockedBy != "unknown":
 		return strings.ToUpper(human.Clean(l.LimitName(k.BlockedBy)))
 	}
@@ -111,6 +113,9 @@ func Failures(s *snapshot.Stats) int64 {
 func (l Lang) blockage(k *snapshot.Key) string {
 	if blocker := k.Blocker(); blocker != nil {
 		g := *blocker
+		if hasDrained(blocker) {
+			return l.Say("refused moments ago; %s has room again", l.limitNoun(g))
+		}
 		if g.Track() == call.BucketTrack {
 			return l.Say("refused by %s", l.limitNoun(g))
 		}
@@ -289,6 +294,8 @@ func (l Lang) Forecast(g snapshot.Gauge, now time.Time) string {
 		return l.Say("reset in %s", Countdown(g.ResetAt.Sub(now)))
 	case g.Basis != snapshot.NoBasis && Level(g) >= 1:
 		return l.Say("full")
+	case g.Refusals > 0 && hasDrained(&g):
+		return l.Say("was full")
 	}
 	return ""
 }

@@ -2,6 +2,7 @@ package phrase
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -28,9 +29,15 @@ func (l Lang) NowLine(k *snapshot.Key, now time.Time, zone *time.Location) NowLi
 	name, n := l.Key(k.KeyID), NowLine{}
 	var filler string
 	switch g := k.Blocker(); {
+	case k.State == snapshot.Blocked && g != nil && hasDrained(g) && !k.ResumeAt.After(now):
+		n.State = l.Say("%s was blocked moments ago; %s has room again.", name, l.limitNoun(*g))
+		n.Action, filler = l.whomToStop(k, g), g.Filler
+	case k.State == snapshot.Blocked && g != nil && hasDrained(g):
+		n.State = l.Say("%s is blocked by %s%s.", name, l.Say("the wait that the server asked for"), l.until(k, now, zone))
+		n.Action, filler = l.whomToStop(k, g), g.Filler
 	case k.State == snapshot.Blocked && g != nil:
 		n.State = l.Say("%s is blocked by %s%s.", name, l.limitNoun(*g), l.until(k, now, zone))
-		n.Action, filler = l.whomToStop(g), g.Filler
+		n.Action, filler = l.whomToStop(k, g), g.Filler
 	case k.State == snapshot.Blocked && k.BlockedBy != "":
 		n.State = l.Say("%s is blocked by %s%s.", name, l.Say("the %s limit", l.LimitName(k.BlockedBy)), l.until(k, now, zone))
 	case k.State == snapshot.Blocked:
@@ -45,7 +52,7 @@ func (l Lang) NowLine(k *snapshot.Key, now time.Time, zone *time.Location) NowLi
 	default:
 		n.State = l.Say("%s: %s.", name, l.Headline(k, now))
 		if near := nearest(k); k.State == snapshot.NearLimit && near != nil && near.Filler != "" && len(k.Jobs) > 1 {
-			n.Action = l.Say("%s spends %s of it.", near.Filler, human.Percent(near.FillerShare, 1))
+			n.Action = l.Say("%s spends %s of it.", near.Filler, fillerShare(k, near))
 		}
 	}
 	n.Harm = l.harm(k, filler)
@@ -68,12 +75,20 @@ func (l Lang) until(k *snapshot.Key, now time.Time, zone *time.Location) string 
 	return l.Say(" until %s (%s)", Time(k.ResumeAt, zone, Clock), Countdown(left))
 }
 
-func (l Lang) whomToStop(g *snapshot.Gauge) string {
+// drainedBelow is the fill under which a bucket's gauge no longer looks like the cause of a refusal.
+const drainedBelow = 0.5
+
+// hasDrained says whether a bucket is known to have plenty of room.
+func hasDrained(g *snapshot.Gauge) bool {
+	return g.Track() == call.BucketTrack && g.Basis != snapshot.NoBasis && !g.AtLeast && g.Fill() < drainedBelow
+}
+
+func (l Lang) whomToStop(k *snapshot.Key, g *snapshot.Gauge) string {
 	switch {
 	case g.Filler != "" && g.Track() == call.BucketTrack:
-		return l.Say("Slow down %s, which spends %s of it.", g.Filler, human.Percent(g.FillerShare, 1))
+		return l.Say("Slow down %s, which spends %s of it.", g.Filler, fillerShare(k, g))
 	case g.Filler != "":
-		return l.Say("Stop %s, which spends %s of it.", g.Filler, human.Percent(g.FillerShare, 1))
+		return l.Say("Stop %s, which spends %s of it.", g.Filler, fillerShare(k, g))
 	case g.SpentEarlier:
 		return l.Say("%s of it was spent before these logs began.", human.Percent(g.Unseen, 1))
 	case g.Unseen > 0:
@@ -82,6 +97,20 @@ func (l Lang) whomToStop(g *snapshot.Gauge) string {
 		return l.Say("The logs do not show who spends it.")
 	}
 	return ""
+}
+
+// sameShare is the difference under which two shares would read as one figure, told two ways.
+const sameShare = 0.1
+
+// fillerShare is the filler's share of late or, where that is about the same, over the whole input, as tables give it.
+func fillerShare(k *snapshot.Key, g *snapshot.Gauge) string {
+	share := g.FillerShare
+	if i := slices.IndexFunc(k.Jobs, func(j snapshot.Row) bool { return j.Name == g.Filler }); i >= 0 {
+		if whole := k.Share(&k.Jobs[i], g); math.Abs(whole-share) < sameShare {
+			share = whole
+		}
+	}
+	return human.Percent(share, 1)
 }
 
 // whyUnknown names the gap that most likely hides the limit.

@@ -33,6 +33,10 @@ func TestTheNowLineSaysWhatIsKnownAndWhatIsNot(t *testing.T) {
 			k.ResumeAt, k.BlockedBy = time.Time{}, ""
 			k.Gaps = []snapshot.Gap{{Job: "order-sync", Missing: snapshot.NoHeaders}, {Job: "report", Missing: snapshot.NoDurations}}
 		},
+		"moonshop was blocked moments ago; the bucket has room again. Slow down report, which spends 98% of it." + refused: func(k *snapshot.Key, g *snapshot.Gauge) {
+			k.ResumeAt, k.BlockedBy, g.Basis = now, "bucket", snapshot.Reported
+			g.Limit = call.Limit{Name: "bucket", Capacity: 40, Algorithm: call.LeakyBucket}
+		},
 		"moonshop is not blocked now; 63 calls refused earlier.": func(k *snapshot.Key, _ *snapshot.Gauge) { k.State = snapshot.Healthy },
 	} {
 		k := &snapshot.Key{

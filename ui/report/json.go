@@ -32,7 +32,7 @@ func writeJSON(w io.Writer, r Report) error {
 	e.stats(&r.Total)
 	e.close('}')
 
-	objectsOf(e, "keys", r.AllKeys(), e.key)
+	objectsOf(e, "keys", r.AllKeys(), func(k *snapshot.Key) { e.key(k, r.now(k)) })
 	e.line()
 	e.open("endpoints", '[')
 	for i := range r.Endpoints {
@@ -87,7 +87,7 @@ func (e *encoder) lineCounts(s snapshot.Source) {
 	e.int("malformed", s.Malformed)
 }
 
-func (e *encoder) key(k *snapshot.Key) {
+func (e *encoder) key(k *snapshot.Key, now string) {
 	e.string("key", k.Name)
 	e.optional("host", k.Host)
 	e.optional("provider", k.Provider)
@@ -98,6 +98,7 @@ func (e *encoder) key(k *snapshot.Key) {
 		e.strings("credentials", k.Credentials)
 	}
 	e.string("state", k.State.String())
+	e.string("now", now)
 	e.optional("blocked_by", k.BlockedBy)
 	e.time("resume_at", k.ResumeAt)
 	e.time("last", k.Last)
@@ -348,6 +349,7 @@ func (e *encoder) story(f *snapshot.Finding) {
 	e.time("last", f.Last)
 	e.string("summary", e.lang.Of(f.Summary))
 	e.string("advice", e.lang.Of(f.Advice))
+	e.optional("detail", e.lang.Of(f.Detail))
 }
 
 func (e *encoder) finding(f *snapshot.Finding) {

@@ -15,15 +15,24 @@ func writeMarkdown(w io.Writer, r Report) error {
 	p, m := r.postmortem(), &markdown{lang: r.Lang}
 	m.block("# ", p.Title)
 	m.block("", p.Period)
+	for _, line := range p.Now {
+		m.block("", line)
+	}
 	for _, warning := range p.Warnings {
 		m.block("> ", warning)
 	}
 	m.block("## ", m.lang.Say("Summary"))
 	m.block("", p.Summary)
 	m.list(p.Story)
-	m.labelled("Simulated fix:", p.Fix)
 	m.table("## ", p.Timeline)
+	if p.Fix != "" || len(p.Advice) > 0 {
+		m.block("## ", m.lang.Say("Fix"))
+	}
+	m.labelled("Simulated fix:", p.Fix)
+	m.list(p.Advice)
+	m.WriteString("<details>\n<summary>" + m.lang.Say("Detail") + "</summary>\n\n")
 	m.findings(p)
+	m.table("## ", p.WholeTimeline)
 	m.whatIf(p)
 	m.table("## ", p.Jobs)
 	m.table("## ", p.Keys)
@@ -38,6 +47,7 @@ func writeMarkdown(w io.Writer, r Report) error {
 	m.table("## ", p.Endpoints)
 	m.table("## ", p.Sources)
 	m.block("", p.Input+" "+p.Legend)
+	m.WriteString("</details>\n\n")
 	return m.writeTo(w)
 }
 
@@ -136,6 +146,7 @@ func (m *markdown) findings(p postmortem) {
 		m.block("### ", f.Severity+": "+f.Title)
 		m.block("", f.Summary)
 		m.labelled("Do:", f.Advice)
+		m.block("", f.Detail)
 		m.labelled("When:", f.When)
 		m.labelled("Jobs:", f.Jobs)
 		var lines []string

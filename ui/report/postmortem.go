@@ -17,12 +17,15 @@ import (
 // A postmortem is the write-up that Markdown and HTML both set. Its text is not yet escaped.
 type postmortem struct {
 	Title, Period, Summary string
-	Warnings               []string
-	Story                  []string // the gravest findings, cause first
+	Now, Warnings          []string
+	Story                  []string // the gravest findings
+	Advice                 []string // what those advise, each once
 	Fix                    string   // the best what-if
 	Figures                []keyFigure
 
 	Timeline, Keys, Limits, Jobs, Endpoints, Sources table
+
+	WholeTimeline table // only where the first page has left incidents out
 
 	Findings     []finding
 	MoreFindings string
@@ -38,8 +41,8 @@ type keyFigure struct {
 }
 
 type finding struct {
-	Tone, Severity, Title, When, Jobs, Summary, Advice string
-	Evidence                                           []evidence
+	Tone, Severity, Title, When, Jobs, Summary, Advice, Detail string
+	Evidence                                                   []evidence
 }
 
 type evidence struct{ Place, Text string }
@@ -51,22 +54,26 @@ type keyDetail struct {
 }
 
 const (
-	postmortemKeys     = 50
-	postmortemDetails  = 6
-	postmortemFindings = 40
-	postmortemStory    = 6
-	postmortemRows     = 15
-	evidenceLength     = 2000 // runes of a source line
+	postmortemKeys      = 50
+	postmortemDetails   = 6
+	postmortemFindings  = 40
+	postmortemStory     = 3
+	postmortemIncidents = 6
+	postmortemRows      = 15
+	evidenceLength      = 2000 // runes of a source line
 )
 
 func (r Report) postmortem() postmortem {
 	keys := r.troubled()
 	p := postmortem{
-		Title: r.Say("Rate-limit postmortem"), Period: r.period(), Summary: r.summary(), Warnings: r.warnings(),
-		Timeline: r.incidentTable(2 * postmortemRows), Keys: r.keyTable(keys, r.few(postmortemKeys)), Jobs: r.jobTable(r.few(postmortemRows)), Sources: r.sourceTable(postmortemRows),
+		Title: r.Say("Rate-limit postmortem"), Period: r.period(), Summary: r.summary(), Now: r.nowLines(), Warnings: r.warnings(),
+		Timeline: r.incidentTable(postmortemIncidents), Keys: r.keyTable(keys, r.few(postmortemKeys)), Jobs: r.jobTable(r.few(postmortemRows)), Sources: r.sourceTable(postmortemRows),
 		Endpoints: r.rowTable("Endpoints", "ENDPOINT", r.Endpoints, r.Endpoint, postmortemRows),
 		Limits:    r.limitsTable(r.few(postmortemRows)),
 		Figures:   r.figures(), Input: r.input(), Legend: r.Say(legend),
+	}
+	if p.Timeline.More != "" {
+		p.WholeTimeline = r.incidentTable(2 * postmortemRows)
 	}
 	findings, more := first(r.Lang, r.told(), r.few(postmortemFindings))
 	p.MoreFindings = more
@@ -74,6 +81,9 @@ func (r Report) postmortem() postmortem {
 		p.Findings = append(p.Findings, r.finding(f))
 		if f.Severity > snapshot.Info && len(p.Story) < postmortemStory {
 			p.Story = append(p.Story, r.Of(f.Summary))
+			if advice := r.Subject(f) + ": " + r.Of(f.Advice); !slices.Contains(p.Advice, advice) {
+				p.Advice = append(p.Advice, advice)
+			}
 		}
 	}
 	if r.WhatIf != nil {
@@ -114,6 +124,7 @@ func (r Report) finding(f *snapshot.Finding) finding {
 	out := finding{
 		Tone: f.Severity.String(), Severity: r.Word(f.Severity), Title: r.title(f) + r.over(f),
 		When: r.Span(f.First, f.Last, r.Zone), Jobs: r.List(f.Jobs), Summary: r.Of(f.Summary), Advice: r.Of(f.Advice),
+		Detail: r.Of(f.Detail),
 	}
 	for i := range f.Evidence {
 		c := &f.Evidence[i]

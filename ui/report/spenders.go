@@ -18,7 +18,7 @@ func (r Report) spenderTable(k *snapshot.Key, few int) table {
 	slices.SortStableFunc(rows, func(a, b snapshot.Row) int { return cmp.Compare(phrase.SpentBy(k, &b), phrase.SpentBy(k, &a)) })
 	t := table{
 		Title:   r.Say("Who spends %s on %s", r.Gauge(*g), r.Key(k.KeyID)),
-		Columns: []draw.Column{name("JOB"), figure("SHARE"), figure("CALLS"), figure("429")},
+		Columns: []draw.Column{name("JOB"), figure("SHARE"), figure("CALLS"), figure("REFUSED")},
 	}
 	rows, t.More = first(r.Lang, rows, few)
 	for i := range rows {

@@ -22,6 +22,13 @@ type table struct {
 	More    string // what was left out
 }
 
+func (t *table) dropLastColumn() {
+	t.Columns = t.Columns[:len(t.Columns)-1]
+	for i, cells := range t.Rows {
+		t.Rows[i] = cells[:len(t.Columns)]
+	}
+}
+
 func name(title message.Template) draw.Column { return columns.Name.Titled(title) }
 
 func figure(title message.Template) draw.Column { return columns.Figure.Titled(title) }
@@ -53,6 +60,9 @@ func tableOf[R any](r Report, title message.Template, all []columns.Column[R], r
 	t.Rows = make([][]string, len(rows))
 	context := columns.Context{Lang: r.Lang, Now: r.Now, Zone: r.Zone}
 	for _, c := range columns.InReports(all) {
+		if c.Filled != nil && !c.Kept && !slices.ContainsFunc(rows, c.Filled) {
+			continue
+		}
 		t.Columns = append(t.Columns, c.Kind.Titled(c.Title))
 		for i, row := range rows {
 			t.Rows[i] = append(t.Rows[i], c.Text(context, row))
@@ -121,6 +131,9 @@ func (r Report) incidentTable(few int) table {
 			phrase.Time(in.From, r.Zone, phrase.Stamp), phrase.Duration(max(in.To.Sub(in.From).Round(time.Second), time.Second)),
 			keys, phrase.Exact(in.Refused), phrase.Exact(in.Failed),
 		})
+	}
+	if !slices.ContainsFunc(incidents, func(in history.Incident) bool { return in.Failed > 0 }) {
+		t.dropLastColumn()
 	}
 	return t
 }

@@ -3,6 +3,7 @@ package report
 import (
 	"io"
 	"math"
+	"slices"
 	"strings"
 
 	"ratetop/model/call"
@@ -18,11 +19,18 @@ import (
 func writeText(w io.Writer, r Report) error {
 	p := page{lang: r.Lang}
 	p.heading(r.Say("ratetop report: %s", r.period()))
+	now := r.nowLines()
+	for _, line := range now {
+		p.text("> ", line)
+	}
 	for _, warning := range r.warnings() {
 		p.text("! ", warning)
 	}
+	if len(now) > 0 {
+		p.verbatim("")
+	}
 	p.text("", r.summary())
-	if r.Total.Waits != nil {
+	if r.Total.Waits != nil || r.Total.Calls > 0 && phrase.OfClass(&r.Total, call.Throttled) >= 0 {
 		p.text("Retry-After: ", r.Waits(r.Total.Waits)+".")
 	}
 	keys := r.troubled()
@@ -66,12 +74,11 @@ func (p *page) findings(r Report) {
 		const indent = "            "
 		p.text(indent, r.Of(f.Summary))
 		p.text(indent+r.Say("Do:")+" ", r.Of(f.Advice))
-		var places []string
-		for j := range f.Evidence[:min(len(f.Evidence), 3)] {
-			places = append(places, phrase.Place(&f.Evidence[j]))
+		if r.All {
+			p.text(indent, r.Of(f.Detail))
 		}
-		if len(places) > 0 {
-			p.verbatim(indent + r.Say("See: %s", strings.Join(places, ", ")))
+		if len(f.Evidence) > 0 {
+			p.verbatim(indent + r.Say("See: %s", r.places(f.Evidence[:min(len(f.Evidence), 3)])))
 		}
 	}
 	if _, more := first(r.Lang, told, shown); more != "" {
@@ -166,25 +173,28 @@ func (r Report) input() string {
 
 // Summary is a few lines for an incident chat, about one key or, when k is nil, about all.
 func Summary(r Report, k *snapshot.Key) string {
-	lines := append([]string{"ratetop, " + phrase.Time(r.Now, r.Zone, phrase.Stamp)}, r.warnings()...)
-	if k == nil {
-		lines = append(lines, r.summary())
-	} else {
+	now, figures := r.nowLines(), []string{r.summary()}
+	if k != nil {
 		var limits []string
 		for _, g := range k.Limits {
 			limits = append(limits, r.Gauge(g)+" "+phrase.Use(g))
 		}
-		lines = append(lines, r.Key(k.KeyID)+": "+r.Headline(k, r.Now),
-			strings.Join(append(limits, r.Say("%d of %s refused", k.Throttled, message.Count(k.Calls, "call"))), ", "))
-		lines = append(lines, r.evidenceOf(k)...)
+		limits = append(limits, r.Say("%d of %s refused", k.Throttled, message.Count(k.Calls, "call")))
+		now, figures = []string{r.now(k)}, append([]string{strings.Join(limits, ", ")}, r.evidenceOf(k)...)
 	}
-	const most = 5
-	for i, n := 0, 0; i < len(r.Findings) && n < most; i++ {
+	var findings []*snapshot.Finding
+	for i := range r.Findings {
 		if f := &r.Findings[i]; k == nil || history.About(f, k.KeyID) {
-			lines = append(lines, "- "+r.Of(f.Summary)+" "+r.Of(f.Advice))
-			n++
+			findings = append(findings, f)
 		}
 	}
+	slices.SortStableFunc(findings, snapshot.CompareFindings)
+	const most = 3
+	lines := slices.Concat(now, r.warnings())
+	for _, f := range findings[:min(len(findings), most)] {
+		lines = append(lines, "- "+r.Of(f.Summary)+" "+r.Of(f.Advice))
+	}
+	lines = slices.Concat(lines, figures, []string{"ratetop, " + phrase.Time(r.Now, r.Zone, phrase.Stamp)})
 	for i, line := range lines {
 		lines[i] = human.Clean(line)
 	}
