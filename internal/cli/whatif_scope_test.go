@@ -87,3 +87,32 @@ func TestEveryKeyThatIsNotReplayedIsNamedWithItsReason(t *testing.T) {
 		}
 	}
 }
+
+func TestALimitOnOneEndpointGetsAPaceForThatEndpoint(t *testing.T) {
+	// Each page is asked for a second after the one before, refused, and asked for again when the minute is over.
+	var log string
+	for second := range 620 {
+		page := second / 62
+		switch second % 62 {
+		case 0:
+			log += callLine(1000*second, "a", fmt.Sprint("/history?page=", page), 200)
+		case 1:
+			log += callLine(1000*second, "a", fmt.Sprint("/history?page=", page+1), 429)
+		case 30:
+			log += callLine(1000*second, "a", fmt.Sprint("/messages/", page), 200)
+		}
+	}
+	const limit = "method=1/1m,sliding,accepted,per-endpoint"
+	got := whatIf(t, log, "--no-learn --limit "+limit+" -").Predicted
+	if got.Flags != "--pace 'api@GET /history=1m8s'" || got.Throttled != 0 {
+		t.Errorf("got %+v", got)
+	}
+	for pace, want := range map[string]string{
+		"api@GET /history=68s": "→ 0 refusals", "api@GET /messages/{id}=68s": "→ 10 refusals", "api@GET /none=68s": `no call to "GET /none"`,
+	} {
+		out := run(log, "whatif", "--no-learn", "--limit", limit, "--pace", pace, "-")
+		if !strings.Contains(strings.Join(strings.Fields(out.stdout+out.stderr), " "), want) {
+			t.Errorf("%s: want %q, got %+v", pace, want, out)
+		}
+	}
+}

@@ -93,6 +93,14 @@ func (q *search) slowDown(ctx context.Context, jobs []*candidateJob) {
 	heavy := slices.DeleteFunc(slices.Clone(jobs), func(j *candidateJob) bool { return j.load < least })
 	var paces []Change // of the jobs whose own pace helps
 	for _, j := range heavy {
+		if routes := q.refusedRoutes(j.Job); len(routes) > 0 {
+			q.mildest(ctx, len(slowdowns), func(step int) (each []Change) {
+				for _, r := range routes {
+					each = append(each, Change{Kind: PaceChange, Job: j.Name, Route: r.route, Delay: paceAt(r.rate, step)})
+				}
+				return each
+			})
+		}
 		rate := q.lastingRate(safely, j.Job)
 		o := q.mildest(ctx, len(slowdowns), func(step int) []Change {
 			return []Change{{Kind: PaceChange, Job: j.Name, Delay: paceAt(rate, step)}}

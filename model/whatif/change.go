@@ -16,6 +16,7 @@ import (
 type Change struct {
 	Kind  ChangeKind
 	Job   string
+	Route string        // of a pace that holds for some calls only: an endpoint, or the name of a limit's routes
 	Key   string        // of a shared limit, which has no Job; empty for every key
 	Delay time.Duration // of a pace or a shift, or a shared limit's window
 	Count int           // of a concurrency, a batch or a shared limit
@@ -102,9 +103,17 @@ func parseSharedLimit(value string) (Change, error) {
 // ofJob says whether the change is to one job, and not to whole keys.
 func (c Change) ofJob() bool { return c.Kind != SharedLimitChange && c.Kind != TryLimitChange }
 
+// Target is the job as a flag names it: JOB, or JOB@ROUTE.
+func (c Change) Target() string {
+	if c.Route == "" {
+		return c.Job
+	}
+	return c.Job + "@" + c.Route
+}
+
 // Flag returns the change as it is typed: "--pace stock-push=1.6s".
 func (c Change) Flag() string {
-	value := c.Job
+	value := c.Target()
 	switch c.Kind {
 	case PaceChange, ShiftChange:
 		value += "=" + c.Delay.String()
@@ -129,6 +138,9 @@ func (c Change) Message() message.Text {
 	job := message.Name(c.Job)
 	switch c.Kind {
 	case PaceChange:
+		if c.Route != "" {
+			return message.New("pace %s on %s to one call per %s", job, message.Name(c.Route), message.Duration(c.Delay))
+		}
 		return message.New("pace %s to one call per %s", job, message.Duration(c.Delay))
 	case ShiftChange:
 		return message.New("start %s %s later", job, message.Duration(c.Delay))

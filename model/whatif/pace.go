@@ -3,6 +3,7 @@ package whatif
 import (
 	"cmp"
 	"math"
+	"slices"
 	"strconv"
 	"time"
 
@@ -25,7 +26,8 @@ func safely(l serverLimit) float64 {
 	return rate
 }
 
-// meanCost is what a request of a job, or with nil of any job, uses of a limit.
+// meanCost is what a request of a job, or with nil of any job, uses of a limit. The calls to routes whose limit
+// refused some can come in a row, so the other routes' do not lower it.
 func (s *replay) meanCost(l *serverLimit, of *engine.Job) float64 {
 	var cost, requests float64
 	for i, j := range s.demand.jobs {
@@ -33,6 +35,9 @@ func (s *replay) meanCost(l *serverLimit, of *engine.Job) float64 {
 			continue
 		}
 		for _, r := range j.requests {
+			if l.source.Refusals > 0 && !r.route.passes(l) {
+				continue
+			}
 			cost += r.cost(l)
 			requests++
 		}
@@ -56,6 +61,43 @@ func (s *replay) lastingRate(rateOf rateOf, of *engine.Job) (calls float64) {
 		}
 	}
 	return calls
+}
+
+// A routeRate is the calls a second that a limit allows on a route for ever.
+type routeRate struct {
+	route string
+	rate  float64
+}
+
+// maxPacedRoutes is as many paces of one job as a reader will set.
+const maxPacedRoutes = 3
+
+// refusedRoutes lists the routes on which a limit of their own may have refused a job. It is empty for a job with
+// calls on one route only, whose own pace does the same.
+func (s *replay) refusedRoutes(of *engine.Job) (routes []routeRate) {
+	requests := s.demand.jobs[of.Number].requests
+	for _, l := range s.server.limits {
+		if l.source.Refusals == 0 || l.Unit != call.InCalls || exactly(l) == 0 || l.Routes == nil && l.Scope != call.PerEndpoint {
+			continue
+		}
+		for _, r := range requests {
+			if r.refusals == 0 || !r.governed(&l) || len(routes) == maxPacedRoutes {
+				continue
+			}
+			found := routeRate{r.route.endpoint.Name, safely(l)}
+			if l.Scope != call.PerEndpoint {
+				found.route = l.Routes.Name
+			}
+			if slices.ContainsFunc(routes, func(listed routeRate) bool { return listed.route == found.route }) {
+				continue
+			}
+			if !slices.ContainsFunc(requests, func(other request) bool { return !other.route.named(found.route, s.server) }) {
+				break
+			}
+			routes = append(routes, found)
+		}
+	}
+	return routes
 }
 
 // slowdowns are the multiples of the fastest lasting pace that a search tries.

@@ -16,10 +16,18 @@ import (
 // A jobChange is what one job does differently. The zero value is nothing.
 type jobChange struct {
 	Pace, Shift        time.Duration
+	RoutePace          *routePace // nil for none
 	Concurrency, Batch int
 	OwnKey, Obey       bool
 	Scale              float64
 	Shared             call.Limit // the bucket that all jobs of the key draw on; the zero value for none
+}
+
+// A routePace is a pace for the calls on one route. It is a list, so that a jobChange can be compared.
+type routePace struct {
+	route string
+	pace  time.Duration
+	next  *routePace
 }
 
 // A result is what came of one play.
@@ -59,6 +67,7 @@ type player struct {
 	busy                int             // workers
 	free                []time.Duration // when each of the others came free
 	nextSlot, heldUntil time.Duration
+	routeSlots          map[*routePace]time.Duration // the next on each route that has had a call
 	finished            []time.Duration
 }
 
@@ -77,7 +86,8 @@ type stage uint8
 
 const (
 	due     stage = iota
-	paced         // it has been given its turn under Pace
+	routed        // it has been given its turn on its route
+	paced         // and under Pace
 	cleared       // and in the shared bucket
 )
 
@@ -190,6 +200,24 @@ func (k *playingKey) playUnseen(now time.Duration, rng *rand.Rand) {
 	}
 }
 
+// routeSlot returns when a call that comes now may start under the first pace that names its route, and takes that turn.
+func (who *player) routeSlot(r *route, now time.Duration) time.Duration {
+	for p := who.RoutePace; p != nil; p = p.next {
+		if !r.named(p.route, who.key.server) {
+			continue
+		}
+		if next, taken := who.routeSlots[p]; taken {
+			now = max(now, next)
+		}
+		if who.routeSlots == nil {
+			who.routeSlots = map[*routePace]time.Duration{}
+		}
+		who.routeSlots[p] = now + p.pace
+		break
+	}
+	return now
+}
+
 func (who *player) countRefusal() {
 	who.key.refused++
 	who.key.byJob[who.number]++
@@ -259,6 +287,10 @@ func (p *play) happen(e *event) {
 	case now < who.heldUntil:
 		e.stage = due
 		p.plan(e, who.heldUntil)
+		return
+	case who.RoutePace != nil && e.stage < routed:
+		e.stage = routed
+		p.plan(e, who.routeSlot(e.request.route, now))
 		return
 	case who.Pace > 0 && e.stage < paced:
 		slot := max(now, who.nextSlot)

@@ -331,7 +331,11 @@ func (s *replay) changesByJob(changes []Change) []jobChange {
 		case ObeyChange:
 			to.Obey = true
 		case PaceChange:
-			to.Pace = c.Delay
+			if c.Route == "" {
+				to.Pace = c.Delay
+			} else {
+				to.RoutePace = &routePace{c.Route, c.Delay, to.RoutePace}
+			}
 		case ShiftChange:
 			to.Shift = c.Delay
 		case ConcurrencyChange:

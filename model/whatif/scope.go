@@ -54,6 +54,48 @@ func (r *route) heldBack(l *serverLimit) float64 {
 	return r.zones.Named(l.Name).Smaller
 }
 
+// named says whether the route is to an endpoint of that name, or passes a limit whose routes have it.
+func (r *route) named(name string, s *server) bool {
+	if r.endpoint.Name == name {
+		return true
+	}
+	for i := range s.limits {
+		if l := &s.limits[i]; l.Routes != nil && l.Routes.Name == name && r.passes(l) {
+			return true
+		}
+	}
+	return false
+}
+
+// withRoute parts a pace's JOB@ROUTE. A job's own name may have an @ in it, so that takes the input's jobs.
+func (c Change) withRoute(e *engine.Engine) Change {
+	if c.Kind != PaceChange || e.HasJob(c.Job) {
+		return c
+	}
+	for i := range len(c.Job) - 1 {
+		if c.Job[i] == '@' && e.HasJob(c.Job[:i]) {
+			c.Job, c.Route = c.Job[:i], c.Job[i+1:]
+			break
+		}
+	}
+	return c
+}
+
+// hasRoute says whether the job of a change made a call on its route.
+func (r *Recorder) hasRoute(c Change) bool {
+	for k, rec := range r.keys {
+		j := k.Job(c.Job)
+		if j == nil || len(rec.attempts) == 0 {
+			continue
+		}
+		s := rec.server(k)
+		if slices.ContainsFunc(rec.attempts, func(a attempt) bool { return int(a.job) == j.Number && a.route.named(c.Route, s) }) {
+			return true
+		}
+	}
+	return false
+}
+
 // pooled says whether several keys can draw on one allowance of the limit.
 func (l serverLimit) pooled() bool { return l.Scope == call.PerAddress || l.Scope == call.Shared }
 

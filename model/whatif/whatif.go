@@ -31,10 +31,16 @@ func (r *Recorder) Replay(ctx context.Context, e *engine.Engine, key string, cha
 	if key != "" && !slices.ContainsFunc(e.Keys(), func(k *engine.Key) bool { return k.Name == key }) {
 		return w, fmt.Errorf("the input has no key %q", key)
 	}
-	for _, c := range changes {
-		if c.ofJob() && !e.HasJob(c.Job) {
+	changes = slices.Clone(changes)
+	for i, c := range changes {
+		c = c.withRoute(e)
+		switch {
+		case c.ofJob() && !e.HasJob(c.Job):
 			return w, fmt.Errorf("the input has no job %q", c.Job)
+		case c.Route != "" && !r.hasRoute(c):
+			return w, fmt.Errorf("the job %q has no call to %q: name an endpoint as the report does, such as \"GET /orders\"", c.Job, c.Route)
 		}
+		changes[i] = c
 	}
 	keys := keysToReplay(e, key, changes)
 	if err := r.checkTried(keys, changes); err != nil {

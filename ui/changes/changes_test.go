@@ -17,6 +17,7 @@ func TestMove(t *testing.T) {
 		{"--scale a=90", "--scale a=100", ""},
 		{"--try-limit k:b=35/20s,leaky", "--try-limit k:b=40/20s,leaky", "--try-limit k:b=45/20s,leaky"},
 		{"--shared-limit k:30/15s", "--shared-limit k:30/15.9s", "--shared-limit k:30/18s"},
+		{"--try-limit z=3r/s,burst=6", "--try-limit z=4r/s,burst=6", "--try-limit z=5r/s,burst=6"},
 		{"", "--obey a", ""},
 	} {
 		flags, _ := Parse(c.from)

@@ -17,7 +17,7 @@ func Move(c whatif.Change, up bool) (moved whatif.Change, ok bool) {
 	case whatif.ObeyChange, whatif.OwnKeyChange:
 		return c, false
 	case whatif.PaceChange, whatif.ShiftChange:
-		value = c.Job + "=" + nextDelay(c.Delay, up).String()
+		value = c.Target() + "=" + nextDelay(c.Delay, up).String()
 	case whatif.ConcurrencyChange, whatif.BatchChange:
 		value = c.Job + "=" + number(nextCount(float64(c.Count), up))
 	case whatif.SharedLimitChange:
@@ -27,7 +27,7 @@ func Move(c whatif.Change, up bool) (moved whatif.Change, ok bool) {
 		value = c.Job + "=" + number(next(c.Times, up))
 	case whatif.TryLimitChange:
 		name, rest, _ := strings.Cut(c.Limit, "=")
-		end := strings.IndexAny(rest+"/", "/,")
+		end := strings.IndexAny(rest+"/", "r/,")          // nginx spells a rate 4r/s
 		capacity, _ := strconv.ParseFloat(rest[:end], 64) // the change was parsed
 		value = name + "=" + number(nextCount(capacity, up)) + rest[end:]
 	}
