@@ -192,6 +192,9 @@ func (f *fakeFeed) WhatIf(ctx context.Context, key call.KeyID, from, to time.Tim
 	e := model.NewEngine(model.Options{Demand: true, Since: from, Until: to})
 	e.Add(f.calls)
 	e.Finish()
+	if whatif.TriesLimit(changes) {
+		return e.WhatIf(ctx, "", changes)
+	}
 	return e.WhatIf(ctx, key.Name, changes)
 }
 

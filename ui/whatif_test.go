@@ -35,6 +35,11 @@ func TestWorkbenchTakesEveryFlag(t *testing.T) {
 	d.types("--key mall-b --concurrency catalog-crawl=1").shows("spared mall-b", "limit catalog-crawl to 1 request")
 }
 
+func TestWorkbenchListsEachKeyUnderATriedLimit(t *testing.T) {
+	d, _ := driveMorning(t, 160, 45)
+	d.keys("! w").types("--key mall-b --try-limit window=5/1m").shows("Refusals by key", "mall-c", "mall-d cannot be replayed")
+}
+
 func TestWorkbenchShowsErrorsInPlace(t *testing.T) {
 	d, _ := driveMorning(t, 80, 24)
 	d.keys("! w")

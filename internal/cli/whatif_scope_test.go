@@ -107,6 +107,9 @@ func TestALimitOnOneEndpointGetsAPaceForThatEndpoint(t *testing.T) {
 	if got.Flags != "--pace 'api@GET /history=1m8s'" || got.Throttled != 0 {
 		t.Errorf("got %+v", got)
 	}
+	if guessed := whatIf(t, log, "-"); !guessed.says("low confidence") || !guessed.Predicted.AtLeast || !guessed.ByKey[0].AtLeast {
+		t.Errorf("a limit that is a guess gives a promise: %+v", guessed)
+	}
 	for pace, want := range map[string]string{
 		"api@GET /history=68s": "→ 0 refusals", "api@GET /messages/{id}=68s": "→ 10 refusals", "api@GET /none=68s": `no call to "GET /none"`,
 	} {

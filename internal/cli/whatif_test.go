@@ -12,6 +12,7 @@ import (
 type outcome struct {
 	Flags     string
 	Throttled float64
+	AtLeast   bool `json:"at_least"`
 }
 
 type whatIfAnswer struct {
