@@ -66,6 +66,11 @@ func hashOfID(id string) uint64 {
 func (b *builder) build(c *call.Call, note *callNote, r *record.Record, m *format.Mention, at stamp.Stamp, atStart bool) {
 	note.unitless, note.doubt = -1, at.Doubt
 	c.Source, c.Time, c.Duration, c.Status = b.origin.Name, at.At, call.Unknown, r.StatusCode()
+	if r.Has(record.GRPCStatus) && c.Status == 200 { // gRPC sends its failures in an HTTP 200
+		if _, status := provider.GRPCStatus(r.Get(record.GRPCStatus)); status != 0 {
+			c.Status = status
+		}
+	}
 	if r.Has(record.Duration) {
 		readDuration(c, note, r, atStart)
 	}

@@ -3,12 +3,11 @@ package parse
 import (
 	"cmp"
 	"math"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"ratetop/model/call"
+	"ratetop/parse/amount"
 	"ratetop/parse/provider"
 	"ratetop/parse/record"
 	"ratetop/parse/secret"
@@ -48,6 +47,9 @@ func (b *builder) readCost(c *call.Call, r *record.Record, reply *provider.Reply
 	if name != t.credential && !slices.ContainsFunc(r.Secrets, func(s string) bool { return strings.HasSuffix(s, name) }) {
 		cost.Model = b.models.Name(name)
 	}
+	if r.Has(record.CachedInput) && (reply.Profile != nil && reply.Profile.Name == "anthropic" || strings.Contains(name, "claude")) {
+		f.leaveOutCacheReads(&cost)
+	}
 	b.keepCost(c, cost, f.bad)
 }
 
@@ -62,10 +64,10 @@ func containsFrom(text, word string, rarest int) bool {
 	return strings.Contains(text, word[rarest:]) && strings.Contains(text, word)
 }
 
-// keepCost gives a call a cost of which anything is known. bad names a figure that was left out of it.
+// keepCost gives a call a cost of which anything is known. bad says why a figure was left out of it.
 func (b *builder) keepCost(c *call.Call, cost call.Cost, bad string) {
 	if bad != "" {
-		b.tally.badValue(c.Line, "the figure for "+bad+" is negative, absurd or no number")
+		b.tally.badValue(c.Line, bad)
 	}
 	if cost == noCost {
 		return
@@ -81,7 +83,7 @@ func (b *builder) keepCost(c *call.Call, cost call.Cost, bad string) {
 type figures struct {
 	rec     *record.Record
 	refused bool
-	bad     string // names a figure that cannot be meant
+	bad     string // why a figure was left out
 }
 
 func (f *figures) tokens(asked provider.Asked) call.Cost {
@@ -110,6 +112,18 @@ func (f *figures) tokens(asked provider.Asked) call.Cost {
 	return cost
 }
 
+// leaveOutCacheReads is for Anthropic, whose limits do not count them. An input of fewer has left them out already.
+func (f *figures) leaveOutCacheReads(cost *call.Cost) {
+	cached := f.read("cached tokens", record.CachedInput)
+	if cached <= 0 || cached > cost.Input {
+		return
+	}
+	cost.Input -= cached
+	if cost.Tokens >= cached {
+		cost.Tokens -= cached
+	}
+}
+
 func (f *figures) points(readings []call.Reading, isLLM bool) float64 {
 	switch r := f.rec; {
 	case f.refused && r.Has(record.AskedPoints):
@@ -126,38 +140,27 @@ func (f *figures) points(readings []call.Reading, isLLM bool) float64 {
 	return n
 }
 
-// grouped matches a number as a spreadsheet shows it. With points for commas it could be read two ways.
-var grouped, ambiguous = regexp.MustCompile(`^\d{1,3}(?:[, \x{a0}\x{202f}]\d{3})+(?:\.0+)?$`), regexp.MustCompile(`^[1-9]\d{0,2}\.000$`)
-
 // read returns a field's number, or Unknown.
 func (f *figures) read(name string, field record.Field) float64 {
 	text := strings.TrimSpace(f.rec.Get(field))
-	n, ok := provider.Number(text)
+	n, ok := amount.Number(text)
 	if !ok {
 		if text == "" || text[0] != '-' && secret.Masked(text) {
 			return call.Unknown
 		}
-		n = unusualNumber(text)
+		n = math.NaN()
 	}
-	if field < record.Points && (n != math.Trunc(n) || strings.HasSuffix(text, ".000") && ambiguous.MatchString(text)) {
+	if field < record.Points && amount.TwoWays(text, '.') {
+		f.bad = "the figure " + text + " for " + name + " is ambiguous, as its point may group thousands"
+		return call.Unknown
+	}
+	if field < record.Points && n != math.Trunc(n) {
 		n = math.NaN()
 	}
 	if n == 0 && f.refused { // what it spent, not what it asked for
 		return call.Unknown
 	}
 	return f.checked(name, n)
-}
-
-// unusualNumber reads a sign, an exponent or groups of digits. It gives NaN for what is no number.
-func unusualNumber(text string) float64 {
-	if grouped.MatchString(text) {
-		text = strings.NewReplacer(",", "", " ", "", "\u00a0", "", "\u202f", "").Replace(text)
-	}
-	n, err := strconv.ParseFloat(text, 64)
-	if err != nil {
-		return math.NaN()
-	}
-	return n
 }
 
 // saved is read for a figure of a saved event.
@@ -172,6 +175,6 @@ func (f *figures) checked(name string, n float64) float64 {
 	if n >= 0 && n <= maxCost {
 		return n
 	}
-	f.bad = name
+	f.bad = "the figure for " + name + " is negative, absurd or no number"
 	return call.Unknown
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"ratetop/model/call"
-	"ratetop/parse/provider"
+	"ratetop/parse/amount"
 	"ratetop/parse/record"
 	"ratetop/parse/secret"
 )
@@ -42,7 +42,7 @@ func readTry(c *call.Call, r *record.Record, note *callNote) {
 // tryNumber reads "2" or "2/5". It leaves room to add 1.
 func tryNumber(text string) (uint8, bool) {
 	text, _, _ = strings.Cut(text, "/")
-	n, ok := provider.Number(strings.TrimSpace(text))
+	n, ok := amount.Number(text)
 	return uint8(min(n, math.MaxUint8-1)), ok && n == math.Trunc(n)
 }
 

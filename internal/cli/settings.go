@@ -18,6 +18,7 @@ import (
 	"ratetop/model/message"
 	"ratetop/model/rule"
 	"ratetop/parse"
+	"ratetop/parse/stamp"
 	"ratetop/sources"
 )
 
@@ -77,7 +78,7 @@ func (a *app) configure(args []string) (cfg sources.Config, err error) {
 		return cfg, err
 	}
 	flags, file := &a.flags, a.file
-	a.zone, err = config.Zone(cmp.Or(flags.TZ, file.TZ))
+	a.zone, err = stamp.Zone(cmp.Or(flags.TZ, file.TZ))
 	if err != nil {
 		return cfg, err
 	}

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/pelletier/go-toml/v2/unstable"
 
@@ -14,6 +13,7 @@ import (
 	"ratetop/model/message"
 	"ratetop/model/rule"
 	"ratetop/parse"
+	"ratetop/parse/stamp"
 	"ratetop/sources"
 )
 
@@ -31,7 +31,7 @@ func (f *File) check() (place, error) {
 		_, err := parse.New(o)
 		return err
 	}
-	_, zoneErr := Zone(f.TZ)
+	_, zoneErr := stamp.Zone(f.TZ)
 	_, muteErr := Mutes(f.Mute)
 	_, langErr := message.ParseLang(f.Lang)
 	_, encodingErr := sources.Open(sources.Config{Encoding: f.Encoding})
@@ -130,29 +130,6 @@ func lineOf(text []byte, at place) int {
 		}
 	}
 	return line
-}
-
-// Zone reads a zone's name, or an offset such as +09:00. No name means the local zone.
-func Zone(name string) (*time.Location, error) {
-	switch strings.ToUpper(name) {
-	case "", "LOCAL":
-		return time.Local, nil
-	case "UTC", "Z":
-		return time.UTC, nil
-	case "KST":
-		name = "Asia/Seoul"
-	}
-	for _, layout := range []string{"-07:00", "-0700", "-07"} {
-		if t, err := time.Parse(layout, name); err == nil {
-			_, offset := t.Zone()
-			return time.FixedZone(name, offset), nil
-		}
-	}
-	zone, err := time.LoadLocation(name)
-	if err != nil {
-		return nil, fmt.Errorf("unknown time zone %q: want a name such as Asia/Seoul or UTC, or an offset such as +09:00", name)
-	}
-	return zone, nil
 }
 
 // Mutes reads entries of the form RULE or RULE:KEY.

@@ -43,6 +43,9 @@ var recordAfterTrace = rule{
 			if x.done || !sameRequest || !sameStatus(x.status, c.Status) || x.at().At == 0 || c.Time.Sub(x.at().At).Abs() > recordWithin {
 				continue
 			}
+			if !noneOrSame(hostOf(&x.Record), c.host) {
+				continue
+			}
 			j.open = slices.Delete(j.open, i, i+1)
 			j.discard(x)
 			if j.counted.repeatedByRecord(c) {
@@ -166,7 +169,7 @@ func (w *countedCalls) repeatedBy(f *Fragment) bool {
 			continue
 		}
 		if sameStatus(old.status, f.Status) && (old.request == 0 || f.repeatsRequest(old.request, old.path)) &&
-			near(at, old.stamp()) && !f.endsRetriesOf(old.sequel, old.stamp()) {
+			near(at, old.stamp()) && noneOrSame(old.host, hostOf(&f.Record)) && !f.endsRetriesOf(old.sequel, old.stamp()) {
 			old.loggedBy.add(f.Statement)
 			return true
 		}
@@ -181,7 +184,7 @@ func (w *countedCalls) repeatedByRecord(c Call) bool {
 	}
 	r, _ := w.ringOf(c.Status)
 	for old := range r.latest(fewCalls) {
-		if old.request != c.Request || old.status != c.Status || old.loggedBy.has(c.Statement) || c.Line-old.line > maxDistance {
+		if old.request != c.Request || old.status != c.Status || !noneOrSame(old.host, c.host) || old.loggedBy.has(c.Statement) || c.Line-old.line > maxDistance {
 			continue
 		}
 		gap := c.Time.Sub(old.at).Abs()

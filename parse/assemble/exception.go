@@ -67,7 +67,7 @@ func (c Call) isExceptionOf(own *countedCall) bool {
 	}
 	sameRequest := own.request == c.Request || sameButForQuery(own.request, own.path, c.Request, c.path)
 	at := stampOf(c.Time, c.Traits.Has(call.CoarseTime))
-	return sameRequest && noneOrSame(own.job, c.job) && noneOrSame(own.id, c.ID) && near(at, own.stamp())
+	return sameRequest && noneOrSame(own.job, c.job) && noneOrSame(own.host, c.host) && noneOrSame(own.id, c.ID) && near(at, own.stamp())
 }
 
 // noneOrSame says whether two hashes are equal, or one is unknown.

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cespare/xxhash/v2"
+
 	"ratetop/model/call"
 	"ratetop/parse/format"
 	"ratetop/parse/prose"
@@ -58,15 +60,16 @@ type Origin struct {
 	sequel    prose.Sequel
 
 	// Only failures have these.
-	directness directness
-	job, path  uint64
+	directness      directness
+	job, host, path uint64
 }
 
 // OriginOf takes a line, and for a failure the hash of its path without the query.
 func OriginOf(r *record.Record, m *format.Mention, failedPath uint64) Origin {
 	o := Origin{Statement: m.Statement, sequel: m.Sequel}
 	if failedPath != 0 {
-		o.directness, o.job, o.path = directnessOf(r, m), jobOf(r), failedPath
+		o.directness, o.path = directnessOf(r, m), failedPath
+		o.job, o.host = jobOf(r), hostOf(r)
 	}
 	return o
 }
@@ -95,6 +98,7 @@ type exchange struct {
 	answered   bool // it has a status
 	touched    bool // a line has added to it since FlushIdle
 	done       bool // it was emitted or discarded
+	hasTitle   bool // its lines have had that of an HTML page
 	quotesBody bool // its last line is prose that ends in a colon, so the next may be the body
 }
 
@@ -111,6 +115,7 @@ func (x *exchange) hasBody() bool { return x.Mention.Role == format.StatusLine }
 func (x *exchange) absorb(f *Fragment) {
 	x.lastLine, x.touched = f.Line, true
 	x.quotesBody = f.Role.IsProse() && strings.HasSuffix(f.Text, ":")
+	x.hasTitle = x.hasTitle || hasTitle(f.Text)
 	if f.Statement != 0 {
 		x.loggedBy.add(f.Statement)
 	}
@@ -148,7 +153,20 @@ func agree(a, b *record.Record) bool {
 			return false
 		}
 	}
-	return true
+	return noneOrSame(hostOf(a), hostOf(b))
+}
+
+// hostOf stands for the host in a record's URL, whatever its port, or is 0.
+func hostOf(r *record.Record) uint64 {
+	_, host, _ := strings.Cut(r.Get(record.URL), "://")
+	if end := strings.IndexAny(host, "/?"); end >= 0 {
+		host = host[:end]
+	}
+	host, _, _ = strings.Cut(host[strings.LastIndexByte(host, '@')+1:], ":")
+	if host == "" {
+		return 0
+	}
+	return xxhash.Sum64String(strings.ToLower(host))
 }
 
 // statements lists the log statements that have mentioned one response.

@@ -116,7 +116,7 @@ func (j *Joiner) skip(f *Fragment) {
 	x.status, x.answered, x.done = f.Status, true, true
 	x.Line, x.Own, x.Inherited = f.Line, f.Own, f.Inherited
 	x.Mention = format.Mention{Role: f.Role, Refused: f.Refused, Wait: f.Wait}
-	x.lastHeader = stamp.Stamp{}
+	x.lastHeader, x.hasTitle = stamp.Stamp{}, false
 	j.join(x, f)
 }
 

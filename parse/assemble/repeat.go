@@ -1,7 +1,9 @@
 package assemble
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"ratetop/parse/format"
@@ -49,8 +51,12 @@ func (j *Joiner) repeated(f *Fragment) *exchange {
 		if timed && x.loggedBy[0] == f.Statement { // a shortcut: in a busy log nearly all are
 			continue
 		}
+		if f.Role == format.Prose && x.loggedBy[0] == f.Statement { // this statement begins responses, so it repeats no earlier one
+			break
+		}
 		sameRequest := x.request == 0 || f.repeatsRequest(x.request, x.path)
-		if sameRequest && !x.loggedBy.has(f.Statement) && x.fits(f) && j.inTime(x, f) && (timed || !x.startsLike(f)) && agree(&f.Record, &x.Record) {
+		if sameRequest && !x.loggedBy.has(f.Statement) && x.fits(f) && j.inTime(x, f) && (timed || !x.startsLike(f)) && agree(&f.Record, &x.Record) &&
+			!x.differs(f) {
 			return x
 		}
 		// With no times to go by, prose can only speak of the latest responses of its status.
@@ -87,6 +93,19 @@ func (x *exchange) fits(f *Fragment) bool {
 	bothRefused := x.Mention.Refused && f.Refused && (x.status == record.Unnumbered || f.Status == record.Unnumbered)
 	otherWait := f.Wait != 0 && x.Mention.Wait != 0 && (f.Wait-x.Mention.Wait).Abs() >= time.Second
 	return (bothRefused || sameStatus(x.status, f.Status)) && !otherWait
+}
+
+// differs says whether a line with its own time tells of another failure, as when a program falls back to a second
+// provider. A line with no time is part of a stack trace, where each exception words the same failure anew.
+func (x *exchange) differs(f *Fragment) bool {
+	if !record.IsFailure(f.Status) || f.Own.At == 0 && f.at().At != 0 || f.Role == format.Exception {
+		return false
+	}
+	if a, b := x.Record.Get(record.Model), f.Record.Get(record.Model); !strings.Contains(a, b) && !strings.Contains(b, a) {
+		return true
+	}
+	told := cmp.Or(x.Record.Get(record.Body), x.Mention.Text)
+	return prose.Differ(told, f.Text) || prose.SameLead(x.Mention.Text, f.Text, f.Status.String())
 }
 
 // startsLike says whether two lines of prose start with the same three words. Where no time tells them apart, that shows

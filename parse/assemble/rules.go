@@ -35,6 +35,7 @@ var rules = []rule{
 	taggedAttempt,
 
 	// Lines with a status.
+	lineOfPage,
 	statusInResponse,
 	numberInBody,
 	repeatOfOpenResponse,

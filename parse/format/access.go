@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"ratetop/parse/provider"
+	"ratetop/parse/amount"
 	"ratetop/parse/record"
 )
 
@@ -27,7 +27,7 @@ func (s *Scanner) apache(line string) bool {
 		return ok
 	}
 	s.stampsStart()
-	if _, ok := provider.Number(tail); ok {
+	if _, ok := amount.Plain(tail); ok {
 		s.rec.PutDuration(tail, time.Microsecond)
 	}
 	return s.served(line)
@@ -164,7 +164,7 @@ func (s *Scanner) accessTail(tail string) {
 	default:
 		for _, word := range words {
 			word = unquote(word)
-			if _, ok := provider.Number(word); ok && strings.Contains(word, ".") {
+			if _, ok := amount.Plain(word); ok && strings.Contains(word, ".") {
 				s.rec.PutDuration(word, time.Second) // $request_time
 			} else {
 				s.guessHeader(word, false)
@@ -193,8 +193,8 @@ func (s *Scanner) findLimitStatus(tail string) {
 // comes with a refusal is a wait.
 func (s *Scanner) guessHeader(value string, mayWait bool) {
 	used, size, _ := strings.Cut(value, "/")
-	_, isNumber := provider.Number(used)
-	if _, sized := provider.Number(size); isNumber && sized {
+	_, isNumber := amount.Plain(used)
+	if _, sized := amount.Plain(size); isNumber && sized {
 		s.rec.Set(s.paths.role("x-api-call-limit"), value)
 	} else if mayWait && (isNumber && size == "" || strings.HasSuffix(value, " GMT")) {
 		s.rec.Set(s.paths.role("retry-after"), value)

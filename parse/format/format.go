@@ -71,6 +71,7 @@ type Scanner struct {
 	mention Mention
 	name    string // of the format that is reading
 	depth   int    // of wrapped messages
+	quoting uint32 // the statement whose error is being read, until a line of it tells of a response
 	block   string
 	inBlock [128]presence
 	padded  []byte // see pad

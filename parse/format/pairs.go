@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"ratetop/parse/amount"
 	"ratetop/parse/prose"
 	"ratetop/parse/record"
 	"ratetop/parse/secret"
@@ -183,7 +184,10 @@ func valueAt(text string, i int, toEnd bool, role *record.Role) (value string, e
 		n = len(value)
 	default:
 		n = bareValue(rest)
-		if n < len(rest) && rest[n] == ' ' && (secret.IsScheme(rest[:n]) || role.Unit == 0 && role.Field == record.Duration && isUnit(rest[n+1:])) {
+		if role.Header != nil && role.Header.IsSpan() || role.Unit == 0 && role.Field == record.Duration {
+			_, withUnit := amount.LeadingSpan(rest)
+			n = max(n, withUnit)
+		} else if n < len(rest) && rest[n] == ' ' && secret.IsScheme(rest[:n]) {
 			n += 1 + bareValue(rest[n+1:])
 		} else if role.Field == record.Time && n == 10 && len(rest) > 18 && rest[13] == ':' { // 2026-12-25 15:25:45
 			n += 1 + bareValue(rest[n+1:])
@@ -225,11 +229,6 @@ func bareValue(s string) (n int) {
 		}
 	}
 	return n
-}
-
-func isUnit(s string) bool {
-	word := s[:bareValue(s)]
-	return word == "ms" || word == "s"
 }
 
 // hasNamedValue says whether a line has a header, or a field of a dump.

@@ -18,7 +18,8 @@ func requestAt(line string, end int) int {
 	}
 	rest := strings.TrimLeft(line[end:], ` :"',]`)
 	rest = strings.TrimPrefix(strings.TrimPrefix(rest, "request "), "to ")
-	if len(rest) == len(line)-end || !strings.HasPrefix(rest, "/") && !strings.HasPrefix(rest, "http") {
+	isRoute := len(rest) > 1 && rest[0] == '/' && rest[1]-'a' < 26 // PUT/users, but not GET/POST
+	if len(rest) == len(line)-end && !isRoute || !strings.HasPrefix(rest, "/") && !strings.HasPrefix(rest, "http") {
 		return -1
 	}
 	return len(line) - len(rest)

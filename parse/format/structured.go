@@ -60,6 +60,7 @@ func (s *Scanner) structured(line string) {
 		}
 	case s.depth < maxWrapping:
 		if problem != "" && s.evidence(problem) > s.evidence(message) {
+			s.quoteIn(message)
 			message = problem
 		}
 		// An error's code or type may be in a field of any name.
@@ -68,6 +69,7 @@ func (s *Scanner) structured(line string) {
 			return
 		}
 		s.unwrap(cmp.Or(message, r.Get(record.Body)), Continues(line))
+		s.quoting = 0
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"ratetop/parse/amount"
 	"ratetop/parse/record"
 	"ratetop/parse/secret"
 )
@@ -104,10 +105,8 @@ func (s *Scanner) row(line string) bool {
 			role.Unit = time.Second
 		case t.w3c:
 			role.Unit = time.Millisecond
-		case separator == ';':
+		case separator == ';' && amount.TwoWays(cell, ','): // spreadsheets separate so where the comma is decimal
 			cell = strings.Replace(cell, ",", ".", 1)
-		default:
-			cell = strings.ReplaceAll(cell, ",", "")
 		}
 		s.rec.Set(&role, cell)
 	}

@@ -74,6 +74,8 @@ func (s *Scanner) text(line string) bool {
 	case ok:
 		if m.Role.IsProse() {
 			s.findURL()
+		} else if !r.Has(record.URL) && record.IsFailure(r.StatusCode()) {
+			r.Offer(record.URL, s.prose.Quoted())
 		}
 		m.Refused = said.Refusal != prose.NoRefusal
 		m.Sequel = s.sequel()
@@ -147,7 +149,17 @@ func (s *Scanner) proseResponse(line, status string) Mention {
 	if name := s.prose.Exception(); name != "" {
 		m.Role, m.Statement = Exception, statementOf(name, int(m.Statement>>1))
 	}
+	if s.quoting != 0 {
+		m.Statement, s.quoting = s.quoting, 0
+	}
 	return m
+}
+
+// quoteIn notes a record's message before its error is read. The message shows the statement, however the errors differ.
+func (s *Scanner) quoteIn(message string) {
+	if message != "" {
+		s.quoting = statementOf(strings.Trim(message, "0123456789"), 0)
+	}
 }
 
 // refusalIn emits an object with no status if any of its fields tells of a refusal, and reports whether one did.

@@ -47,7 +47,7 @@ var usualNames = labelNames{
 	statusSlot: "status_code http_status_code http_response_status_code response_code response_status_code " +
 		"http_status http_code code status response_status exception_status error_code " +
 		"status_class code_class result outcome",
-	grpcSlot: "grpc_response_status rpc_response_status_code rpc_grpc_status_code grpc_code grpc_status grpc_status_code",
+	grpcSlot: "grpc_response_status rpc_status_code rpc_response_status_code rpc_grpc_status_code grpc_code grpc_status grpc_status_code",
 	keySlot: "key key_alias api_key_alias key_name key_id api_key api_key_id api_key_name token_name token_alias " +
 		"tenant tenant_id mall_id mall shop shop_id store store_id client_id consumer account account_id " +
 		"customer customer_id installation_id org organization client",

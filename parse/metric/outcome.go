@@ -2,11 +2,10 @@ package metric
 
 import (
 	"net/http"
-	"slices"
-	"strconv"
 	"strings"
 
 	"ratetop/model/call"
+	"ratetop/parse/provider"
 )
 
 // An outcome is what a status label says.
@@ -71,18 +70,13 @@ func parseOutcome(v string) outcome {
 	return outcome{class: call.OtherClass}
 }
 
-// grpcNames are gRPC's statuses, in the order of their numbers.
-var grpcNames = strings.Fields("ok cancelled unknown invalidargument deadlineexceeded notfound alreadyexists permissiondenied " +
-	"resourceexhausted failedprecondition aborted outofrange unimplemented internal unavailable dataloss unauthenticated")
-
 func parseGRPC(v string) outcome {
-	if n, err := strconv.Atoi(v); err == nil && n >= 0 && n < len(grpcNames) {
-		v = grpcNames[n]
+	name, _ := provider.GRPCStatus(squash(v))
+	if name == "" || strings.HasPrefix(v, "-") {
+		return parseOutcome(v)
 	}
-	o := parseOutcome(v)
-	if slices.Contains(grpcNames, squash(v)) {
-		o.precision = exact
-	}
+	o := parseOutcome(name)
+	o.precision = exact
 	return o
 }
 

@@ -4,12 +4,13 @@ import (
 	"time"
 
 	"ratetop/model/call"
+	"ratetop/parse/amount"
 )
 
 // Limit returns the limit that a refusal states. Its capacity is 0 when there is none, and its window when unknown.
 func (r *Reader) Limit() call.Limit {
 	for i, w := range r.words {
-		if !w.is(number) || r.amount(i) < 1 {
+		if !w.is(number) || r.figure(i) < 1 {
 			continue
 		}
 		if l := r.rate(i); l.Window > 0 {
@@ -17,7 +18,7 @@ func (r *Reader) Limit() call.Limit {
 		}
 		cue, window := r.cueBefore(i), r.find(period, 0, len(r.words))
 		if cue.is(limitValue) || cue.is(limitWord) && window >= 0 && !r.couldBeStatus(i) {
-			return limitOf(r.amount(i), float64(r.at(window).value), window >= 0 && r.find(tokens, window-3, window) >= 0)
+			return limitOf(r.figure(i), float64(r.at(window).value), window >= 0 && r.find(tokens, window-3, window) >= 0)
 		}
 	}
 	return call.Limit{}
@@ -25,7 +26,7 @@ func (r *Reader) Limit() call.Limit {
 
 // rate reads "100 per 1 minute", "60 requests/min" or "분당 60회" at a number.
 func (r *Reader) rate(i int) call.Limit {
-	size, next := r.amount(i), i+1
+	size, next := r.figure(i), i+1
 	for r.at(next).is(calls|tokens) && r.gapIsOnly(next, " ") {
 		next++
 	}
@@ -48,7 +49,7 @@ func (r *Reader) rate(i int) call.Limit {
 }
 
 func limitOf(size, seconds float64, inTokens bool) call.Limit {
-	if size > 1e12 || seconds > maxWait.Seconds() {
+	if size > 1e12 || seconds > amount.MaxSpan.Seconds() {
 		return call.Limit{}
 	}
 	l := call.Limit{Name: "requests", Capacity: size, Window: time.Duration(seconds * 1e9).Round(time.Millisecond)}

@@ -22,6 +22,15 @@ func (r *Reader) Called() (verb, url string) {
 	return "", ""
 }
 
+// Quoted returns the first link that is not help, if it stands in quotes among words and is no value of a field.
+func (r *Reader) Quoted() string {
+	_, url := r.Called()
+	if url != "" && hasAny(r.text, ` "`+url+`"`, ` '`+url+`'`) && !hasAny(r.text, `: "`+url, `: '`+url, `, '`+url, `, "`+url) {
+		return url
+	}
+	return ""
+}
+
 // isOffered says whether a link follows words that point a reader to it. "health check failed for" does not.
 func (r *Reader) isOffered(i int) bool {
 	offer := r.find(help, i-helpWithin, i-1)

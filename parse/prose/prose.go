@@ -5,6 +5,8 @@ package prose
 import (
 	"strings"
 	"time"
+
+	"ratetop/parse/amount"
 )
 
 // maxText is how much of a text is read.
@@ -88,6 +90,9 @@ func (r *Reader) read(text string) Evidence {
 		}
 	}
 	if found.Explains || found.Refusal != NoRefusal {
+		if narrow := amount.Narrow(r.text); narrow != r.text {
+			return r.read(narrow)
+		}
 		found.Wait = r.wait()
 	}
 	return found

@@ -3,6 +3,8 @@ package prose
 import (
 	"strings"
 	"testing"
+
+	"ratetop/parse/amount"
 )
 
 func TestEveryPhraseIsFoundInAnySpelling(t *testing.T) {
@@ -49,6 +51,7 @@ func FuzzRead(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		var r Reader
 		said := r.Read(text)
+		text = r.text
 		end := 0
 		for _, w := range r.words {
 			if w.start < end || w.end <= w.start || w.end > len(text) {
@@ -58,7 +61,7 @@ func FuzzRead(f *testing.F) {
 		}
 		_, url := r.Called()
 		limit := r.Limit()
-		if said.Wait < 0 || said.Wait > maxWait || limit.Capacity < 0 || limit.Window < 0 || !strings.Contains(text, said.Status) ||
+		if said.Wait < 0 || said.Wait > amount.MaxSpan || limit.Capacity < 0 || limit.Window < 0 || !strings.Contains(text, said.Status) ||
 			!strings.Contains(text, url) || r.Sequel() > GivesUp || said.Status != "" && !said.Number {
 			t.Errorf("%+v, %+v, %q", said, limit, url)
 		}

@@ -3,6 +3,9 @@ package prose
 import (
 	"net/http"
 	"strings"
+	"time"
+
+	"ratetop/parse/amount"
 )
 
 // An entry is a phrase of the vocabulary, or the first words of one.
@@ -39,9 +42,13 @@ func init() {
 	for _, v := range vocabulary {
 		learn(v.phrases, v.marks, 0)
 	}
-	for _, u := range timeUnits {
-		learn(u.units, timeUnit, u.seconds)
-		learn(u.periods, period, u.seconds)
+	for _, u := range amount.Units {
+		if u.Length >= time.Millisecond { // "us" is a word
+			learn(u.Names, timeUnit, u.Length.Seconds())
+		}
+	}
+	for seconds, phrases := range periods {
+		learn(phrases, period, seconds)
 	}
 	learn("ok", reason, http.StatusOK)
 	for status := 400; status < 600; status++ {

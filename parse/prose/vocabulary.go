@@ -98,6 +98,7 @@ var vocabulary = []struct {
 	{notStatus, `exit, exit code, exit status, exited with, exited with code, exited with status, line, pid, port, id, page, row, expected,
 		expecting, want, wanted`},
 	{method, `get, post, put, patch, delete, head, options, connect`},
+	{statusCue | httpWord | failureAfter, `http return code`},
 	{httpWord, `http, https, http code, http status, client error, server error`},
 
 	{refusalCode, `rate limit error, rate limit exception, rate limited error, rate limited exception, rate limit exceeded exception,
@@ -112,7 +113,7 @@ var vocabulary = []struct {
 	{refusalCode, `egw 00201, egw 00133, 초당 거래 건수를 초과`},                                        // Korea Investment
 	{refusalCode, `gw rate limit, gw quota limit`},                                             // Naver
 	{refusalCode, `limited number of service requests exceeds, forbidden consecutive request`}, // data.go.kr, Toss
-	{refusal, `too many requests, too many request, too many calls, too many api requests, too many api calls, too many concurrent requests,
+	{refusal, `too many requests, too many request, too much requests, too many calls, too many api requests, too many api calls, too many concurrent requests,
 		rate limited, being rate limited, request rate limited, call rate limited, request throttled,
 		 request was throttled, request is throttled, request has been throttled,
 		over rate limit, over the rate limit, requests too frequent, requests are too frequent, request too frequent,
@@ -131,7 +132,7 @@ var vocabulary = []struct {
 		요청 개수, 요청 빈도, 호출 빈도, 속도 제한, 쿼리 한도, 레이트 리밋, 트래픽 제한, 트래픽 한도, api 한도, api 제한`},
 	{vagueLimit, `quota, quotas, usage limit, usage limits, daily limit, hourly limit, monthly limit, per minute, per second, per hour, per day,
 		한도, 쿼터, 할당량, 사용량, 허용량, 초당, 분당`},
-	{exceeded, `exceeded, exceed, exceeds, exceeding, reached, hit, exhausted, breached, triggered, tripped, surpassed, used up, depleted,
+	{exceeded, `exceeded, exceed, exceeds, exceeding, reached, hit, exhausted, breached, triggered, tripped, surpassed, crossed, used up, depleted,
 		encountered, detected, 초과, 도달, 차단, 거부, 소진, 걸렸, 걸림, 넘었`},
 	{adjective, `rate limited, throttled`},
 	{clause, `by, on, for, at, in, from, with, while, when, until, after, again, and, so, due, because, sleeping, sleep, waiting, wait, pausing,
@@ -196,7 +197,8 @@ var vocabulary = []struct {
 	{tokens, `tokens, token, 토큰`},
 
 	{help, `see, visit, docs, doc, documentation, documentation url, help, check, refer, head to, go to, learn more, read more, more info,
-		more information, details, upgrade, upgrading, contact, increase, support, 참고, 참조, 문의, 안내`},
+		more information, details, upgrade, upgrading, contact, increase, report this, report it, report the issue,
+		file an issue, open an issue, support, 참고, 참조, 문의, 안내`},
 	{linkName, `url, uri, endpoint`},
 	{filler, `a, an, the, any, is, was, were, be, been, being, are, have, has, of, with, we, it, you, your, our, api, server, request, requests,
 		call, calls, get, gets, getting, got, returns, returned, receive, receives, hit, hits, hitting, reaching, exceeding, rejected, code,
@@ -211,14 +213,10 @@ var vocabulary = []struct {
 		요청 수신, 요청 수행, 호출 수행, 요청 수정, 요청 수락, 시작, 시도, 개발, 회원, 초기`},
 }
 
-// timeUnits gives the words for lengths of time, in seconds. A period is the window of a limit.
-var timeUnits = []struct {
-	seconds        float64
-	units, periods string
-}{
-	{0.001, `ms, msec, millis, millisecond, milliseconds, 밀리초`, ``},
-	{1, `s, sec, secs, second, seconds, 초`, `per second, per sec, secondly, 초당`},
-	{60, `m, min, mins, minute, minutes, 분`, `per minute, per min, 분당`},
-	{3600, `h, hr, hrs, hour, hours, 시간`, `per hour, hourly, hourly limit, 시간당`},
-	{86400, `d, day, days`, `per day, daily, daily limit, 일일, 하루`},
+// periods gives the words for the window of a limit, by its seconds.
+var periods = map[float64]string{
+	1:     `per second, per sec, secondly, 초당`,
+	60:    `per minute, per min, 분당`,
+	3600:  `per hour, hourly, hourly limit, 시간당`,
+	86400: `per day, daily, daily limit, 일일, 하루`,
 }

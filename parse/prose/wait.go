@@ -1,13 +1,11 @@
 package prose
 
 import (
-	"strconv"
 	"strings"
 	"time"
-)
 
-// maxWait is longer than any quota's window.
-const maxWait = 400 * 24 * time.Hour
+	"ratetop/parse/amount"
+)
 
 // wait returns the first wait that the server asked for, or 0. The client's own backoff has other words.
 func (r *Reader) wait() time.Duration {
@@ -18,11 +16,11 @@ func (r *Reader) wait() time.Duration {
 		cue := r.waitCue(i)
 		seconds, next := r.span(i)
 		if next == i && cue.is(bareSeconds|quotedWait) && !r.isQuantity(i) && !strings.HasPrefix(r.rest(i), "/") {
-			seconds = r.amount(i)
+			seconds = r.figure(i)
 		}
 		asked := cue.is(waitBefore|quotedWait) || r.at(next).is(waitAfter) || r.isServersRetry(i)
-		if asked && seconds > 0 && seconds <= maxWait.Seconds() {
-			return time.Duration(seconds*1e6+0.5) * time.Microsecond
+		if d, fits := amount.Of(seconds, time.Second); asked && fits && d > 0 {
+			return d.Round(time.Microsecond)
 		}
 	}
 	return 0
@@ -55,25 +53,26 @@ func (r *Reader) waitCue(i int) word {
 
 // span reads a length of time in seconds, such as 7m12.48s or "1 minute and 5 seconds", and returns the word after it.
 func (r *Reader) span(i int) (seconds float64, next int) {
-	for r.at(i).is(number) && r.at(i+1).is(timeUnit) && r.gapIsOnly(i+1, " ") {
-		seconds += r.amount(i) * float64(r.at(i+1).value)
-		i += 2
-		if r.at(i).is(joiner) && r.at(i+1).is(number) {
-			i++
-		} else if !r.gapIsOnly(i, " ") {
-			break
+	for next = i; r.at(next).is(number) && r.at(next+1).is(timeUnit); next += 2 {
+		if r.at(next + 2).is(joiner) {
+			next++
 		}
 	}
-	return seconds, i
+	// The words give the end, since a Korean unit runs into its ending.
+	start := r.at(i).start
+	d, length := amount.LeadingSpan(r.text[start:max(r.at(next-1).end, start)])
+	for next > i && r.at(next-1).end > start+length {
+		next--
+	}
+	return d.Seconds(), next
 }
 
-// amount returns a number's value, or 0 for a date, an address or the like.
-func (r *Reader) amount(i int) float64 {
-	n, err := strconv.ParseFloat(strings.ReplaceAll(r.spelling(i), ",", ""), 64)
-	if err != nil || !r.at(i).is(number) {
-		return 0
+// figure returns a number's value, or 0 for a date, an address or the like.
+func (r *Reader) figure(i int) float64 {
+	if n, ok := amount.Number(r.spelling(i)); ok {
+		return n
 	}
-	return n
+	return 0
 }
 
 // Sequel is what a line that tells of a failure says the client does next.

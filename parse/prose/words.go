@@ -73,6 +73,9 @@ func (r *Reader) split(text string) {
 		switch {
 		case isDigit(text[start]):
 			w.marks = number
+			if end-start == len("429.429") && text[start:start+3] == text[start+4:end] && r.at(len(r.words)-1).is(link) {
+				w.end = start + 3 // .NET prints a status that it has no name for as its own name
+			}
 		case text[start] == 'h' && strings.HasPrefix(text[end:], "://"):
 			w.marks, w.end = link, start+len(Target(text[start:]))
 		case start > 0 && text[start-1] == '/' && (start == 1 || strings.IndexByte(" \t\"'(=", text[start-2]) >= 0):

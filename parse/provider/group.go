@@ -11,6 +11,7 @@ import (
 
 	"ratetop/model/call"
 	"ratetop/model/human"
+	"ratetop/parse/amount"
 	"ratetop/parse/secret"
 )
 
@@ -57,12 +58,19 @@ func (r *reader) dictionary(k *Kind, value string) {
 	}
 }
 
-// leading reads the number that a value starts with, before its parameters or other members.
+// leading reads the number that a value starts with, before its parameters or other members. 5,000 is one number, as a
+// spreadsheet writes it, but 100,100 is a header that came twice.
 func leading(value string) (float64, bool) {
-	if i := strings.IndexAny(value, ";,"); i >= 0 {
-		value = value[:i]
+	i := strings.IndexAny(value, ";,")
+	if i < 0 {
+		return amount.Plain(strings.TrimSpace(amount.Narrow(value)))
 	}
-	return Number(strings.TrimSpace(value))
+	if rest := value[i+1:]; (len(rest) == 3 || len(rest) > 3 && rest[3] == ',') && rest != value[:i] {
+		if n, ok := amount.Number(value); ok {
+			return n, true
+		}
+	}
+	return amount.Plain(strings.TrimSpace(value[:i]))
 }
 
 func (r *reader) resolve(g *group) {
@@ -92,10 +100,12 @@ func (r *reader) resolve(g *group) {
 			l.Unit = call.InPoints
 		}
 	}
-	if rate, ok := Number(g.values[refill]); ok && rate > 0 {
+	if rate, ok := amount.Plain(g.values[refill]); ok && rate > 0 {
 		l.Name, l.Algorithm, l.Window = cmp.Or(l.Name, "bucket"), call.LeakyBucket, max(duration(size/rate, time.Second), 0)
 	} else if ms, ok := leading(g.values[interval]); ok {
 		l.Window = max(duration(ms, time.Millisecond), 0)
+	} else if seconds, ok := leading(g.values[renewal]); ok {
+		l.Window = max(duration(seconds, time.Second), 0)
 	} else if l.Window == 0 {
 		l.Window = cmp.Or(periodOf(g.values[period]), windowOf(size, g.values[capacity], g.values[policy]))
 	}
@@ -148,8 +158,8 @@ func (r *reader) resetOf(value string) time.Duration {
 	case ok:
 		return duration(n, time.Second)
 	}
-	if d, err := time.ParseDuration(value); err == nil && d >= 0 {
-		return duration(float64(d), 1)
+	if d, length := amount.LeadingSpan(value); length > 0 && length == len(value) {
+		return d
 	}
 	for _, layout := range [...]string{time.RFC3339, "2006-01-02T15:04Z07:00", http.TimeFormat} {
 		if t, err := time.Parse(layout, value); err == nil {

@@ -27,6 +27,11 @@ type Kind struct {
 	Profile *Profile // the provider that it implies
 }
 
+// IsSpan says whether a value of this kind is a wait or a reset, and so may have a unit of time.
+func (k *Kind) IsSpan() bool {
+	return k.Wait || k == bodyWait || k.part == reset || k.part == resetAfter
+}
+
 type part uint8
 
 const (
@@ -39,7 +44,8 @@ const (
 	label
 	refill
 	interval
-	period // the window, as a word
+	period  // the window, as a word
+	renewal // and in seconds
 	policy
 	parts
 )
@@ -111,7 +117,7 @@ var partNames = []struct {
 }{
 	{"resetafter", resetAfter}, {"burstcapacity", capacity}, {"replenishrate", refill}, {"intervalmilliseconds", interval},
 	{"remaining", remaining}, {"limit", capacity}, {"max", capacity}, {"used", used}, {"observed", used}, {"reset", reset},
-	{"resource", label}, {"period", period}, {"policy", policy}, {"", capacity},
+	{"resource", label}, {"renewalperiod", renewal}, {"period", period}, {"policy", policy}, {"", capacity},
 }
 
 var limitNames = map[string]call.Limit{
@@ -128,6 +134,31 @@ var limitNames = map[string]call.Limit{
 	"daily":         {Name: "daily", Window: 24 * time.Hour},
 	"month":         {Name: "month", Window: 30 * 24 * time.Hour},
 	"year":          {Name: "year", Window: 365 * 24 * time.Hour},
+}
+
+// limitNamed reads a limit's name in a header: its unit, its period, or as at Cerebras and Mistral both.
+func limitNamed(name string) (call.Limit, bool) {
+	if l, ok := limitNames[name]; ok {
+		return l, true
+	}
+	for _, period := range [...]string{"second", "minute", "hour", "day", "month"} {
+		counted, ok := strings.CutSuffix(name, period)
+		if counted == "req" {
+			counted = "requests"
+		}
+		if l := limitNames[counted]; ok && l.Algorithm == call.LeakyBucket {
+			return call.Limit{Name: nameFor(l.Name, period), Unit: l.Unit, Window: limitNames[period].Window}, true
+		}
+	}
+	return call.Limit{}, false
+}
+
+// nameFor names a limit of requests or tokens. Most are by the minute, which goes unsaid.
+func nameFor(counted, period string) string {
+	if strings.HasPrefix(period, "min") {
+		return counted
+	}
+	return keep(counted + "-per-" + period)
 }
 
 var azureRemainder = regexp.MustCompile(`^msratelimitremaining(subscription|tenant)(global|resource)?(reads|writes|deletes|requests)$`)
@@ -158,7 +189,7 @@ func KindOf(name string) *Kind {
 			if !ok {
 				which, ok = strings.CutSuffix(rest, p.name)
 			}
-			if limit, known := limitNames[which]; ok && known {
+			if limit, known := limitNamed(which); ok && known {
 				display := strings.Trim(strings.ReplaceAll(f.display+"-"+p.name+"-"+limit.Name, "--", "-"), "-")
 				if limit.Name == "" {
 					limit.Name = f.name

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"ratetop/model/call"
+	"ratetop/parse/amount"
 )
 
 const day = 24 * time.Hour
@@ -57,7 +58,10 @@ var (
 	anthropicRefusal = regexp.MustCompile(` of ([\d,]+) ((?:input |output )?tokens|requests) per (min|hour|day)`)
 
 	refusedModel = regexp.MustCompile("(?:limit reached|too large) for (?:model )?`?([\\w.:/@-]+)`? (?:in |on |\\(for )|\\bmodel: ([\\w.:/@-]+)\\)")
-	tryAgain     = regexp.MustCompile(`try again in ((?:[\d.]+(?:ms|h|m|s))+)\b`)
+	// Gemini: "limit: 20, model: gemini-2.5-flash", or the same among a quota's dimensions.
+	geminiModel = regexp.MustCompile(`\bmodel[\\"']*: [\\"']*(gem[\w.-]*\w)`)
+	// LiteLLM's proxy lists each of its limits: "current rpm: 2, rpm limit: 30, current tpm: 9100, tpm limit: 8000".
+	currentUse = regexp.MustCompile(`current ([rt]pm): (\d+), [rt]pm limit: (\d+)`)
 
 	periods = map[string]time.Duration{"min": time.Minute, "hour": time.Hour, "day": day}
 
@@ -65,6 +69,7 @@ var (
 	figureless = [...]struct{ text, limit string }{
 		{"tokens has exceeded your per-minute", "tokens"}, {"requests has exceeded your per-minute", "requests"},
 		{"exceeded token rate limit", "tokens"}, {"exceeded call rate limit", "requests"},
+		{"exceeded the token rate limit", "tokens"}, {"exceeded the call rate limit", "requests"},
 	}
 )
 
@@ -77,44 +82,72 @@ func (r *reader) llmRefusal(text string) *Asked {
 				r.cause = f.limit
 			}
 		}
-		return nil
+		r.listedLimits(text)
+		return geminiRefusal(text)
 	}
 	var counted, period, size, used, requested string
 	if m := openAIRefusal.FindStringSubmatch(text); m != nil {
 		counted, period, size, used, requested = m[1], m[2], m[3], m[4], m[5]
 	} else if m := anthropicRefusal.FindStringSubmatch(text); m != nil && strings.Contains(text, "would exceed") {
-		counted, period, size = m[2], m[3], strings.ReplaceAll(m[1], ",", "")
+		counted, period, size = m[2], m[3], m[1]
 	} else {
-		return nil
+		return geminiRefusal(text)
 	}
 	if used == "" && requested != "" {
 		used = "0" // "Request too large" is judged against the whole limit, as if none of it were in use
 	}
 	l := limitNames[strings.ReplaceAll(counted, " ", "")]
-	l.Capacity, _ = Number(size)
+	l.Capacity, _ = amount.Number(size)
 	l.Window = periods[period]
-	if l.Window != time.Minute {
-		l.Name = keep(l.Name + "-per-" + period)
-	}
+	l.Name = nameFor(l.Name, period)
 	if stated := r.stated(&l); stated != nil {
 		l.Name = stated.Name
-	} else if use, ok := Number(used); ok {
+	} else if use, ok := amount.Plain(used); ok {
 		r.add(call.Reading{Limit: l, Used: use, Reset: duration(use/l.Capacity, l.Window)})
 	}
 	r.refused, r.cause = true, l.Name
 	asked := &Asked{Limit: l.Name}
 	if l.Unit == call.InTokens {
-		asked.Tokens, _ = Number(requested)
+		asked.Tokens, _ = amount.Plain(requested)
 	}
 	if m := refusedModel.FindStringSubmatch(text); m != nil {
 		asked.Model = cmp.Or(m[1], m[2])
 	}
-	if m := tryAgain.FindStringSubmatch(text); m != nil {
-		if d, err := time.ParseDuration(m[1]); err == nil {
-			r.wait(inBody, duration(float64(d), 1))
-		}
+	_, advice, _ := strings.Cut(text, "try again in ")
+	if d, length := amount.LeadingSpan(advice); length > 0 {
+		r.wait(inBody, d)
 	}
 	return asked
+}
+
+// geminiRefusal returns the model whose quota Gemini's message names, or nil.
+func geminiRefusal(text string) *Asked {
+	if strings.Contains(text, "generativelanguage") {
+		if m := geminiModel.FindStringSubmatch(text); m != nil {
+			return &Asked{Model: m[1]}
+		}
+	}
+	return nil
+}
+
+// listedLimits reads the limits that a proxy's refusal lists with their use, and blames one that is spent.
+func (r *reader) listedLimits(text string) {
+	if !strings.Contains(text, "pm limit: ") {
+		return
+	}
+	for _, m := range currentUse.FindAllStringSubmatch(text, 2) {
+		next := call.Reading{Limit: limitNames["requests"], Reset: call.Unknown}
+		if m[1] == "tpm" {
+			next.Limit = limitNames["tokens"]
+		}
+		next.Window = time.Minute
+		next.Used, _ = amount.Plain(m[2])
+		next.Capacity, _ = amount.Plain(m[3])
+		r.add(next)
+		if next.Capacity > 0 && next.Used >= next.Capacity {
+			r.cause = next.Name
+		}
+	}
 }
 
 // stated finds the reply's own reading of a limit that its message names: by name and size, by size, or by name.
@@ -152,6 +185,9 @@ func ModelIn(path string) string {
 	return ""
 }
 
+// ModelSpanPath starts the path that stands in for the URL of a gen_ai span, which has none.
+const ModelSpanPath = "/gen_ai/"
+
 // IsLLMPath says whether a path is one that OpenAI, Anthropic and the hosts that copy them serve models on.
 func IsLLMPath(path string) bool {
 	for _, end := range [...]string{"/chat/completions", "/v1/completions", "/v1/embeddings", "/v1/responses", "/v1/messages"} {
@@ -159,5 +195,5 @@ func IsLLMPath(path string) bool {
 			return true
 		}
 	}
-	return false
+	return strings.HasPrefix(path, ModelSpanPath)
 }

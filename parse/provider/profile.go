@@ -83,6 +83,8 @@ var builtIn = []*Profile{
 	{Provider: named("openai"), LLM: true, Hosts: []string{"api.openai.com"}, Markers: says("billing", "insufficient_quota")},
 	{Provider: named("azure-openai"), LLM: true, Hosts: []string{"*.openai.azure.com"}, Markers: says("", "out of call volume quota", "token quota is exceeded")},
 	{Provider: named("groq"), LLM: true, Hosts: []string{"api.groq.com"}},
+	{Provider: named("cerebras"), LLM: true, Hosts: []string{"api.cerebras.ai"}},
+	{Provider: named("mistral"), LLM: true, Hosts: []string{"api.mistral.ai"}},
 	{Provider: named("anthropic"), LLM: true, Hosts: []string{"api.anthropic.com"}},
 	{Provider: named("openrouter"), LLM: true, Hosts: []string{"openrouter.ai"}},
 	{Provider: named("google"), ModelPaths: true, Hosts: []string{"*.googleapis.com"},
@@ -90,7 +92,7 @@ var builtIn = []*Profile{
 	{Provider: named("aws"), ModelPaths: true, Hosts: []string{"*.amazonaws.com"}, Markers: append(
 		says("", "throttlingexception", "throttledexception", "provisionedthroughputexceeded", "requestlimitexceeded", "slowdown",
 			"requestthrottled", "bandwidthlimitexceeded", "toomanyrequestsexception", "rate exceeded", ">throttling<"),
-		Marker{Text: "throttling"})},
+		Marker{Text: "throttling"}, Marker{Status: 503, Text: "slow down", Distinct: true})},
 	{Provider: named("stripe"), Hosts: []string{"api.stripe.com"},
 		Markers: []Marker{{Status: 429, Text: "lock_timeout", Benign: true, Distinct: true}}},
 	{Provider: named("slack"), Hosts: []string{"slack.com", "*.slack.com"}, Scope: call.PerEndpoint},

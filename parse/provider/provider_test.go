@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"ratetop/model/call"
+	"ratetop/parse/amount"
 )
 
 // warmInterpreter has read every fill that its cache can hold.
@@ -61,7 +62,7 @@ func FuzzHeaders(f *testing.F) {
 		quick, plain := call.Call{Time: 1.79e18, Status: 200}, call.Call{Time: 1.79e18, Status: 200}
 		warm.Interpret(&quick, &reply)
 		(&Interpreter{Set: NewSet(nil)}).interpret(&plain, &reply)
-		if quick.Wait != plain.Wait || len(quick.Limits) != len(plain.Limits) || quick.Wait < call.Unknown || quick.Wait > maxWait {
+		if quick.Wait != plain.Wait || len(quick.Limits) != len(plain.Limits) || quick.Wait < call.Unknown || quick.Wait > amount.MaxSpan {
 			t.Fatalf("%+v, plainly %+v", quick, plain)
 		}
 		for i, l := range quick.Limits {

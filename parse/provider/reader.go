@@ -2,14 +2,13 @@ package provider
 
 import (
 	"cmp"
-	"math"
 	"net/http"
 	"regexp"
-	"strconv"
 	"strings"
 	"time"
 
 	"ratetop/model/call"
+	"ratetop/parse/amount"
 )
 
 // reader gathers what one reply's headers say.
@@ -33,30 +32,9 @@ const (
 	inBody
 )
 
-// maxWait is longer than any quota's window. What exceeds it is an overflow or a date in another unit.
-const maxWait = 400 * 24 * time.Hour
-
-// Number reads plain decimal digits with an optional fraction: no sign, exponent or unit.
-func Number(s string) (float64, bool) {
-	var whole uint64
-	for i := range len(s) {
-		switch b := s[i]; {
-		case b-'0' <= 9 && i < 15:
-			whole = whole*10 + uint64(b-'0')
-		case b == '.' && i > 0 && strings.Trim(s[i+1:], "0123456789") == "":
-			f, err := strconv.ParseFloat(s, 64)
-			return f, err == nil
-		default:
-			return 0, false
-		}
-	}
-	return float64(whole), s != ""
-}
-
 func duration(n float64, unit time.Duration) time.Duration {
-	n *= float64(unit)
-	if n <= float64(maxWait) {
-		return time.Duration(math.Round(n))
+	if d, ok := amount.Of(n, unit); ok {
+		return d
 	}
 	return call.Unknown
 }
@@ -85,6 +63,10 @@ func parseDate(value string) (time.Time, bool) {
 
 // retryAfter reads seconds and dates, of which clients join several with commas.
 func (r *reader) retryAfter(_ *Kind, value string) {
+	if d, ok := amount.Span(value, 0); ok { // HTTP has no units here, but a client that prints the header may add one
+		r.wait(inHeader, d)
+		return
+	}
 	for value != "" {
 		one, rest, _ := strings.Cut(value, ",")
 		if day := strings.TrimSpace(one); day >= "A" && !strings.Contains(day, " ") { // that comma is a date's own
@@ -92,7 +74,7 @@ func (r *reader) retryAfter(_ *Kind, value string) {
 			one, rest = value[:min(len(one)+1+len(date), len(value))], after
 		}
 		one, value = strings.TrimSpace(one), rest
-		if n, ok := Number(one); ok {
+		if n, ok := amount.Plain(one); ok {
 			r.wait(inHeader, duration(n, time.Second))
 		} else if t, ok := parseDate(one); ok {
 			r.wait(inHeader, r.until(t))
@@ -104,22 +86,38 @@ func (r *reader) retryAfter(_ *Kind, value string) {
 }
 
 func (r *reader) retryAfterField(k *Kind, value string) {
-	if d, err := ParseSpan(value); err == nil && d >= 0 {
-		r.wait(inHeader, duration(float64(d), 1))
+	if d, ok := amount.Span(value, time.Second); ok {
+		r.wait(inHeader, d)
 	} else {
 		r.retryAfter(k, value)
 	}
 }
 
 func (r *reader) retryAfterMillis(_ *Kind, value string) {
-	if n, ok := leading(value); ok {
+	if d, ok := amount.Span(value, time.Millisecond); ok {
+		r.wait(inMillis, d)
+	} else if n, ok := leading(value); ok {
 		r.wait(inMillis, duration(n, time.Millisecond))
 	}
 }
 
 func (r *reader) ownWait(_ *Kind, value string) {
-	if n, ok := Number(strings.TrimSuffix(value, "s")); ok {
-		r.wait(inBody, duration(n, time.Second))
+	if d, ok := amount.Span(value, time.Second); ok {
+		r.wait(inBody, d)
+	}
+}
+
+var waitUntil = regexp.MustCompile(`[Rr]etry after (\d{4}-\d\d-\d\d)[T ](\d\d:\d\d:\d\d(?:\.\d+)?)(?:Z| UTC)`)
+
+// datedWait reads a message that gives the moment to retry, as Let's Encrypt's and Gmail's do.
+func (r *reader) datedWait(text string) {
+	if !strings.Contains(text, "y after 2") {
+		return
+	}
+	if m := waitUntil.FindStringSubmatch(text[:min(len(text), maxText)]); m != nil {
+		if t, ok := parseDate(m[1] + "T" + m[2] + "Z"); ok {
+			r.wait(inBody, r.until(t))
+		}
 	}
 }
 
@@ -136,11 +134,11 @@ func (r *reader) reason(_ *Kind, value string) { r.cause = value }
 // pair reads "used/capacity", after a "name=" and before a ";" or "," if there is one.
 func (r *reader) pair(k *Kind, value string) {
 	before, after, _ := strings.Cut(value, "/")
-	use, ok := Number(before)
-	size, sized := Number(after)
+	use, ok := amount.Plain(before)
+	size, sized := amount.Plain(after)
 	if !ok || !sized {
-		use, ok = Number(strings.TrimSpace(before[strings.IndexByte(before, '=')+1:]))
-		size, sized = Number(strings.TrimSpace(after[:strings.IndexAny(after+";", ";,")]))
+		use, ok = amount.Plain(strings.TrimSpace(before[strings.IndexByte(before, '=')+1:]))
+		size, sized = amount.Plain(strings.TrimSpace(after[:strings.IndexAny(after+";", ";,")]))
 	}
 	if ok && sized {
 		l := k.limit
@@ -161,7 +159,7 @@ var metaFigure = regexp.MustCompile(`(call_count|total_time|total_cputime|estima
 
 func (r *reader) metaUsage(_ *Kind, value string) {
 	for _, m := range metaFigure.FindAllStringSubmatch(value, 32) {
-		switch n, ok := Number(m[2]); {
+		switch n, ok := amount.Plain(m[2]); {
 		case !ok:
 		case m[1][0] != 'e':
 			l := call.Limit{Name: keep(m[1]), Capacity: 100, Window: time.Hour, Algorithm: call.SlidingWindow, Unit: call.InPercent}
@@ -177,7 +175,7 @@ var adAccountFigure = regexp.MustCompile(`(acc_id_util_pct|reset_time_duration)\
 func (r *reader) adAccountUsage(_ *Kind, value string) {
 	next := call.Reading{Limit: call.Limit{Name: "ad-account", Unit: call.InPercent}, Reset: call.Unknown}
 	for _, m := range adAccountFigure.FindAllStringSubmatch(value, 2) {
-		switch n, ok := Number(m[2]); {
+		switch n, ok := amount.Plain(m[2]); {
 		case ok && m[1] == "acc_id_util_pct":
 			next.Used, next.Capacity = n, 100
 		case ok && n > 0:

@@ -94,7 +94,7 @@ func (in *Interpreter) interpret(c *call.Call, reply *Reply) {
 	for i := range r.groups {
 		r.resolve(&r.groups[i])
 	}
-	if c.Status == 429 && len(r.readings) == r.first && strings.Contains(reply.Text, "occur. (") {
+	if (c.Status == 429 || c.Status == 4) && len(r.readings) == r.first && strings.Contains(reply.Text, "occur. (") {
 		if m := cafe24Fill.FindStringSubmatch(reply.Text); m != nil {
 			r.cafe24Bucket(callLimit, m[1])
 		}
@@ -102,6 +102,7 @@ func (in *Interpreter) interpret(c *call.Call, reply *Reply) {
 
 	if c.Status == 429 || c.Status == 413 || c.Status == 4 {
 		reply.Asked = r.llmRefusal(reply.Text)
+		r.datedWait(reply.Text)
 	}
 
 	c.Limits = nil

@@ -3,10 +3,10 @@ package provider
 import (
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"ratetop/model/call"
+	"ratetop/parse/amount"
 )
 
 // statedKinds are the figures of a limit that a line gives in its own words, so with no header's name to tell which.
@@ -24,21 +24,21 @@ func (k *Kind) Stated() bool { return statedKinds[k.Name] == k }
 
 // state notes a figure. One that comes again starts another limit.
 func (r *reader) state(k *Kind, value string) {
-	value = strings.ReplaceAll(value, ",", "")
-	if _, ok := Number(value); !ok {
+	n, ok := amount.Number(value)
+	if !ok {
 		return
 	}
 	if n := len(r.figures); n == 0 || r.figures[n-1][k.part] != "" {
 		r.figures = append(r.figures, [parts]string{})
 	}
-	r.figures[len(r.figures)-1][k.part] = value
+	r.figures[len(r.figures)-1][k.part] = strconv.FormatFloat(n, 'f', -1, 64)
 }
 
 // placeStated writes the stated figures over those of the limits that they speak of.
 func (r *reader) placeStated(p *Profile) {
 	for i := range r.figures {
 		figures := &r.figures[i]
-		size, _ := Number(figures[capacity])
+		size, _ := amount.Plain(figures[capacity])
 		g := r.groupOfSize(size, p)
 		if figures[used] != "" || figures[remaining] != "" {
 			g.values[used], g.values[remaining] = figures[used], figures[remaining]

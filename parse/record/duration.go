@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"ratetop/parse/provider"
+	"ratetop/parse/amount"
 )
 
 // Unitless reports whether a Duration's unit is told by neither its name nor its value, and gives the number.
@@ -13,7 +13,7 @@ func (r *Record) Unitless() (float64, bool) {
 	if !r.Has(Duration) || r.Unit != 0 || r.startUnit != 0 {
 		return 0, false
 	}
-	return provider.Number(r.values[Duration])
+	return amount.Number(r.values[Duration])
 }
 
 // maxDuration is longer than any call takes. More is an overflow or a wrong unit.
@@ -25,20 +25,12 @@ func (r *Record) Span() (time.Duration, bool) {
 	if n, ok := smallNumber(value); ok && r.Unit != 0 && r.Unit <= time.Second { // nearly every one
 		return n * r.Unit, true
 	}
-	if n, ok := provider.Number(value); ok {
-		unit := cmp.Or(r.Unit, r.startUnit)
-		n *= float64(unit)
-		return time.Duration(n + 0.5), unit != 0 && n <= float64(maxDuration)
+	unit := cmp.Or(r.Unit, r.startUnit)
+	if unit == time.Second && amount.TwoWays(value, ',') { // hardly any call takes 1,000 seconds
+		value = strings.Replace(value, ",", ".", 1)
 	}
-	if value == "" {
-		return 0, false
-	}
-	value = strings.ToLower(strings.TrimPrefix(strings.ReplaceAll(value, " ", ""), "PT"))
-	if h, rest, ok := strings.Cut(value, ":"); ok { // 0:00:00.048
-		value = h + "h" + strings.Replace(rest, ":", "m", 1) + "s"
-	}
-	d, err := provider.ParseSpan(value)
-	return d, err == nil && d >= 0 && d <= maxDuration
+	d, ok := amount.Span(value, unit)
+	return d, ok && d <= maxDuration
 }
 
 // smallNumber reads one to four digits.

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"ratetop/parse/amount"
 	"ratetop/parse/provider"
 )
 
@@ -48,6 +49,7 @@ const (
 	LimitConn // and its $limit_conn_status
 	Zone      // of a line of nginx's error log
 	EnvoyFlags
+	GRPCStatus  // beside an HTTP status
 	Termination // HAProxy's state at the end of the request
 	Writer      // the kind of Google Cloud resource that logged the line
 	Event       // the line is one of ratetop's own events
@@ -62,6 +64,7 @@ const (
 	InputTokens
 	OutputTokens
 	CacheTokens // written to a prompt cache; Anthropic gives them apart from the input's
+	CachedInput // read from one; OpenTelemetry counts them in the input
 	Points
 	AskedPoints // what a query had to have available
 	Cost        // points, money or anything else
@@ -195,6 +198,7 @@ func (r *Record) Set(role *Role, value string) {
 		if value == "200" {
 			break
 		}
+		value = amount.Narrow(value)
 		if _, ok := StatusOf(value); !ok {
 			r.BadStatus = r.BadStatus || f == Status && (value[0]-'0' <= 9 || strings.ContainsAny(value[:1], "-#") || value == "NaN" || value == "Infinity")
 			return
@@ -210,11 +214,11 @@ func (r *Record) Set(role *Role, value string) {
 			f = Date
 		}
 	case Tokens:
-		if !role.Loose && strings.Trim(value, "-0123456789") != "" {
+		if !role.Loose && !isFigure(value) {
 			return // a bare "tokens" may hold anything
 		}
 	case Duration:
-		if value[0]-'0' > 9 && value[0] != 'P' {
+		if !amount.StartsWithDigit(value) && value[0] != 'P' {
 			return
 		}
 		if len(value) >= dateLength && (value[2] == '/' || value[4] == '-') { // API Gateway's requestTime is a date
@@ -243,6 +247,12 @@ func (r *Record) list(role *Role, value string) {
 			r.Headers = append(r.Headers, h)
 		}
 	}
+}
+
+// isFigure says whether a value is meant as a number, even one that is negative or too large.
+func isFigure(s string) bool {
+	_, ok := amount.Number(s)
+	return ok || strings.Trim(s, "-0123456789") == ""
 }
 
 // isSpan tells 17.161 or 12ms from a time.

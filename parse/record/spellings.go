@@ -69,6 +69,7 @@ var spellings = []struct {
 	{OutputTokens, 0, "usagecompletiontokens? usageoutputtokens? completiontokens? outputtokens? candidatestokencount? outputtokencount? " +
 		"tokencountcompletion? tokenscompletion? tokensoutput? tokensout?"},
 	{CacheTokens, 0, "cachecreationinputtokens? cachewriteinputtokens?"},
+	{CachedInput, 0, "genaiusagecachereadinputtokens"},
 	{Points, 0, "actualquerycost? xratelimitcost? ratelimitcost? querycost!"},
 	{AskedPoints, 0, "requestedquerycost?"},
 	{Cost, 0, "cost! points!"},
@@ -79,6 +80,7 @@ var spellings = []struct {
 	{LimitReq, 0, "limitreqstatus? limitreq? ratelimitstatus! limitstatus! lrs!"},
 	{LimitConn, 0, "limitconnstatus? limitconn? connstatus! lcs!"},
 	{EnvoyFlags, 0, "responseflags responseflagslong"},
+	{GRPCStatus, 0, "grpcstatus grpcstatuscode grpcstatusnumber"},
 	{HeaderText, 0, "headers responseheaders respheaders resheaders"},
 }
 

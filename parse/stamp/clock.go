@@ -1,12 +1,16 @@
 package stamp
 
-import "strings"
+import (
+	"strings"
+	"time"
+)
 
 // clock is a time of day with whatever follows it.
 type clock struct {
 	hour, minute, second, nanos int
-	offset                      int // seconds east of UTC
-	year                        int // asctime puts it last
+	offset                      int            // seconds east of UTC
+	place                       *time.Location // the zone that follows by name, or nil
+	year                        int            // asctime puts it last
 	fine, zoned, twelveHour     bool
 }
 
@@ -39,11 +43,6 @@ func findClock(s string, inLine bool) (start int, c clock, ok bool) {
 	return 0, c, false
 }
 
-var zoneNames = []struct {
-	name  string
-	hours int
-}{{"UTC", 0}, {"GMT", 0}, {"KST", 9}, {"JST", 9}, {"PST", -8}, {"PDT", -7}, {"EST", -5}, {"EDT", -4}, {"CEST", 2}, {"CET", 1}}
-
 // finish reads what can follow the seconds: a fraction, AM or PM, a zone, a year.
 func (c *clock) finish(s string) {
 	if len(s) > 1 && (s[0] == '.' || s[0] == ',' || s[0] == ':') {
@@ -70,16 +69,42 @@ func (c *clock) finish(s string) {
 		c.setHalf(half == "PM")
 		s = strings.TrimLeft(s[2:], " ")
 	}
-	for _, z := range zoneNames {
-		if rest, ok := strings.CutPrefix(s, z.name); ok && wordEnds(s, len(z.name)) {
-			c.zoned, c.offset, s = true, z.hours*3600, strings.TrimLeft(rest, " ")
-			break
-		}
-	}
-	if !c.readOffset(s) && digits(s) == 4 && s[0] == '2' && s[1] == '0' && (len(s) == 4 || s[4] == ']' || s[4] == ' ' || s[4] == ':') {
+	s = c.readZone(s)
+	if c.place == nil && !c.readOffset(s) && digits(s) == 4 && s[0] == '2' && s[1] == '0' && (len(s) == 4 || s[4] == ']' || s[4] == ' ' || s[4] == ':') {
 		c.year = two(s)*100 + two(s[2:])
 	}
 }
+
+// readZone reads KST, UTC+9 or Asia/Seoul, and returns what follows a bare abbreviation.
+func (c *clock) readZone(s string) string {
+	if len(s) > 1 && (s[0] == '(' || s[0] == '[') {
+		if name, _, closed := strings.Cut(s[1:min(len(s), maxZoneName)], closing[s[0]]); closed && !strings.Contains(name, " ") {
+			c.readOffset(c.readZone(name))
+		}
+		return s
+	}
+	if c.place = leadingPlace(s); c.place != nil {
+		c.zoned = true
+		return ""
+	}
+	for _, z := range zoneNames {
+		rest, ok := strings.CutPrefix(s, z.name)
+		if !ok || !wordEnds(s, len(z.name)) {
+			continue
+		}
+		c.zoned, c.offset = true, z.hours*3600
+		if seconds, length := leadingOffset(rest); length > 0 {
+			c.offset, rest = seconds, rest[length:]
+		}
+		return strings.TrimLeft(rest, " ")
+	}
+	return s
+}
+
+// maxZoneName is more bytes than any zone's name has, with its brackets.
+const maxZoneName = 36
+
+var closing = [256]string{'(': ")", '[': "]"}
 
 func wordEnds(s string, n int) bool { return len(s) == n || !isLetter(s[n]) }
 
@@ -99,24 +124,10 @@ func (c *clock) readOffset(s string) bool {
 	if spaced {
 		s = s[1:]
 	}
-	if len(s) < 3 || s[0] != '+' && s[0] != '-' {
+	seconds, length := leadingOffset(s)
+	if length < len("+09") || length == len("+09") && spaced {
 		return false
 	}
-	minutes := 0
-	switch n := digits(s[1:]); {
-	case n == 4:
-		minutes = two(s[3:])
-	case n == 2 && len(s) >= 6 && s[3] == ':':
-		minutes = two(s[4:])
-	case n != 2 || spaced:
-		return false
-	}
-	if two(s[1:]) > 14 || minutes > 59 {
-		return false
-	}
-	c.zoned, c.offset = true, two(s[1:])*3600+minutes*60
-	if s[0] == '-' {
-		c.offset = -c.offset
-	}
+	c.zoned, c.offset = true, seconds
 	return true
 }

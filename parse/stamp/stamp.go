@@ -2,6 +2,7 @@
 package stamp
 
 import (
+	"cmp"
 	"regexp"
 	"strconv"
 	"strings"
@@ -205,7 +206,7 @@ func (r *Reader) join(d date, c *clock) Stamp {
 	}
 	zone := r.Zone
 	if c.zoned {
-		zone = time.UTC
+		zone = cmp.Or(c.place, time.UTC)
 	}
 	at := time.Date(d.year, time.Month(d.month), d.day, c.hour, c.minute, c.second-c.offset, c.nanos, zone)
 	st := Stamp{At: call.Instant(at.UnixNano()), Form: Form{Coarse: !c.fine, Zoned: c.zoned}}

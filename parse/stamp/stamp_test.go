@@ -2,6 +2,7 @@ package stamp
 
 import (
 	"math/rand/v2"
+	"strings"
 	"testing"
 	"time"
 )
@@ -81,5 +82,28 @@ func TestATimeThatAMessageSpeaksOfIsNotTheLines(t *testing.T) {
 		if st := newReader().Find(line); own != (st.At != 0) {
 			t.Errorf("%s: %v", line, st.At.Time())
 		}
+	}
+}
+
+func TestAZoneIsReadInEverySpelling(t *testing.T) {
+	want := time.Date(2025, 12, 25, 6, 4, 5, 0, time.UTC)
+	for zone, clock := range map[string]string{
+		"UTC+9": "15:04:05", "GMT+09": "15:04:05", "UTC+5:30": "11:34:05", "UTC-3": "03:04:05", "+09:00": "15:04:05",
+		"Asia/Seoul": "15:04:05", "America/New_York": "01:04:05", "JST": "15:04:05",
+	} {
+		r := &Reader{Zone: time.UTC}
+		for _, written := range []string{" " + zone, " (" + zone + ")", "[" + zone + "]"} {
+			text := "2025-12-25 " + clock + written
+			if got := r.Find(text + " INFO x"); !got.At.Time().Equal(want) || r.Parse(text) != got || !got.Zoned {
+				t.Errorf("%s gives %v", text, got.At.Time())
+			}
+		}
+		given, err := Zone(zone)
+		if err != nil || want.In(given).Format(time.TimeOnly) != clock {
+			t.Errorf("%s as a flag gives %v, %v", zone, given, err)
+		}
+	}
+	if _, err := Zone("CST"); err == nil || !strings.Contains(err.Error(), "Asia/Shanghai") {
+		t.Errorf("CST gives %v, want its meanings", err)
 	}
 }

@@ -6,8 +6,11 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"strconv"
+	"slices"
 	"time"
+
+	"ratetop/model/call"
+	"ratetop/parse/prose"
 
 	"github.com/cespare/xxhash/v2"
 )
@@ -29,19 +32,6 @@ var (
 	errNotOTLP  = errors.New("it is cut short, or is not OTLP")
 )
 
-// The values of OTLP's SpanKind and StatusCode that matter here.
-const (
-	kindUnspecified, kindServer, kindClient = 0, 2, 3
-	statusError                             = 2
-)
-
-// A span is what both encodings give of one, apart from its attributes.
-type span struct {
-	trace, id, parent []byte
-	kind, status      uint64
-	start, end        uint64 // in Unix nanoseconds
-}
-
 // An id stands for a span within its trace. It is zero where there is none.
 type id uint64
 
@@ -60,32 +50,34 @@ const (
 	serverSpan
 )
 
-// An entry is an HTTP span or a log record.
+// An entry is a span that may be a call, or a log record.
 type entry struct {
 	line       []byte // a JSON object that lacks its closing brace, so that a parent can add to it
 	at         uint64
 	id, parent id
 	role       role
-	accepted   bool
+	request    id  // stands for the process and the URL of an HTTP client's span
+	model      id  // the modelHost of a gen_ai span
+	resends    int // as the span counts them, redirects included
+	status     call.Status
+	sdk        bool // it is an SDK's span, and so a call only if no HTTP span tells of it
+	explained  bool // its line has the text of an error
 	post       bool
-}
-
-// A usage is what a gen_ai span says of the calls beneath it, as members of a JSON object.
-type usage struct {
-	id            id
-	model, tokens []byte
 }
 
 // A batch is what one request holds. A decoder sets attributes, and then says whose they were.
 type batch struct {
-	entries []entry
-	usages  []*usage
-	others  int // spans that are no HTTP calls
+	entries    []entry
+	summaries  []*summary
+	modelHosts []id // that its HTTP spans have called
+	others     int  // spans that are no calls
 
-	attributes attributes
-	resource   []byte // the resource's attributes, as members of a JSON object
-	scratch    []byte
-	size       int
+	attributes   attributes
+	resource     []byte // the resource's attributes, as members of a JSON object
+	resourceHash uint64
+	prose        prose.Reader
+	scratch      []byte
+	size         int
 }
 
 type attribute struct{ name, value []byte }
@@ -131,6 +123,15 @@ func (list attributes) get(names ...string) []byte {
 	return nil
 }
 
+// take is get, and removes all of the names.
+func (list *attributes) take(names ...string) []byte {
+	value := list.get(names...)
+	if value != nil {
+		*list = slices.DeleteFunc(*list, func(a attribute) bool { return slices.Contains(names, string(a.name)) })
+	}
+	return value
+}
+
 // endResource leaves out what describes the process: it names no caller, and a command line can hold a credential.
 func (b *batch) endResource() {
 	b.resource = b.resource[:0]
@@ -141,73 +142,25 @@ func (b *batch) endResource() {
 			b.resource = appendMember(b.resource, a.name, a.value)
 		}
 	}
+	b.resourceHash = xxhash.Sum64(b.resource)
 	b.attributes = b.attributes[:0]
+}
+
+// id stands for all that a batch holds. It is zero if an entry has no time, since such a batch can fairly come twice.
+func (b *batch) id() id {
+	var sum uint64
+	for i := range b.entries {
+		e := &b.entries[i]
+		if e.at == 0 {
+			return 0
+		}
+		sum = 31*sum + xxhash.Sum64(e.line) + e.at + uint64(e.id)
+	}
+	return id(sum)
 }
 
 func (b *batch) endLog(at uint64) error {
 	return b.add(entry{at: at}, b.beginLine("log", at))
-}
-
-func (b *batch) endSpan(s *span) error {
-	method := b.attributes.get("http.request.method", "http.method")
-	status := b.attributes.get("http.response.status_code", "http.status_code")
-	url := b.attributes.get("url.full", "http.url")
-	failed := s.status == statusError || b.attributes.get("error.type") != nil
-	isHTTP := (method != nil || url != nil) && (s.kind == kindClient || s.kind == kindServer || s.kind == kindUnspecified)
-	if !isHTTP || status == nil && (!failed || s.kind == kindServer) {
-		b.endOther(s)
-		return nil
-	}
-
-	e := entry{
-		at: max(s.start, s.end), id: idOf(s.trace, s.id), parent: idOf(s.trace, s.parent), role: clientSpan,
-		accepted: bytes.HasPrefix(status, []byte{'2'}), post: string(method) == "POST",
-	}
-	if s.kind == kindServer {
-		e.role = serverSpan
-	}
-	line := append(b.beginLine("span", e.at), `,"otlp_sampled":true`...)
-	if s.start != 0 && s.end >= s.start {
-		line = strconv.AppendFloat(append(line, `,"duration_ms":`...), float64(s.end-s.start)/1e6, 'f', 3, 64)
-	}
-	if status == nil {
-		line = append(line, `,"status":0`...)
-	}
-	if url == nil {
-		line = b.appendHost(line)
-	}
-	return b.add(e, line)
-}
-
-// appendHost gives a span that has only a path the host that its URL would have had.
-func (b *batch) appendHost(line []byte) []byte {
-	host := b.attributes.get("server.address", "net.peer.name", "net.host.name")
-	if host == nil || b.attributes.get("http.host") != nil {
-		return line
-	}
-	port := b.attributes.get("server.port", "net.peer.port")
-	if port != nil && string(port) != "80" && string(port) != "443" {
-		host = bytes.Join([][]byte{host, port}, []byte{':'})
-	}
-	return appendMember(line, []byte("http.host"), host)
-}
-
-func (b *batch) endOther(s *span) {
-	var model, tokens []byte
-	for _, a := range b.attributes {
-		switch name := a.name; {
-		case len(a.value) > maxName || len(tokens) > 4*maxName:
-		case string(name) == "gen_ai.request.model", string(name) == "gen_ai.response.model" && model == nil:
-			model = appendMember(nil, name, a.value)
-		case bytes.HasPrefix(name, []byte("gen_ai.usage.")):
-			tokens = appendMember(tokens, name, a.value)
-		}
-	}
-	if model != nil || tokens != nil {
-		b.usages = append(b.usages, &usage{idOf(s.trace, s.id), model, tokens})
-	}
-	b.others++
-	b.attributes = b.attributes[:0]
 }
 
 func (b *batch) beginLine(signal string, at uint64) []byte {
@@ -241,8 +194,12 @@ func (b *batch) add(e entry, line []byte) error {
 	return nil
 }
 
+func (e *entry) accepted() bool { return e.status/100 == 2 }
+
+func (e *entry) failed() bool { return e.status == 0 || e.status >= 400 }
+
 // size is about the memory that an entry takes.
-func (e *entry) size() int { return len(e.line) + 100 }
+func (e *entry) size() int { return len(e.line) + 128 }
 
 func appendMember(line, name, value []byte) []byte {
 	if len(value) > maxValue {

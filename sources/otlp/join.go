@@ -3,8 +3,11 @@ package otlp
 import (
 	"bytes"
 	"cmp"
+	"fmt"
 	"math"
 	"slices"
+
+	"ratetop/parse/record"
 )
 
 const (
@@ -23,11 +26,13 @@ type joiner struct {
 	out           []byte // whole lines, for the owner to take
 }
 
-// A family is what is known of one span and its children.
+// A family is what is known of one span and its children. The ids of batches, requests and hosts have one too.
 type family struct {
-	end          uint64 // of the span itself, if it is an HTTP span and has come
+	end          uint64 // of the span itself, if it is an entry and has come
 	lastAccepted uint64 // the end of the latest child that was accepted
-	usage        *usage
+	lastFailed   uint64 // and of the latest that was not
+	summary      *summary
+	failures     int  // of a request
 	hasAttempts  bool // it has client spans as children
 	served       bool // its server span has been delivered as the call
 }
@@ -54,8 +59,17 @@ func (j *joiner) update(of id, change func(*family)) {
 // add takes a batch. Up to ahead of its entries that wait for no other span are delivered at once; it returns how many did.
 func (j *joiner) add(b *batch, ahead int) (went int) {
 	j.skip(b.others)
-	for _, u := range b.usages {
-		j.update(u.id, func(f *family) { f.usage = u })
+	whole := b.id()
+	if j.family(whole).end != 0 { // an exporter sends a batch again when it misses the answer
+		j.skip(len(b.entries))
+		return 0
+	}
+	j.update(whole, func(f *family) { f.end = 1 })
+	for _, u := range b.summaries {
+		j.update(u.id, func(f *family) { f.summary = cmp.Or(f.summary, u) })
+	}
+	for _, host := range b.modelHosts {
+		j.update(host, func(f *family) { f.hasAttempts = true })
 	}
 	fresh := slices.DeleteFunc(b.entries, func(e entry) bool { return !j.meet(&e) })
 	j.skip(len(b.entries) - len(fresh))
@@ -77,8 +91,7 @@ func (j *joiner) add(b *batch, ahead int) (went int) {
 	return went
 }
 
-// meet notes an entry in its families, and reports whether it is new. An exporter sends a batch again when it misses
-// the answer.
+// meet notes an entry in its families, and reports whether it is new. A collector may put a span in a second batch.
 func (j *joiner) meet(e *entry) bool {
 	end := max(e.at, 1)
 	if j.family(e.id).end == end {
@@ -88,18 +101,25 @@ func (j *joiner) meet(e *entry) bool {
 	if e.role == clientSpan {
 		j.update(e.parent, func(f *family) {
 			f.hasAttempts = true
-			if e.accepted {
+			if e.accepted() {
 				f.lastAccepted = max(f.lastAccepted, e.at)
+			} else {
+				f.lastFailed = max(f.lastFailed, e.at)
 			}
 		})
+	}
+	if e.failed() {
+		j.update(e.request, func(f *family) { f.failures++ })
 	}
 	return true
 }
 
-// waits says whether a parent that is still to come could change an entry. Every call to a model is a POST.
+// waits says whether a span that is still to come could change an entry. Every call to a model is a POST, and a parent
+// may show that a 400 or a 503 was a refusal.
 func (j *joiner) waits(e *entry) bool {
 	parent := j.family(e.parent)
-	return e.parent != 0 && parent.end == 0 && parent.usage == nil && (e.role == serverSpan || e.post)
+	needsParent := e.role == serverSpan || e.post || e.status != 429 && record.MayRefuse(e.status)
+	return e.sdk || needsParent && e.parent != 0 && parent.end == 0 && parent.summary == nil
 }
 
 // release passes on the entries up to a time.
@@ -125,25 +145,44 @@ func (j *joiner) passFirst(n int) {
 }
 
 // pass writes an entry's line, unless another span stands for its call. The client's is the better one: it names the
-// caller. A client span around other client spans is only their sum.
+// caller. A client span around other client spans is only their sum, and so is a gen_ai span of a process whose HTTP
+// spans show its calls to that host.
 func (j *joiner) pass(e *entry) {
 	own, parent := j.family(e.id), j.family(e.parent)
 	if e.role == serverSpan && parent.end == 0 {
 		j.update(e.parent, func(f *family) { f.served = true })
 	}
-	if own.served || e.role == serverSpan && parent.end != 0 || e.role == clientSpan && own.hasAttempts {
+	if own.served || e.role == serverSpan && parent.end != 0 || e.role == clientSpan && own.hasAttempts || j.family(e.model).hasAttempts {
 		j.skip(1)
 		return
 	}
 	j.out = append(j.out, e.line...)
-	if u := parent.usage; u != nil && e.role == clientSpan {
+	if e.resends > 0 {
+		j.out = fmt.Appendf(j.out, `,"http.request.resend_count":%d`, j.retriesBefore(e))
+	}
+	if u := parent.summary; u != nil && e.role == clientSpan {
 		j.out = append(j.out, u.model...)
-		if e.accepted && e.at == parent.lastAccepted {
+		switch {
+		case e.accepted() && e.at == parent.lastAccepted:
 			j.out = append(j.out, u.tokens...)
 			u.tokens = nil
+		case !e.failed() || e.explained:
+		case e.at == parent.lastFailed:
+			j.out = append(j.out, u.errorText...)
+		default: // the figures in the message are those of the last attempt
+			j.out = append(j.out, u.errorKind...)
 		}
 	}
 	j.out = append(j.out, "}\n"...)
+}
+
+// retriesBefore leaves the redirects out of a span's count of resends: a retry follows a failure of the same URL.
+func (j *joiner) retriesBefore(e *entry) int {
+	failures := j.family(e.request).failures
+	if e.failed() {
+		failures--
+	}
+	return max(min(e.resends, failures), 0)
 }
 
 func (j *joiner) skip(spans int) { j.out = append(j.out, bytes.Repeat([]byte{'\n'}, spans)...) }

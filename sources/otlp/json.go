@@ -74,11 +74,17 @@ func (d *jsonDecoder) want(v *fastjson.Value, t fastjson.Type) {
 
 func (d *jsonDecoder) span(v *fastjson.Value) {
 	d.pairs(d.list(v, "attributes"), nil, 0)
-	d.fail(d.endSpan(&span{
+	s := span{
 		trace: idBytes(v.GetStringBytes("traceId")), id: idBytes(v.GetStringBytes("spanId")), parent: idBytes(v.GetStringBytes("parentSpanId")),
 		kind: enum(v.Get("kind")), status: enum(v.Get("status", "code")),
-		start: d.time(v.Get("startTimeUnixNano")), end: d.time(v.Get("endTimeUnixNano")),
-	}))
+		start: d.time(v.Get("startTimeUnixNano")), end: d.time(v.Get("endTimeUnixNano")), message: v.GetStringBytes("status", "message"),
+	}
+	own := len(d.attributes)
+	for _, event := range d.list(v, "events") {
+		d.pairs(d.list(event, "attributes"), nil, 0)
+		d.endEvent(&s, own)
+	}
+	d.fail(d.endSpan(&s))
 }
 
 func (d *jsonDecoder) log(v *fastjson.Value) {

@@ -25,7 +25,8 @@ const (
 
 	spanTrace, spanID, spanParent, spanKind        = 1, 2, 4, 6
 	spanStart, spanEnd, spanAttributes, spanStatus = 7, 8, 9, 15
-	statusCode                                     = 3
+	spanEvents, eventAttributes                    = 11, 3
+	statusMessage, statusCode                      = 2, 3
 
 	logTime, logBody, logAttributes, logObserved = 1, 5, 6, 11
 
@@ -145,10 +146,17 @@ func (d *protobufDecoder) span(message []byte) {
 			s.end = f.integer
 		case spanAttributes:
 			d.pair(f.bytes, nil, 0)
+		case spanEvents:
+			own := len(d.attributes)
+			d.pairs(f.bytes, eventAttributes, nil, 0)
+			d.endEvent(&s, own)
 		case spanStatus:
 			for inner := range d.fields(f.bytes) {
-				if inner.number == statusCode {
+				switch inner.number {
+				case statusCode:
 					s.status = inner.integer
+				case statusMessage:
+					s.message = inner.bytes
 				}
 			}
 		}
