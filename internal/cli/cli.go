@@ -74,7 +74,7 @@ func (a *app) root() *cobra.Command {
 		return fmt.Errorf("%w (see `%s --help`)", err, cmd.CommandPath())
 	})
 	a.addCommonFlags(root)
-	root.AddCommand(a.demo(), a.run(), a.report(), a.events(), a.inspect(), a.whatif(), a.headroom(), a.compare(), a.export(), a.watch(), a.rules())
+	root.AddCommand(a.demo(), a.run(), a.snippet(), a.report(), a.events(), a.inspect(), a.whatif(), a.headroom(), a.compare(), a.export(), a.watch(), a.rules())
 	return root
 }
 

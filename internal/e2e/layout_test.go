@@ -16,7 +16,7 @@ var layers = map[string][][]string{
 		{"human", "call", "sketch"}, {"message"}, {"limiter", "snapshot"}, {"coverage"}, {"limit", "retry", "fit"}, {"tally"}, {"engine"},
 		{"rule", "whatif", "headroom", "learn", "scope", "compare"},
 	},
-	"sources": {{"pipeline", "sim", "capture"}, {"history", "otlp"}, {"tail", "remote", "demo", "simtest"}},
+	"sources": {{"pipeline", "sim", "capture", "snippet"}, {"history", "otlp"}, {"tail", "remote", "demo", "simtest"}},
 }
 
 // height is a package's row, or -1 if it has none. A folder's own package stands above all of its rows.

@@ -217,3 +217,16 @@ func FieldKindOf(name string) *Kind {
 	}
 	return ownField
 }
+
+// HeaderNames lists the squashed names of the limit headers, and the start of each family of them.
+func HeaderNames() (names []string) {
+	for name, k := range whole {
+		if k.limit != shopifyCost { // those are fields of a body
+			names = append(names, name)
+		}
+	}
+	for _, f := range families {
+		names = append(names, f.prefix)
+	}
+	return names
+}

@@ -6,6 +6,12 @@ import (
 	"strings"
 )
 
+// CredentialHeaders lists the request headers that the hooks and the snippets take a credential from, best first.
+func CredentialHeaders() []string {
+	return strings.Fields(`authorization x-api-key api-key apikey access-token x-shopify-access-token x-goog-api-key private-token
+		x-auth-token auth-token api-token x-mbx-apikey ocp-apim-subscription-key x-access-token token`)
+}
+
 // HookPatterns returns this package's rules as regular expressions that Python and JavaScript read alike. The hooks of
 // `ratetop run` get them in a generated file. Those for words and parameters expect lower case.
 func HookPatterns() map[string]string {

@@ -6,7 +6,6 @@ import (
 	"flag"
 	"maps"
 	"os"
-	"strings"
 	"testing"
 
 	"ratetop/parse/secret"
@@ -16,9 +15,7 @@ import (
 
 var update = flag.Bool("update", false, "write hooks/patterns.json")
 
-// credentialHeaders are the request headers that the hooks take a credential from, best first.
-var credentialHeaders = strings.Fields(`authorization x-api-key api-key apikey access-token x-shopify-access-token x-goog-api-key private-token
-	x-auth-token auth-token api-token x-mbx-apikey ocp-apim-subscription-key x-access-token token`)
+var credentialHeaders = secret.CredentialHeaders()
 
 // hookOnlyPatterns have no counterpart in Go. They choose what the hooks may write, and what they read from a body.
 var hookOnlyPatterns = map[string]string{
