@@ -1,12 +1,14 @@
 package cli
 
 import (
-	"bufio"
+	"bytes"
 	"cmp"
 	"context"
 	"io"
+	"os"
 	"os/signal"
 	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -34,24 +36,59 @@ func (a *app) events() *cobra.Command {
 			if lost {
 				return a.lostEvents(cmd.Context(), cfg)
 			}
-			found, out := false, bufio.NewWriterSize(a.stdout, 64<<10)
 			cfg.Follow, cfg.Parse.Detail = follow, true
-			cfg.OnCalls = func(calls []call.Call) error {
-				found = found || len(calls) > 0
-				return cmp.Or(parse.WriteEvents(out, calls), out.Flush())
-			}
-			signal.Ignore(syscall.SIGPIPE) // so that a closed pipe is an error, on which Run ends quietly
-			_, s, err := a.read(cmd.Context(), cfg)
-			if s != nil {
-				a.notify(s, found)
-			}
-			return err
+			return a.allEvents(cmd.Context(), cfg)
 		},
 	}
 	cmd.Flags().BoolVarP(&follow, "follow", "f", false, "go on as the files grow")
 	cmd.Flags().BoolVar(&lost, "lost", false, "print only the last try of each request that was refused and never accepted")
 	cmd.MarkFlagsMutuallyExclusive("follow", "lost")
 	return cmd
+}
+
+// allEvents holds each batch's last event back until the next, as the very last says whether a capture's program has
+// ended. It holds none back when more input may be long in coming.
+func (a *app) allEvents(ctx context.Context, cfg sources.Config) error {
+	streams := cfg.Follow || len(cfg.Sources) == 0 || slices.ContainsFunc(cfg.Sources, a.isStream)
+	var found bool
+	var unwritten bytes.Buffer
+	cfg.OnCalls = func(calls []call.Call) error {
+		found = found || len(calls) > 0
+		if err := parse.WriteEvents(&unwritten, calls); err != nil {
+			return err
+		}
+		ready := unwritten.Len()
+		if !streams && ready > 0 {
+			ready = bytes.LastIndexByte(unwritten.Bytes()[:ready-1], '\n') + 1
+		}
+		_, err := a.stdout.Write(unwritten.Next(ready))
+		return err
+	}
+	signal.Ignore(syscall.SIGPIPE) // so that a closed pipe is an error, on which Run ends quietly
+	_, s, err := a.read(ctx, cfg)
+	if last := unwritten.String(); last != "" {
+		if err == nil && cfg.Until == (sources.Moment{}) && !slices.ContainsFunc(s.Sources, func(s snapshot.Source) bool { return !s.Complete }) {
+			last = parse.AsLastEvent(last)
+		}
+		_, writeErr := io.WriteString(a.stdout, last)
+		err = cmp.Or(err, writeErr)
+	}
+	if s != nil {
+		a.notify(s, found)
+	}
+	return err
+}
+
+// isStream says whether a source is a pipe, a socket or an address, and not a file, a folder or a glob.
+func (a *app) isStream(source string) bool {
+	info, err := os.Stat(source)
+	if stdin, ok := a.stdin.(*os.File); ok && source == "-" {
+		info, err = stdin.Stat()
+	}
+	if err != nil {
+		return source == "-" || strings.Contains(source, "://")
+	}
+	return !info.Mode().IsRegular() && !info.IsDir()
 }
 
 func (a *app) lostEvents(ctx context.Context, cfg sources.Config) error {

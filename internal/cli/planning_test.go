@@ -224,6 +224,9 @@ func TestARefusalAtTheEndIsPendingUnlessTheProgramHasEnded(t *testing.T) {
 		if strings.Count(listed.stdout, "\n") != c.lost || pending != (c.lost == 0) || strings.Contains(summary, "2 requests lost") == pending {
 			t.Errorf("%s: %+v\n%s", name, listed, summary)
 		}
+		if again := run(run("", "events", path).stdout, "events", "--lost", "-"); strings.Count(again.stdout, "\n") != c.lost {
+			t.Errorf("%s, from its events: %+v", name, again)
+		}
 	}
 	if advice := run(first+log, "inspect", "-").stdout; strings.Contains(advice, "unlocks") || strings.Contains(advice, "ratetop run") {
 		t.Errorf("a capture is asked for more:\n%s", advice)
