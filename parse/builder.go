@@ -106,6 +106,9 @@ func (b *builder) build(c *call.Call, note *callNote, r *record.Record, m *forma
 	if c.Status == 200 && strings.HasSuffix(target.path, "/graphql") {
 		reply.GraphQL = b.interpreter.RefusalIn(cmp.Or(r.Get(record.Body), m.Text))
 	}
+	if r.Has(record.Matched) {
+		reply.ReadMatched(r.Get(record.Matched), c.Status == 200 && strings.HasSuffix(target.path, "/graphql"))
+	}
 	b.interpreter.Interpret(c, &reply)
 	if m.Refused || reply.Text != "" && record.IsFailure(c.Status) {
 		b.readWords(c, &reply, m)

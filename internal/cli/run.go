@@ -27,7 +27,7 @@ func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)
 
 const (
 	notHooked  = "was not hooked, so no call could be seen. The hooks load in Node and Python only, and not under python -I, -E or -S."
-	hookAdvice = "For another program, log each call with its limit headers, or send its OpenTelemetry spans to `ratetop --otlp 127.0.0.1:4318`."
+	hookAdvice = "For another program, paste in a logger from `ratetop snippet`, or send its OpenTelemetry spans to `ratetop --otlp 127.0.0.1:4318`."
 )
 
 // A runner is one `ratetop run`.
@@ -55,7 +55,11 @@ through, and the report goes to stderr at its end.`,
 			if len(words) == 0 {
 				return errors.New("give a command, as in `ratetop run -- node sync.js`")
 			}
-			return r.run(cmd, words)
+			err := r.run(cmd, words)
+			if r.program != nil {
+				r.program.RepeatInterrupt()
+			}
+			return err
 		},
 	}
 	cmd.Flags().SetInterspersed(false) // flags after the command's name are the program's
@@ -172,6 +176,10 @@ func (r *runner) printReport(ctx context.Context, cfg sources.Config) error {
 		return err
 	}
 	r.notify(snapshot, true)
+	if len(snapshot.Keys) == 0 && len(r.program.Unseen()) > 0 {
+		r.warn("no calls found, but not every process could be seen")
+		return nil
+	}
 	if len(snapshot.Keys) == 0 {
 		r.warn("no calls found: the hook loaded in %s, and saw no HTTP call", r.name)
 		return nil
@@ -190,12 +198,33 @@ func (r *runner) printReport(ctx context.Context, cfg sources.Config) error {
 
 // warnOfGaps says why calls may be missing from the capture file.
 func (r *runner) warnOfGaps() {
+	unseen := r.unseenNotices()
 	switch err := r.file.CheckDisk(); {
 	case err != nil:
 		r.warn("calls may be missing, as the capture file cannot be written: %v", err)
 	case r.file.Full():
 		r.warn("%s", captureFull)
+	case !r.file.Hooked() && len(unseen) > 0:
+		r.warn("%s %s", r.name, notHooked)
 	case !r.file.Hooked():
 		r.warn("%s %s\n%s", r.name, notHooked, hookAdvice)
 	}
+	for _, notice := range unseen {
+		r.warn("%s", notice)
+	}
+	if r.file.IgnoredEnvFile() {
+		r.warn("a Node ignored the NODE_OPTIONS of its --env-file, as the hook takes that variable: set them in ratetop's environment")
+	}
+}
+
+// unseenNotices names each kind of process that ran without a hook, and what would show its calls.
+func (r *runner) unseenNotices() (notices []string) {
+	for _, u := range r.program.Unseen() {
+		notice := "No hook runs in " + u.Name + ", so any calls of its own are missing"
+		if len(u.Snippets) > 0 {
+			notice += " unless it logs them with `ratetop snippet " + strings.Join(u.Snippets, "` or `ratetop snippet ") + "`"
+		}
+		notices = append(notices, notice+".")
+	}
+	return notices
 }

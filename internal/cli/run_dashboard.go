@@ -92,5 +92,5 @@ func (f *programFeed) Notices() (notices []string) {
 	case time.Since(f.started) > hookDelay:
 		notices = append(notices, "No hook has loaded yet. They load in Node and Python only.")
 	}
-	return notices
+	return append(notices, r.unseenNotices()...)
 }

@@ -4,9 +4,12 @@ package runtest
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
+	"crypto/tls"
 	"encoding/json"
 	"encoding/pem"
+	"errors"
 	"fmt"
 	"io"
 	"log"
@@ -19,6 +22,7 @@ import (
 	"sync/atomic"
 	"syscall"
 	"testing"
+	"time"
 )
 
 const (
@@ -37,7 +41,8 @@ func TestMain(m *testing.M) {
 	var err error
 	home, err = os.MkdirTemp("", "ratetop run ")
 	if err == nil {
-		err = os.CopyFS(home, os.DirFS("testdata"))
+		// A program that changes its user must be able to read the hooks in it.
+		err = errors.Join(os.Chmod(home, 0o755), os.CopyFS(home, os.DirFS("testdata")))
 	}
 	if err != nil {
 		log.Fatal(err)
@@ -69,6 +74,14 @@ func need(t *testing.T, command ...string) {
 	default:
 		t.Skipf("%v: %v", command, err)
 	}
+}
+
+// newest returns a program of the folder in which .ci/run installs the newest runtimes and SDKs.
+func newest(t *testing.T, program string) string {
+	t.Helper()
+	path := filepath.Join(cmp.Or(os.Getenv("RATETOP_NEWEST"), "RATETOP_NEWEST is not set"), "bin", program)
+	need(t, path, "--version")
+	return path
 }
 
 func fingerprint(token string) string {
@@ -123,12 +136,15 @@ func (u *user) leftNothing() {
 
 // An event is a call as `ratetop events` prints it.
 type event struct {
-	Key, Job, Model string
-	RequestID       string `json:"request_id"`
-	Status, Attempt int
-	Wait            float64 `json:"retry_after_s"`
-	Tokens          float64
-	Limits          []struct{ Used, Limit float64 }
+	Key, Job, Model   string
+	Class, Cause, URL string
+	Time              time.Time
+	Duration          float64 `json:"duration_ms"`
+	RequestID         string  `json:"request_id"`
+	Status, Attempt   int
+	Wait              float64 `json:"retry_after_s"`
+	Tokens            float64
+	Limits            []struct{ Used, Limit float64 }
 }
 
 func (u *user) events(path string) (events []event) {
@@ -158,6 +174,10 @@ func (u *user) client(name string, requests ...request) []string {
 	list, err := json.Marshal(requests)
 	check(u.t, err)
 	language, client, _ := strings.Cut(name, " ")
+	if program, ok := strings.CutPrefix(language, "newest-"); ok {
+		script := map[string]string{"node": "/client.mjs", "python": "/client.py"}[program]
+		return []string{newest(u.t, program), home + script, client, string(list)}
+	}
 	if language == "node" {
 		need(u.t, "node", "--version")
 		return []string{"node", home + "/client.mjs", client, string(list)}
@@ -204,7 +224,7 @@ const completion = `{"model":"gpt-4o-2024-08-06","choices":[{"text":"a private a
 // mock serves an API with a bucket of 2 that never drains, and makes the user's programs trust its certificate.
 func (u *user) mock(secure bool) string {
 	var calls atomic.Int64
-	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	return u.serve(secure, func(w http.ResponseWriter, r *http.Request) {
 		n := calls.Add(1)
 		_, _ = io.Copy(io.Discard, r.Body)
 		w.Header().Set("X-Request-Id", fmt.Sprintf("request-%d", n))
@@ -222,12 +242,19 @@ func (u *user) mock(secure bool) string {
 			w.Header().Set("Retry-After", fmt.Sprint(10*n))
 			w.WriteHeader(http.StatusTooManyRequests)
 		}
-	}))
+	})
+}
+
+// serve offers HTTP/2 over TLS, which the newest fetch takes.
+func (u *user) serve(secure bool, handler http.HandlerFunc) string {
+	server := httptest.NewUnstartedServer(handler)
 	u.t.Cleanup(server.Close)
 	if !secure {
 		server.Start()
 		return server.URL
 	}
+	server.TLS = &tls.Config{NextProtos: []string{"h2", "http/1.1"}}
+	server.EnableHTTP2 = true
 	server.StartTLS()
 	path := filepath.Join(u.temp, "ca.pem")
 	check(u.t, os.WriteFile(path, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}), 0o600))

@@ -13,8 +13,11 @@ import (
 )
 
 var (
-	clients = []string{"node fetch", "node http", "python urllib", "python requests", "python httpx", "python httpx_async", "python aiohttp"}
-	bearer  = map[string]string{"Authorization": "Bearer " + token}
+	clients = []string{
+		"node fetch", "node http", "python urllib", "python requests", "python httpx", "python httpx_async", "python aiohttp",
+		"newest-node fetch", "newest-node http", "newest-python urllib", "newest-python httpx2", "newest-python httpx2_async",
+	}
+	bearer = map[string]string{"Authorization": "Bearer " + token}
 )
 
 func TestEveryClientGivesTheMocksStatusesAndWaits(t *testing.T) {
@@ -107,11 +110,13 @@ func TestAnLLMCallHasItsModelAndTokensButNoText(t *testing.T) {
 	for name, want := range map[string]string{
 		"node fetch": "gpt-4o 154", "node http": "gpt-4o 154",
 		"python httpx": "gpt-4o 154", "python httpx_async": "gpt-4o 154", "python requests": "gpt-4o 0",
+		"python aiohttp": "gpt-4o 154", "newest-node fetch": "gpt-4o 154", "newest-node http": "gpt-4o 154",
+		"newest-python httpx2": "gpt-4o 154", "newest-python httpx2_async": "gpt-4o 154",
 	} {
 		t.Run(name, func(t *testing.T) {
 			u := newUser(t)
 			got, events := u.capture(u.client(name, request{
-				URL: u.mock(false) + "/v1/chat/completions", Method: "POST", Headers: map[string]string{"X-Stainless-Retry-Count": "1"},
+				URL: u.mock(true) + "/v1/chat/completions", Method: "POST", Headers: map[string]string{"X-Stainless-Retry-Count": "1"},
 				Body: `{"messages":[{"content":"a private question"}],"model":"gpt-4o"}`,
 			}), "private")
 			if len(events) != 1 || fmt.Sprint(events[0].Model, " ", events[0].Tokens) != want || events[0].Attempt != 2 {

@@ -8,7 +8,9 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"syscall"
 	"testing"
@@ -71,6 +73,102 @@ func TestItSaysWhyThereIsNoCall(t *testing.T) {
 				t.Errorf("%+v", got)
 			}
 			u.leftNothing()
+		})
+	}
+}
+
+func TestAScriptWithNoShebangRunsInTheShell(t *testing.T) {
+	u := newUser(t)
+	// Another process writes it: a descriptor of this one could leak into a parallel test's child, and make the file busy.
+	u.do("sh", "-c", `echo 'echo "ran $1"; exit 3' >"$0"; chmod +x "$0"`, u.temp+"/job")
+	if got := u.do(underRun(u.temp+"/job", "nightly")...); got.status != 3 || got.stdout != "ran nightly\n" {
+		t.Errorf("%+v", got)
+	}
+}
+
+func TestAnInterruptThatEndsTheProgramEndsRatetopAlike(t *testing.T) {
+	u := newUser(t)
+	if signal.Ignored(os.Interrupt) {
+		t.Skip("the tests run with SIGINT ignored")
+	}
+	cmd, _, _ := u.converse(underRun("sh", "-c", "echo; exec cat")...)
+	check(t, cmd.Process.Signal(os.Interrupt))
+	if err := cmd.Wait(); cmd.ProcessState.Sys().(syscall.WaitStatus).Signal() != syscall.SIGINT {
+		t.Errorf("got %v", err)
+	}
+	u.leftNothing()
+}
+
+func TestAnErrorOfTheProgramsSignalHandlerPassesThroughTheHook(t *testing.T) {
+	u := newUser(t)
+	need(t, python, "--version")
+	// The hook writes its line with os.write, so the signal comes while it runs.
+	script := `import os, signal, sys, urllib.request
+def ring(*_): raise LookupError("deadline")
+signal.signal(signal.SIGALRM, ring)
+os.write = lambda *_: signal.raise_signal(signal.SIGALRM)
+urllib.request.urlopen(sys.argv[1])`
+	if got := u.do(underRun(python, "-c", script, u.mock(false))...); !strings.Contains(got.stderr, "LookupError: deadline") {
+		t.Errorf("%+v", got)
+	}
+}
+
+func TestDenoRunsAndIsNamedAsUnseen(t *testing.T) {
+	u := newUser(t)
+	check(t, os.WriteFile(u.temp+"/job.mjs", []byte(`console.log("ran")`), 0o600))
+	u.env = append(u.env, "DENO_NO_UPDATE_CHECK=1")
+	got := u.do(underRun(newest(t, "deno"), "run", "--no-prompt", u.temp+"/job.mjs")...)
+	if got.stdout != "ran\n" || !strings.Contains(got.stderr, "No hook runs in deno") {
+		t.Errorf("%+v", got)
+	}
+}
+
+func TestTheOptionsOfAnEnvFileHoldBesideTheHook(t *testing.T) {
+	for name, prefix := range map[string][]string{"the command": nil, "its child": {"sh", "-c", `"$@"`, "sh"}} {
+		t.Run(name, func(t *testing.T) {
+			u := newUser(t)
+			check(t, os.WriteFile(u.temp+"/env", []byte("A=1\nNODE_OPTIONS='--title=own' # a comment\n"), 0o600))
+			script := "console.log(process.title); fetch(process.argv[1])"
+			got, events := u.capture(append(prefix, newest(t, "node"), "--env-file", u.temp+"/env", "-e", script, u.mock(false)))
+			if got.stdout != "own\n" || len(events) != 1 || strings.Contains(got.stderr, "--env-file") {
+				t.Errorf("%+v, %+v", got, events)
+			}
+		})
+	}
+}
+
+func TestCallsAreSeenAfterTheProgramChangesItsUser(t *testing.T) {
+	u := newUser(t)
+	if os.Geteuid() != 0 {
+		t.Skip("only root can change its user")
+	}
+	need(t, python, "--version")
+	script := "import os, sys; os.setuid(65534); import urllib.request; urllib.request.urlopen(sys.argv[1])"
+	if got, events := u.capture([]string{python, "-c", script, u.mock(false)}); len(events) != 1 {
+		t.Errorf("%+v", got)
+	}
+}
+
+func TestAProcessWithoutAHookIsNamedWithItsSnippet(t *testing.T) {
+	for name, want := range map[string]string{
+		"curl": "in curl, so any calls of its own are missing unless it logs them with `ratetop snippet curl`.", "php8.2": "`ratetop snippet guzzle`",
+	} {
+		t.Run(name, func(t *testing.T) {
+			u := newUser(t)
+			if runtime.GOOS != "linux" {
+				t.Skip("only Linux tells of descendants")
+			}
+			// A shell under the program's name stands in for it, and stays until the dashboard has named it.
+			terminal := u.onTerminal(underRun("sh", "-c", `cp /bin/sh "$0"; "$0" -c 'sleep 600; :'; :`, filepath.Join(u.temp, name))...)
+			check(t, terminal.Await("No hook runs in "+strings.TrimSuffix(name, "8.2")))
+			check(t, terminal.Type("q"))
+			check(t, terminal.Await("Stop it and quit?"))
+			check(t, terminal.Type("y"))
+			check(t, terminal.Await("ratetop: No hook runs"))
+			_ = terminal.Cmd.Wait() // with the status of the stopped program
+			if !strings.Contains(terminal.Raw(), want) {
+				t.Error(terminal.Raw())
+			}
 		})
 	}
 }

@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/valyala/fastjson"
@@ -53,11 +54,14 @@ func refusalOf(v *fastjson.Value) (worst GraphQLRefusal) {
 	return worst
 }
 
+// primaryRefusals are GitHub's codes and words for a spent limit. Those in lower case match in any case.
+var primaryRefusals = []string{"RATE_LIMIT", "graphql_rate_limit", "api rate limit exceeded"}
+
 func refusalNamed(words string) GraphQLRefusal {
 	switch lower := strings.ToLower(words); {
 	case strings.Contains(lower, "secondary rate limit"):
 		return SecondaryRefusal
-	case strings.Contains(words, "RATE_LIMIT"), strings.Contains(words, "graphql_rate_limit"), strings.Contains(lower, "api rate limit exceeded"):
+	case slices.ContainsFunc(primaryRefusals, func(s string) bool { return strings.Contains(words, s) || strings.Contains(lower, s) }):
 		return PrimaryRefusal
 	}
 	return NotRefused

@@ -30,6 +30,8 @@ type Marker struct {
 	Code   string      // the value of the body's "code"
 	Cause  string
 	Benign bool // the reply is no throttle, although its status says so
+	// Overloaded says that the server had no capacity, which is no throttle either.
+	Overloaded bool
 	// Distinct says that no other provider's replies would match, so the marker also holds where the host is not logged.
 	Distinct bool
 }
@@ -80,12 +82,17 @@ var builtIn = []*Profile{
 		Markers: says("secondary", "secondary rate limit", "secondary-rate-limit", "abuse detection")},
 	{Provider: named("shopify"), Hosts: []string{"{key}.myshopify.com"},
 		Markers: []Marker{{Status: 200, Code: "THROTTLED", Distinct: true}}},
-	{Provider: named("openai"), LLM: true, Hosts: []string{"api.openai.com"}, Markers: says("billing", "insufficient_quota")},
+	{Provider: named("openai"), LLM: true, Hosts: []string{"api.openai.com"}, Markers: append(says("billing", "insufficient_quota"),
+		Marker{Status: 200, Text: "insufficient_quota", Cause: "billing", Distinct: true}, // a stream that ends with an error
+		Marker{Status: 200, Text: "rate_limit_exceeded", Distinct: true})},
 	{Provider: named("azure-openai"), LLM: true, Hosts: []string{"*.openai.azure.com"}, Markers: says("", "out of call volume quota", "token quota is exceeded")},
 	{Provider: named("groq"), LLM: true, Hosts: []string{"api.groq.com"}},
 	{Provider: named("cerebras"), LLM: true, Hosts: []string{"api.cerebras.ai"}},
 	{Provider: named("mistral"), LLM: true, Hosts: []string{"api.mistral.ai"}},
-	{Provider: named("anthropic"), LLM: true, Hosts: []string{"api.anthropic.com"}},
+	{Provider: named("anthropic"), LLM: true, Hosts: []string{"api.anthropic.com"}, Markers: []Marker{
+		{Status: 200, Text: "overloaded_error", Overloaded: true, Distinct: true}, // a stream that ends with an error
+		{Status: 200, Text: "rate_limit_error", Distinct: true},
+	}},
 	{Provider: named("openrouter"), LLM: true, Hosts: []string{"openrouter.ai"}},
 	{Provider: named("google"), ModelPaths: true, Hosts: []string{"*.googleapis.com"},
 		Markers: says("", "ratelimitexceeded", "dailylimitexceeded", "resource_exhausted", `"quotaexceeded`)},

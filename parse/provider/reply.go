@@ -151,6 +151,8 @@ func (in *Interpreter) classify(c *call.Call, reply *Reply) {
 		c.Class = call.Throttled
 	case m != nil && m.Benign:
 		c.Class = call.OtherClass
+	case m != nil && m.Overloaded:
+		c.Class = call.Unavailable
 	case m != nil:
 		c.Class, c.Cause = call.Throttled, m.Cause
 	case r.refused && c.Status >= 400, c.Status == 403 && spent, (c.Status == 403 || c.Status == 418) && c.Wait >= 0:

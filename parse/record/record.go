@@ -45,6 +45,7 @@ const (
 	Message
 	Error
 	Body
+	Matched   // the names of the refusals that a hook found in a reply
 	LimitReq  // nginx's $limit_req_status
 	LimitConn // and its $limit_conn_status
 	Zone      // of a line of nginx's error log

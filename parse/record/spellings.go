@@ -55,6 +55,7 @@ var spellings = []struct {
 	{Message, 0, "log! msg! message! textpayload! line! raw! content! event! rendermessage! m! mt! 메시지!"},
 	{Error, 0, "error! err! errormessage errmessage exception! exceptionmessage excinfo! stack! errstack stacktrace!"},
 	{Body, 0, "body responsebody resbody respbody responsecontenttext responsetext responsedata"},
+	{Matched, 0, "matchedrefusals"},
 	{Attempt, 0, "attempt! attemptnumber! attemptno! attemptnum! attemptcount! try! trynumber! xenvoyattemptcount"},
 	{Retries, 0, "xstainlessretrycount? httprequestresendcount httpresendcount retrycount! xretrycount retryattempt! retrynumber! retrynum! " +
 		"retriestaken! attemptindex!"},

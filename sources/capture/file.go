@@ -2,6 +2,7 @@
 package capture
 
 import (
+	"bufio"
 	"crypto/rand"
 	"errors"
 	"os"
@@ -12,6 +13,8 @@ import (
 
 // maxBytes is the size of the capture file at which the hooks stop writing.
 const maxBytes = 256 << 20
+
+const endLine = `{"program_ended":true}` + "\n"
 
 // A File is where the hooks write. They never create it.
 type File struct {
@@ -65,11 +68,26 @@ func (f *File) size() int64 {
 	return info.Size()
 }
 
-// Hooked says whether a hook has loaded: each writes a line when it does.
+// Hooked says whether a hook has loaded, as each writes a line when it does, or a snippet has logged a call.
 func (f *File) Hooked() bool { return f.size() > 0 }
 
 // Full says whether the file has reached its cap.
 func (f *File) Full() bool { return f.size() >= maxBytes }
+
+// IgnoredEnvFile says whether the hook kept a Node from taking the NODE_OPTIONS of its --env-file.
+func (f *File) IgnoredEnvFile() bool {
+	file, err := os.Open(f.Path)
+	if err != nil {
+		return false
+	}
+	defer func() { _ = file.Close() }() // it was only read
+	for lines := bufio.NewScanner(file); lines.Scan(); {
+		if string(lines.Bytes()) == `{"env_file_options_ignored":true}` {
+			return true
+		}
+	}
+	return false
+}
 
 // End adds a line that says that the program has ended, unless calls may be missing. CheckDisk tells of a failure.
 func (f *File) End() {
@@ -78,7 +96,7 @@ func (f *File) End() {
 			return
 		}
 		if out, err := os.OpenFile(f.Path, os.O_WRONLY|os.O_APPEND, 0); err == nil {
-			_, _ = out.WriteString(`{"program_ended":true}` + "\n")
+			_, _ = out.WriteString(endLine)
 			_ = out.Close()
 		}
 	})

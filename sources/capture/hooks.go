@@ -44,7 +44,7 @@ func installHooks() (string, error) {
 	for _, f := range files {
 		version.Write(f.content)
 	}
-	if cache, err := os.UserCacheDir(); err == nil && filepath.IsAbs(cache) {
+	for _, cache := range cacheDirs() {
 		dir := filepath.Join(cache, "ratetop", fmt.Sprintf("hooks-%x", version.Sum(nil)[:6]))
 		if writeHooks(dir, files) == nil {
 			return dir, nil
@@ -54,10 +54,44 @@ func installHooks() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if err := writeHooks(dir, files); err != nil {
+	if err := errors.Join(writeHooks(dir, files), os.Chmod(dir, 0o755)); err != nil {
 		return "", errors.Join(err, os.RemoveAll(dir))
 	}
 	return dir, nil
+}
+
+// cacheDirs lists where the hooks may stay, best first. A child of root may change its user, and must still read them.
+func cacheDirs() (dirs []string) {
+	if cache, err := os.UserCacheDir(); err == nil && filepath.IsAbs(cache) {
+		dirs = append(dirs, cache)
+	}
+	if os.Geteuid() == 0 && (len(dirs) == 0 || !isOpenToAll(filepath.Join(dirs[0], "ratetop"))) {
+		dirs = slices.Insert(dirs, 0, "/var/cache")
+	}
+	return dirs
+}
+
+// isOpenToAll says whether every user can enter a folder, as far as it exists.
+func isOpenToAll(dir string) bool {
+	if info, err := os.Stat(dir); err == nil && info.Mode()&0o001 == 0 {
+		return false
+	}
+	parent := filepath.Dir(dir)
+	return parent == dir || isOpenToAll(parent)
+}
+
+// makeOpenDir makes a folder and its missing parents for every user to read, whatever the umask.
+func makeOpenDir(dir string) error {
+	if _, err := os.Stat(dir); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if err := makeOpenDir(filepath.Dir(dir)); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(dir, 0o755); err != nil { // another run may have made it meanwhile
+		return err
+	}
+	return os.Chmod(dir, 0o755)
 }
 
 func writeHooks(dir string, files []hookFile) error {
@@ -75,7 +109,7 @@ func writeHooks(dir string, files []hookFile) error {
 
 // writeWhole never lets another run's program load half a file. A child that has changed its user must be able to read it.
 func writeWhole(path string, content []byte) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+	if err := makeOpenDir(filepath.Dir(path)); err != nil {
 		return err
 	}
 	f, err := os.CreateTemp(filepath.Dir(path), ".new-")
@@ -98,16 +132,10 @@ func hookVariables(dir string, command []string) []string {
 	}
 	variables := []string{"PYTHONPATH=" + pythonPath}
 
-	nodeOptions := os.Getenv("NODE_OPTIONS")
+	nodeOptions := ownNodeOptions(command)
 	if slices.ContainsFunc(slices.Concat(command, []string{nodeOptions}), restrictsNode) {
 		return variables
 	}
 	quoted := strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(filepath.Join(dir, "hook.cjs"))
 	return append(variables, "NODE_OPTIONS="+strings.TrimSpace(nodeOptions+` --require "`+quoted+`"`))
-}
-
-// restrictsNode says whether text turns on Node's permission mode, in which Node would refuse the hook and not start.
-func restrictsNode(text string) bool {
-	words := strings.Fields(text)
-	return slices.Contains(words, "--permission") || slices.Contains(words, "--experimental-permission")
 }

@@ -8,6 +8,8 @@ import (
 	"os"
 	"testing"
 
+	"ratetop/parse/prose"
+	"ratetop/parse/provider"
 	"ratetop/parse/secret"
 )
 
@@ -27,6 +29,12 @@ var hookOnlyPatterns = map[string]string{
 	"kept_header":      `^(?!.*(?:key|token|secret|cookie)$).*(?:limit|retry|quota|usage|remain|request-?id$|trace-?id$)|^date$`,
 	"aws_attempt":      `attempt=(\d{1,4})`,
 	"llm_path":         `(?:/completions|/embeddings|/v1/messages|/responses|[gG]enerateContent)$`,
+	"graphql_path":     `/graphql(?:\.json)?$`,
+	"graphql_errors":   `^\s*\{\s*(?:"data":\s*null\s*,\s*)?"errors"([\s\S]*?)(?:"data"|$)`,
+	"stream_error":     `\n(?:event: ?(?:error|response\.failed)\r?\n|data: ?\{"error":)`,
+	"error_header":     `error`,
+	"error_code":       `code[\\"': =]+(-?\w+)`,
+	"word":             `[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[가-힣]+`,
 	"model":            `"model": ?"([\w.:/@-]{1,100})"`,
 	"usage":            `"((?:prompt|completion|input|output|total|cache_creation_input)_tokens|(?:prompt|candidates|total)TokenCount)": ?(\d{1,9})(?=\D)`,
 }
@@ -34,6 +42,7 @@ var hookOnlyPatterns = map[string]string{
 func TestThePatternsFileIsUpToDate(t *testing.T) {
 	patterns := secret.HookPatterns()
 	maps.Copy(patterns, hookOnlyPatterns)
+	texts, codes := provider.MarkersForHooks()
 	var want bytes.Buffer
 	encoder := json.NewEncoder(&want)
 	encoder.SetEscapeHTML(false)
@@ -42,7 +51,10 @@ func TestThePatternsFileIsUpToDate(t *testing.T) {
 		GeneratedBy string            `json:"generated_by"`
 		Headers     []string          `json:"credential_headers"`
 		Patterns    map[string]string `json:"patterns"`
-	}{"go generate ./sources/capture", credentialHeaders, patterns}))
+		Texts       []string          `json:"marker_texts"`
+		Codes       []string          `json:"marker_codes"`
+		prose.HookPhrases
+	}{"go generate ./sources/capture", credentialHeaders, patterns, texts, codes, prose.PhrasesForHooks()}))
 
 	const path = "hooks/patterns.json"
 	if *update {

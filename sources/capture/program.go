@@ -1,6 +1,8 @@
 package capture
 
 import (
+	"bufio"
+	"bytes"
 	"errors"
 	"io/fs"
 	"os"
@@ -19,6 +21,7 @@ type Program struct {
 	apart   bool
 	signals chan os.Signal
 	ended   chan struct{}
+	unseen  unseenSet
 }
 
 // Command finds a program as a shell would.
@@ -49,12 +52,22 @@ func Start(cmd *exec.Cmd, apart bool) (*Program, error) {
 			signal.Notify(p.signals, s)
 		}
 	}
-	if err := cmd.Start(); err != nil {
+	p.unseen.addCommand(cmd.Path)
+	watch := watchDescendants(&p.unseen)
+	err := cmd.Start()
+	if errors.Is(err, syscall.ENOEXEC) && isText(cmd.Path) {
+		p.cmd = inShell(cmd)
+		err = p.cmd.Start()
+	}
+	if err != nil {
+		close(p.ended)
+		watch(0, p.ended) // which only releases what it holds
 		p.Close()
 		return nil, err
 	}
+	go watch(p.cmd.Process.Pid, p.ended)
 	go func() {
-		_ = cmd.Wait() // Status tells how it ended
+		_ = p.cmd.Wait() // Status tells how it ended
 		close(p.ended)
 	}()
 	go func() {
@@ -65,6 +78,25 @@ func Start(cmd *exec.Cmd, apart bool) (*Program, error) {
 		}
 	}()
 	return p, nil
+}
+
+// isText says whether a file's first line has no NUL, by which a shell tells a script from another system's program.
+func isText(path string) bool {
+	f, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer func() { _ = f.Close() }()              // it was only read
+	line, _ := bufio.NewReader(f).ReadSlice('\n') // a part of the line will do
+	return !bytes.Contains(line, []byte{0})
+}
+
+// inShell returns the command that runs a script with no shebang, as a shell or env would.
+func inShell(script *exec.Cmd) *exec.Cmd {
+	cmd := exec.Command("/bin/sh", append([]string{script.Path}, script.Args[1:]...)...)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = script.Stdin, script.Stdout, script.Stderr
+	cmd.Env, cmd.SysProcAttr = script.Env, script.SysProcAttr
+	return cmd
 }
 
 // Ended is closed when the program has ended.
@@ -87,6 +119,19 @@ func (p *Program) Status() int {
 		return 128 + int(status.Signal())
 	}
 	return p.cmd.ProcessState.ExitCode()
+}
+
+// RepeatInterrupt ends ratetop by SIGINT if that ended the program. A shell takes any exit status, 130 too, to mean
+// that the program dealt with Ctrl+C, and goes on with its script. It follows Close.
+func (p *Program) RepeatInterrupt() {
+	status, ok := p.cmd.ProcessState.Sys().(syscall.WaitStatus)
+	if !ok || !status.Signaled() || status.Signal() != syscall.SIGINT || signal.Ignored(os.Interrupt) {
+		return
+	}
+	signal.Reset(os.Interrupt)
+	if self, err := os.FindProcess(os.Getpid()); err == nil && self.Signal(os.Interrupt) == nil {
+		time.Sleep(time.Second) // another thread may take the signal
+	}
 }
 
 // Stop asks the program to end, and kills it if it has not after StopGrace.

@@ -37,7 +37,7 @@ func createSaved(save string) (*File, error) {
 	if info.Size() == 0 { // as mktemp leaves it
 		return &File{Path: path}, createPrivate(path, 0)
 	}
-	if err := checkIsCapture(save); err != nil {
+	if err := checkIsCapture(save, info.Size()); err != nil {
 		return nil, err
 	}
 	earlier, err := moveAside(path, info.ModTime())
@@ -55,13 +55,17 @@ func createInFolder(dir string) (*File, error) {
 	return &File{Path: path}, err
 }
 
-// checkIsCapture looks for the line that a hook writes before any call.
-func checkIsCapture(path string) error {
+// checkIsCapture looks for the line that a hook writes before any call. A capture of snippets alone has only its last line.
+func checkIsCapture(path string, size int64) error {
 	f, err := os.Open(path)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = f.Close() }() // it was only read
+	tail := make([]byte, len(endLine))
+	if _, err := f.ReadAt(tail, size-int64(len(tail))); err == nil && string(tail) == endLine {
+		return nil
+	}
 	const start = `{"hook_loaded":`
 	if head, _ := bufio.NewReader(f).Peek(len(start)); !bytes.Equal(head, []byte(start)) {
 		return fmt.Errorf("%s exists and is not a capture; give another name, or a folder", path)

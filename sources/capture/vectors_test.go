@@ -40,7 +40,7 @@ var hookScripts = map[string][]string{
 const { Attempt } = require('./attempt.cjs');
 for (const text of require('fs').readFileSync(0, 'utf8').trim().split('\n')) {
   const { authorization, target } = JSON.parse(text);
-  console.log(new Attempt().describe('GET', 'http://h', target, ['authorization', authorization]).line.credential ?? '');
+  console.log(new Attempt().describe('GET', 'http://h', target, ['authorization', authorization]).line.credential?.split(' ').pop() ?? '');
 }`},
 	"python3": {"-B", "-c", `
 import json, sys

@@ -1,5 +1,7 @@
 """Usage: client.py CLIENT REQUESTS. Makes each request of a JSON list with one client, and prints the status and body."""
 
+from __future__ import annotations
+
 import asyncio
 import json
 import multiprocessing
@@ -46,6 +48,21 @@ async def with_httpx_async(url, method, headers, body):
     import httpx
 
     async with httpx.AsyncClient() as client:
+        reply = await client.request(method, url, headers=headers, content=body)
+    return reply.status_code, reply.content
+
+
+def with_httpx2(url: str, method: str, headers: dict[str, str], body: bytes | None) -> tuple[int, bytes]:
+    import httpx2
+
+    reply = httpx2.request(method, url, headers=headers, content=body)
+    return reply.status_code, reply.content
+
+
+async def with_httpx2_async(url: str, method: str, headers: dict[str, str], body: bytes | None) -> tuple[int, bytes]:
+    import httpx2
+
+    async with httpx2.AsyncClient() as client:
         reply = await client.request(method, url, headers=headers, content=body)
     return reply.status_code, reply.content
 

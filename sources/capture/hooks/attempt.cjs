@@ -2,6 +2,7 @@
 'use strict';
 
 const shared = require('./patterns.json');
+const { MAX_TEXT, decoded, refusalsIn } = require('./refusal.cjs');
 const patterns = Object.fromEntries(Object.entries(shared.patterns).map(([name, text]) => [name, new RegExp(text)]));
 const everyUsage = new RegExp(patterns.usage, 'g');
 const salt = process.env.RATETOP_SALT;
@@ -51,6 +52,12 @@ function tokenInURL(path, parameters) {
 
 const fingerprint = (token) => (patterns.fingerprint.test(token) ? token : 'tok-' + sha256(token).slice(0, 8));
 
+// Only a known scheme is kept, as another first word may be part of the secret.
+function schemeOf(authorization = '') {
+  const [word] = cut(authorization.trim(), ' ');
+  return patterns.scheme.test(word.toLowerCase()) && tokenOf(authorization) ? word + ' ' : '';
+}
+
 function cleanPath(path) {
   const token = patterns.path_token.exec(path)?.slice(1).join('');
   const segments = (token ? path.replace(token, disguise) : path).split('/');
@@ -71,8 +78,9 @@ function cut(text, mark) {
   return at < 0 ? [text] : [text.slice(0, at), text.slice(at + 1)];
 }
 
-// Takes names and values in turn, as strings or buffers.
-function headerMap(list) {
+// Takes names and values in turn, as strings or buffers, or the object that undici gives for HTTP/2.
+function headerMap(given) {
+  const list = Array.isArray(given) ? given : Object.entries(given).flat();
   const headers = new Map();
   for (let i = 0; i + 1 < list.length; i += 2) {
     const name = list[i].toString().toLowerCase();
@@ -81,7 +89,7 @@ function headerMap(list) {
   return headers;
 }
 
-// The attempts whose lines wait for the token counts at the end of a body.
+// The attempts whose lines wait for a body: for its token counts, or for the refusal that it may name.
 const awaited = new Set();
 let finishesAtExit = false;
 
@@ -92,6 +100,14 @@ class Attempt {
     this.line = { time: '', job };
     this.tokens = [];
     this.overlap = '';
+    this.errorHeaders = '';
+    this.kept = []; // the first chunks of a body that may name a refusal, or of the error that ends a stream
+    this.room = 0; // how many more bytes are kept
+  }
+
+  // The request has its connection, so the wait for one is no part of the call.
+  restart() {
+    if (this.line.status === undefined) this.started = hrtime();
   }
 
   describe(method, origin, target, headerList) {
@@ -103,12 +119,13 @@ class Attempt {
     const inHeaders = shared.credential_headers.filter((name) => sent.has(name)).map((name) => tokenOf(sent.get(name)));
     this.tokens = [...inHeaders, tokenInURL(path, parameters)].filter(Boolean);
     this.isLLM = method === 'POST' && patterns.llm_path.test(path);
+    this.isGraphQL = patterns.graphql_path.test(path);
 
     const { line } = this;
     line.method = method;
     line.url = scheme + host + this.withoutTokens(cleanPath(path) + (query ? '?' + parameters.map(cleanParameter).join('&') : ''));
     if (line.url.length > MAX_URL) line.url = line.url.slice(0, MAX_URL) + disguise(line.url);
-    if (this.tokens.length > 0) line.credential = fingerprint(this.tokens[0]);
+    if (this.tokens.length > 0) line.credential = schemeOf(sent.get('authorization')) + fingerprint(this.tokens[0]);
     const idempotency = sent.get('idempotency-key') ?? sent.get('x-idempotency-key');
     if (idempotency) line.idempotency_key = disguise(idempotency);
     const number = Number(sent.get('x-stainless-retry-count')) + 1 || Number(patterns.aws_attempt.exec(sent.get('amz-sdk-request'))?.[1]);
@@ -129,8 +146,12 @@ class Attempt {
     for (const [name, value] of received) {
       // One that echoes the credential may hold its signature too.
       if (patterns.kept_header.test(name) && this.withoutTokens(value) === value) this.line.headers[name] = value.slice(0, MAX_VALUE);
+      if (status >= 400 && patterns.error_header.test(name)) this.errorHeaders += value.slice(0, MAX_VALUE) + '\n';
     }
-    if (!this.isLLM || status !== 200 || received.has('content-encoding') || awaited.size >= MAX_AWAITED) {
+    this.encoding = received.get('content-encoding')?.toLowerCase();
+    this.countsTokens = this.isLLM && status === 200 && !this.encoding;
+    if (status >= 400 || (status === 200 && this.isGraphQL)) this.room = MAX_TEXT;
+    if ((!this.countsTokens && this.room === 0) || awaited.size >= MAX_AWAITED) {
       this.finish();
       return false;
     }
@@ -156,7 +177,24 @@ class Attempt {
   }
 
   scanReply(chunk) {
-    const text = this.textOf(chunk);
+    if (this.finished) return;
+    if (this.room > 0) this.keep(chunk);
+    if (this.countsTokens) this.scanCompletion(this.textOf(chunk));
+    else if (this.room === 0) this.finish();
+  }
+
+  keep(chunk) {
+    const copy = Buffer.from(chunk.subarray(0, this.room)); // the program may reuse or transfer its own
+    this.kept.push(copy);
+    this.room -= copy.length;
+  }
+
+  scanCompletion(text) {
+    const errorAt = this.kept.length > 0 ? -1 : ('\n' + text).search(patterns.stream_error);
+    if (errorAt >= 0) {
+      this.room = MAX_TEXT;
+      this.keep(Buffer.from(text.slice(errorAt), 'latin1'));
+    }
     if (!this.line.model) this.findModel(text);
     for (const [, name, count] of text.matchAll(everyUsage)) (this.line.usage ??= {})[name] = Number(count);
     this.stamp();
@@ -173,6 +211,16 @@ class Attempt {
     return text;
   }
 
+  // The same words in the data of a GraphQL reply are no refusal.
+  nameRefusals() {
+    let body = decoded(Buffer.concat(this.kept), this.encoding);
+    this.kept = [];
+    if (this.line.status === 200 && this.isGraphQL) body = patterns.graphql_errors.exec(body)?.[1] ?? '';
+    const text = this.errorHeaders + body;
+    const names = text ? refusalsIn(text) : [];
+    if (names.length > 0) this.line.matched_refusals = [...new Set(names)].join('; ');
+  }
+
   stamp() {
     const [seconds, nanoseconds] = hrtime(this.started);
     this.line.time = new Clock().toISOString();
@@ -183,6 +231,7 @@ class Attempt {
     if (this.finished) return;
     this.finished = true;
     if (!awaited.delete(this)) this.stamp();
+    if (this.errorHeaders || this.kept.length > 0) this.nameRefusals();
     this.append(this.line);
   }
 }

@@ -3,7 +3,9 @@
 // It is a .cjs file, since a .js file under a "type": "module" folder would load as a module.
 'use strict';
 
-const { RATETOP_CAPTURE: capture, RATETOP_CAP: cap, RATETOP_JOB: givenJob } = process.env;
+// Deno obeys NODE_OPTIONS too. Its fetch tells nothing, and it stops or prompts at a read of the environment.
+const environment = 'Deno' in globalThis ? {} : process.env;
+const { RATETOP_CAPTURE: capture, RATETOP_CAP: cap, RATETOP_JOB: givenJob } = environment;
 
 function quietly(work) {
   return (argument) => {
@@ -16,6 +18,7 @@ function quietly(work) {
 }
 
 // The file is never created, and is opened anew each second: the hook falls silent once it is full or has been removed.
+// A program that has changed its user cannot open it again, and keeps the descriptor that it has.
 function appender() {
   const { openSync, fstatSync, writeSync, closeSync, constants } = require('fs');
   const { stringify } = JSON;
@@ -23,15 +26,18 @@ function appender() {
   let file;
   let hasRoom = false;
   let opened = -Infinity;
+  const reopen = quietly(() => {
+    const stale = file;
+    file = openSync(capture, constants.O_WRONLY | constants.O_APPEND);
+    if (stale !== undefined) closeSync(stale);
+  });
   return quietly((line) => {
     if (uptime() - opened >= 1) {
-      const stale = file;
       opened = uptime();
-      file = undefined;
       hasRoom = false;
-      if (stale !== undefined) closeSync(stale);
-      file = openSync(capture, constants.O_WRONLY | constants.O_APPEND);
-      hasRoom = fstatSync(file).size < Number(cap);
+      reopen();
+      const { size, nlink } = fstatSync(file);
+      hasRoom = nlink > 0 && size < Number(cap);
     }
     if (hasRoom) writeSync(file, stringify(line) + '\n');
   });
@@ -70,13 +76,33 @@ function overhear(object, method, listener) {
   });
 }
 
+// Node lets the environment win over an --env-file, so the NODE_OPTIONS that load this hook hide those of the file.
+function hiddenOptions() {
+  if (!/^--require "[^"]*hook\.cjs"$/.test(environment.NODE_OPTIONS)) return undefined; // the user's own hide them too
+  const flags = process.execArgv.join('\0').matchAll(/--env-file(?:-if-exists)?[=\0]([^\0]+)/g);
+  const { existsSync, readFileSync } = require('fs');
+  const files = Array.from(flags, (flag) => flag[1]).filter((path) => existsSync(path));
+  return files.map((path) => readFileSync(path, 'utf8').match(/^\s*(?:export\s+)?NODE_OPTIONS\s*=.*/gm) ?? []).flat().pop();
+}
+
+// Starts the process again in place, before any of the program has run. That would close a channel to its parent.
+function restartWith(assignment) {
+  if (!process.execve || process.send || !require('worker_threads').isMainThread) return;
+  const own = require('util').parseEnv(assignment).NODE_OPTIONS;
+  if (!own) return;
+  const options = /--(?:experimental-)?permission\b/.test(own) ? own : `${own} ${environment.NODE_OPTIONS}`;
+  process.execve(process.execPath, [process.argv0, ...process.execArgv, ...process.argv.slice(1)], { ...environment, NODE_OPTIONS: options });
+}
+
 function install() {
+  const hidden = hiddenOptions();
+  if (hidden) quietly(restartWith)(hidden);
   const { channel } = require('diagnostics_channel');
   const append = appender();
   const job = jobName();
   const { Attempt } = require('./attempt.cjs');
   // The program's own module cache is to look as it does without the hook.
-  for (const file of ['./hook.cjs', './attempt.cjs', './patterns.json']) delete require.cache[require.resolve(file)];
+  for (const file of ['./hook.cjs', './attempt.cjs', './refusal.cjs', './patterns.json']) delete require.cache[require.resolve(file)];
 
   const attempts = new WeakMap();
   const attemptOf = (request) => {
@@ -97,7 +123,7 @@ function install() {
     return attemptOf(request).describe(request.method, origin, request.path, headers);
   };
   on('http.client.request.created', ({ request }) => attemptOf(request));
-  on('http.client.request.start', ({ request }) => attemptOf(request));
+  on('http.client.request.start', ({ request }) => attemptOf(request).restart());
   on('http.client.request.error', ({ request, error }) => httpAttempt(request).fail(error));
   on('http.client.response.finish', ({ request, response }) => {
     const attempt = httpAttempt(request);
@@ -113,16 +139,19 @@ function install() {
     const attempt = attemptOf(request).describe(request.method, String(request.origin).replace(/\/$/, ''), request.path, headers);
     if (attempt.isLLM) overhear(request, 'onBodySent', (chunk) => attempt.scanRequest(chunk));
   });
+  on('undici:client:sendHeaders', ({ request }) => attemptOf(request).restart());
   on('undici:request:headers', ({ request, response }) => {
     const attempt = attemptOf(request);
     if (response.statusCode >= 200 && attempt.answer(response.statusCode, response.headers)) {
-      overhear(request, 'onData', (chunk) => attempt.scanReply(chunk));
+      const method = 'onResponseData' in request ? 'onResponseData' : 'onData'; // undici 8 renamed it
+      overhear(request, method, (chunk) => attempt.scanReply(chunk));
     }
   });
   on('undici:request:trailers', ({ request }) => attemptOf(request).finish());
   on('undici:request:error', ({ request, error }) => attemptOf(request).fail(error));
 
   append({ hook_loaded: `node ${process.versions.node}` });
+  if (hidden) append({ env_file_options_ignored: true });
 }
 
 if (capture && !process[Symbol.for('ratetop.hook')]) quietly(install)();

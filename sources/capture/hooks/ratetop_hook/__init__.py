@@ -11,7 +11,7 @@ import sys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Callable, Sequence
     from importlib.machinery import ModuleSpec
     from types import ModuleType
     from typing import Any
@@ -26,8 +26,48 @@ WRAPPERS = {
     "http.client": "wrap_http_client",
     "urllib3.connectionpool": "wrap_urllib3",
     "httpx": "wrap_httpx",
+    "httpx2": "wrap_httpx",
+    "httpcore": "wrap_httpcore",
+    "httpcore2": "wrap_httpcore",
     "aiohttp": "wrap_aiohttp",
 }
+
+
+def is_from_signal_handler(error: BaseException) -> bool:
+    """Tell a handler in the traceback by its argument: it is given the frame that it interrupted."""
+    entry = error.__traceback__
+    while entry and entry.tb_next:
+        interrupted = entry.tb_frame
+        entry = entry.tb_next
+        for value in entry.tb_frame.f_locals.values():
+            if value is interrupted or (type(value) is tuple and any(item is interrupted for item in value)):
+                return True
+    return False
+
+
+def quietly(work: Callable[..., Any] | None, /, *args: Any, **kwargs: Any) -> Any:
+    """Keep the hook's errors from the program. One that its own signal handler raises meanwhile is the program's."""
+    try:
+        return work(*args, **kwargs) if work else None
+    except Exception as error:
+        if is_from_signal_handler(error):
+            raise
+        return None
+
+
+class Spare:
+    """A descriptor of the capture that root opens at the start, for when the program has changed its user."""
+
+    opened: Spare | None = None
+
+    def __init__(self) -> None:
+        self.file = os.open(CAPTURE, os.O_WRONLY | os.O_APPEND)
+        self.identity = os.fstat(self.file)
+
+    def duplicate(self) -> int | None:
+        """Return None if the file is gone, or if the program has closed the descriptor and reused its number."""
+        now = os.fstat(self.file)
+        return os.dup(self.file) if now.st_nlink and os.path.samestat(now, self.identity) else None
 
 
 def append(line: str) -> None:
@@ -35,24 +75,22 @@ def append(line: str) -> None:
 
     It is never created, so the hook falls silent once ratetop has removed it.
     """
+    file = quietly(os.open, CAPTURE, os.O_WRONLY | os.O_APPEND)
+    if file is None and Spare.opened:
+        file = quietly(Spare.opened.duplicate)
+    if file is None:
+        return
     try:
-        file = os.open(CAPTURE, os.O_WRONLY | os.O_APPEND)
-        try:
-            if os.fstat(file).st_size < CAP:
-                os.write(file, line.encode() + b"\n")
-        finally:
-            os.close(file)
-    except OSError:
-        pass
+        if os.fstat(file).st_size < CAP:
+            quietly(os.write, file, line.encode() + b"\n")
+    finally:
+        os.close(file)
 
 
 def wrap(module: ModuleType) -> None:
-    try:
-        from . import clients
+    from . import clients
 
-        getattr(clients, WRAPPERS[module.__name__])(module)
-    except Exception:  # a client of an unknown shape goes unseen
-        pass
+    getattr(clients, WRAPPERS[module.__name__])(module)
 
 
 class Loader:
@@ -68,7 +106,7 @@ class Loader:
     def exec_module(self, module: ModuleType) -> None:
         module.__loader__ = self.spec.loader = self.loader
         self.loader.exec_module(module)
-        wrap(module)
+        quietly(wrap, module)  # a client of an unknown shape goes unseen
 
 
 class Finder:
@@ -98,7 +136,9 @@ def cache_bytecode() -> None:
 
 def install() -> None:
     for name in WRAPPERS.keys() & sys.modules.keys():  # a .pth file has imported it
-        wrap(sys.modules[name])
+        quietly(wrap, sys.modules[name])
     sys.meta_path.insert(0, Finder())
+    if hasattr(os, "geteuid") and os.geteuid() == 0:
+        Spare.opened = quietly(Spare)
     append(f'{{"hook_loaded":"python {sys.version.split()[0]}"}}')
     cache_bytecode()

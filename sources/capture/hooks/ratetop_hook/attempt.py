@@ -10,7 +10,7 @@ import re
 import sys
 from time import gmtime, perf_counter, strftime, time
 
-from . import JOB, append, secret
+from . import JOB, append, quietly, refusal, secret
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ BODY_END = 16384  # how much of each end of a request's body is searched for the
 URL = re.compile(r"(\w+://)?(?:[^/?#]*@)?([^/?#]*)([^?#]*)\??([^#]*)")
 encode = json.JSONEncoder(separators=(",", ":")).encode
 
-# The attempts whose lines wait for the token counts at the end of a body.
+# The attempts whose lines wait for a body: for its token counts, or for the refusal that it may name.
 awaited: set[Attempt] = set()
 
 
@@ -70,12 +70,25 @@ class Attempt:
         self.tokens: list[str] = []
         self.overlap = ""
         self.finished = False
+        self.counts_tokens = False
+        self.error_headers = ""
+        self.kept = b""  # the start of a body that may name a refusal, or of the error that ends a stream
+        self.room = 0  # how many more bytes are kept
+        self.is_chunked = self.is_compressed = False  # of what is kept
         # __file__ is gone once the main thread has ended.
         script = getattr(sys.modules.get("__main__"), "__file__", None) or "".join(sys.argv[:1])
         self.line: dict[str, Any] = {"time": "", "job": JOB or job_of(script), "method": self.method}
 
     def is_llm(self) -> bool:
         return self.method == "POST" and secret.matches("llm_path", self.url.partition("?")[0])
+
+    def is_graphql(self) -> bool:
+        return "/graphql" in self.url and secret.matches("graphql_path", self.url.partition("?")[0])
+
+    def restart(self) -> None:
+        """Leave the wait for a connection out of the call."""
+        if "status" not in self.line:
+            self.started = perf_counter()
 
     def scan_request(self, body: object) -> None:
         """Find the model in a body that the program holds anyway."""
@@ -84,8 +97,25 @@ class Attempt:
             self.find_model(text_of(body[-BODY_END:]))
 
     def scan_reply(self, chunk: bytes) -> None:
-        text = self.overlap + text_of(chunk)
+        if self.finished:
+            return
+        if self.room:
+            self.keep(chunk)
+        if self.counts_tokens:
+            self.scan_completion(self.overlap + text_of(chunk))
+        elif not self.room:
+            self.finish()
+
+    def keep(self, chunk: bytes) -> None:
+        self.kept += chunk[: self.room]
+        self.room = refusal.MAX_TEXT - len(self.kept)
+
+    def scan_completion(self, text: str) -> None:
         self.overlap = text[-OVERLAP:]
+        error = None if self.kept else secret.pattern("stream_error").search("\n" + text)
+        if error:
+            self.room = refusal.MAX_TEXT
+            self.keep(text[error.start() :].encode("latin-1"))
         self.find_model(text)
         for name, count in secret.pattern("usage").findall(text):
             self.line.setdefault("usage", {})[name] = int(count)
@@ -103,19 +133,24 @@ class Attempt:
             self.line.update(status=0, error=type(error).__name__)
             self.finish()
 
-    def answer(self, status: int, headers: Headers, can_scan: bool = False) -> bool:
+    def answer(self, status: int, headers: Headers, is_decoded: bool = True) -> bool:
         """Return whether the line waits for the body: then scan_reply takes its chunks, and finish its end."""
         self.describe()
         kept: dict[str, str] = {}
         for raw_name, raw_value in headers:
             name = text_of(raw_name).lower()
+            if status >= 400 and secret.matches("error_header", name):
+                self.error_headers += text_of(raw_value)[:MAX_VALUE] + "\n"
             if is_kept(name):
                 value = text_of(raw_value)
                 if self.without_tokens(value) != value:  # it echoes the credential, and maybe its signature
                     continue
                 kept[name] = (f"{kept[name]}, {value}" if name in kept else value)[:MAX_VALUE]
         self.line.update(status=int(status), headers=kept)
-        if can_scan and status == 200 and self.is_llm() and len(awaited) < MAX_AWAITED:
+        self.counts_tokens = is_decoded and status == 200 and self.is_llm()
+        if status >= 400 or (status == 200 and self.is_graphql()):
+            self.room = refusal.MAX_TEXT
+        if (self.counts_tokens or self.room) and len(awaited) < MAX_AWAITED:
             awaited.add(self)
             return True
         self.finish()
@@ -133,7 +168,7 @@ class Attempt:
         url = scheme + host + self.without_tokens(path)
         line["url"] = url if len(url) <= MAX_URL else url[:MAX_URL] + secret.disguise(url)
         if self.tokens:
-            line["credential"] = secret.fingerprint(self.tokens[0])
+            line["credential"] = secret.scheme_of(text_of(sent.get("authorization", ""))) + secret.fingerprint(self.tokens[0])
         idempotency = sent.get("idempotency-key") or sent.get("x-idempotency-key")
         if idempotency:
             line["idempotency_key"] = secret.disguise(text_of(idempotency))
@@ -154,6 +189,17 @@ class Attempt:
                 text = text.replace(token, "***")
         return text
 
+    def name_refusals(self) -> None:
+        body = refusal.decoded(self.kept, self.is_chunked, self.is_compressed)
+        self.kept = b""
+        if self.line["status"] == 200 and self.is_graphql():  # the same words in the reply's data are no refusal
+            errors = secret.pattern("graphql_errors").search(body)
+            body = errors[1] if errors else ""
+        text = self.error_headers + body
+        names = refusal.refusals_in(text) if text else []
+        if names:
+            self.line["matched_refusals"] = "; ".join(dict.fromkeys(names))
+
     def stamp(self) -> None:
         now = time()
         self.line["time"] = f"{strftime('%Y-%m-%dT%H:%M:%S', gmtime(now))}.{int(now % 1 * 1000):03d}Z"
@@ -166,4 +212,6 @@ class Attempt:
         awaited.discard(self)
         if "model" in self.line:
             self.line["model"] = self.without_tokens(self.line["model"])
+        if self.error_headers or self.kept:
+            quietly(self.name_refusals)
         append(encode(self.line))

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import contextvars
 import functools
 import sys
 
+from . import quietly
 from .attempt import Attempt, text_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Iterator
     from types import ModuleType
     from typing import Any
 
@@ -19,12 +21,8 @@ if TYPE_CHECKING:
 ATTEMPT = "_ratetop_attempt"
 POOLED = "_ratetop_pooled"
 
-
-def quietly(listener: Listener | None, /, *args: Any, **kwargs: Any) -> Any:
-    try:
-        return listener(*args, **kwargs) if listener else None
-    except Exception:  # the call goes unrecorded
-        return None
+# The attempt that httpx has handed to httpcore in this thread or task.
+handed_over: contextvars.ContextVar[Attempt] = contextvars.ContextVar("ratetop_attempt")
 
 
 def note_failure(failed: Listener | None, state: Any, error: BaseException) -> None:
@@ -81,6 +79,63 @@ def url_of(connection: Any, target: str) -> str:
     return f"{scheme}://{host}{'' if port == connection.default_port else f':{port}'}{target}"
 
 
+class ScanningFile:
+    """Shows an attempt the bytes of a reply as http.client reads them for the program."""
+
+    def __init__(self, file: Any, attempt: Attempt) -> None:
+        self.file, self.attempt = file, attempt
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.file, name)
+
+    def scanned(self, chunk: Any) -> Any:
+        quietly(self.attempt.scan_reply, chunk)
+        return chunk
+
+    def read(self, *args: Any) -> Any:
+        return self.scanned(self.file.read(*args))
+
+    def read1(self, *args: Any) -> Any:
+        return self.scanned(self.file.read1(*args))
+
+    def readline(self, *args: Any) -> Any:
+        return self.scanned(self.file.readline(*args))
+
+    def readinto(self, buffer: Any) -> Any:
+        count = self.file.readinto(buffer)
+        self.scanned(memoryview(buffer)[: count or 0])
+        return count
+
+    def close(self) -> None:
+        self.file.close()
+        quietly(self.attempt.finish)
+
+
+def buffered_in(file: Any) -> Any:
+    """Return what came with the headers. With nothing buffered, peek would wait for the socket, so that is cut off."""
+    shadowing = vars(file.raw)
+    shadowing["readinto"] = lambda _buffer: None
+    try:
+        return file.peek()
+    finally:
+        del shadowing["readinto"]
+
+
+def scan_body(attempt: Attempt, response: Any) -> None:
+    """Write the line now if the whole body has come, as a program may sleep on a refusal and never read it."""
+    attempt.is_chunked = response.chunked
+    attempt.is_compressed = response.getheader("content-encoding", "identity") != "identity"
+    arrived = quietly(buffered_in, response.fp) or b""
+    is_whole = (
+        arrived.endswith(b"0\r\n\r\n") if response.chunked else response.length is not None and len(arrived) >= response.length
+    )
+    if is_whole or response.fp is None:
+        attempt.scan_reply(arrived)
+        attempt.finish()
+    else:
+        response.fp = ScanningFile(response.fp, attempt)
+
+
 def wrap_http_client(module: ModuleType) -> None:
     """Cover urllib, urllib3 and requests."""
 
@@ -96,7 +151,9 @@ def wrap_http_client(module: ModuleType) -> None:
         return connection
 
     def answer(connection: Any, response: Any) -> None:
-        vars(connection).pop(ATTEMPT).answer(response.status, response.msg.raw_items())
+        attempt = vars(connection).pop(ATTEMPT)
+        if attempt.answer(response.status, response.msg.raw_items(), is_decoded=False):
+            scan_body(attempt, response)
 
     def fail(connection: Any, error: BaseException) -> None:
         # urllib3 goes on after some errors, so its own wrapper tells of failures.
@@ -143,19 +200,27 @@ class ScanningDecoder:
         return getattr(self.decoder, name)
 
     def decode(self, data: bytes) -> Any:
-        chunk = self.decoder.decode(data)
-        quietly(self.attempt.scan_reply, chunk)
-        return chunk
+        decoded = self.decoder.decode(data)
+        if not isinstance(decoded, bytes):  # httpx2 decodes in pieces
+            return self.scan_each(decoded)
+        quietly(self.attempt.scan_reply, decoded)
+        return decoded
+
+    def scan_each(self, chunks: Iterator[bytes]) -> Iterator[bytes]:
+        for chunk in chunks:
+            quietly(self.attempt.scan_reply, chunk)
+            yield chunk
 
 
 def wrap_httpx(module: ModuleType) -> None:
     def begin(_transport: Any, request: Any) -> Attempt:
         attempt = Attempt(request.method, request.url, request.headers.raw)
         attempt.scan_request(getattr(request, "_content", None))
+        handed_over.set(attempt)
         return attempt
 
     def answer(attempt: Attempt, response: Any) -> None:
-        if attempt.answer(response.status_code, response.headers.raw, hasattr(response, "_get_content_decoder")):
+        if attempt.answer(response.status_code, response.headers.raw):
             vars(response)[ATTEMPT] = attempt
             response._decoder = ScanningDecoder(response._get_content_decoder(), attempt)
 
@@ -171,7 +236,24 @@ def wrap_httpx(module: ModuleType) -> None:
     watch_async(module.Response, "aclose", close)
 
 
+def wrap_httpcore(module: ModuleType) -> None:
+    """Start the clock anew once the pool of httpx has given the request a connection, or a stream of HTTP/2."""
+
+    def restart(*_: Any, **__: Any) -> None:
+        handed_over.get().restart()
+
+    for name, method in (
+        ("HTTPConnection", "_connect"),
+        ("HTTP11Connection", "_send_request_headers"),
+        ("HTTP2Connection", "_send_request_headers"),  # which is missing without the h2 package
+    ):
+        quietly(watch, getattr(module, name, None), method, restart)
+        quietly(watch_async, getattr(module, "Async" + name, None), method, restart)
+
+
 def wrap_aiohttp(module: ModuleType) -> None:
+    by_stream: dict[object, Attempt] = {}  # a stream has slots, and so no room for an attribute
+
     def connect(_connector: Any, req: Any, *_: Any, **__: Any) -> Any:
         return Attempt(req.method, req.url, req.headers.items())
 
@@ -179,7 +261,27 @@ def wrap_aiohttp(module: ModuleType) -> None:
         return Attempt(response.method, response.url, response.request_info.headers.items())
 
     def answer(attempt: Attempt, response: Any) -> None:
-        attempt.answer(response.status, response.raw_headers)
+        if not attempt.answer(response.status, response.raw_headers):
+            return
+        stream = response.content
+        by_stream[stream] = attempt
+        for chunk in getattr(stream, "_buffer", ()):  # these came with the headers
+            attempt.scan_reply(chunk)
+        if stream.is_eof():
+            end(stream)
 
+    def feed(stream: Any, data: bytes, *_: Any) -> None:
+        if stream in by_stream:
+            by_stream[stream].scan_reply(data)
+
+    def end(stream: Any, *_: Any, **__: Any) -> None:
+        if stream in by_stream:
+            by_stream.pop(stream).finish()
+
+    watch(module.StreamReader, "feed_data", feed)
+    watch(module.StreamReader, "feed_eof", end)
+    watch(module.StreamReader, "set_exception", end)
+    for name in ("release", "close", "__del__"):
+        watch(module.ClientResponse, name, lambda response: end(response.content))
     watch_async(module.BaseConnector, "connect", connect, failed=Attempt.fail)
     watch_async(module.ClientResponse, "start", begin, answer, Attempt.fail)

@@ -37,6 +37,12 @@ def fingerprint(token: str) -> str:
     return token if matches("fingerprint", token) else "tok-" + sha256(token)[:8]
 
 
+def scheme_of(authorization: str) -> str:
+    """Keep only a known scheme, as another first word may be part of the secret."""
+    word = authorization.strip().partition(" ")[0]
+    return word + " " if matches("scheme", word.lower()) and token_of(authorization) else ""
+
+
 @functools.lru_cache(maxsize=256)
 def token_of(credential: str) -> str:
     """Take the steps of secret.Token in ratetop."""
