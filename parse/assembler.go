@@ -21,6 +21,7 @@ type Assembler struct {
 	busy      bool        // a block has come since Idle
 	followed  bool        // its past has been read
 
+	rows    requestRows
 	tries   tries
 	refills refills
 	units   units
@@ -83,6 +84,9 @@ func (a *Assembler) Assemble(b *Block) []call.Call {
 }
 
 func (a *Assembler) put(c *call.Call, note *callNote) {
+	if note.wording != 0 && a.rows.repeats(c, note) {
+		return
+	}
 	if note.unitless >= 0 {
 		a.units.read(c, note, &a.order)
 	}

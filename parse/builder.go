@@ -133,6 +133,11 @@ func (b *builder) build(c *call.Call, note *callNote, r *record.Record, m *forma
 	c.ID = hashOfID(r.Get(record.RequestID))
 	c.Traits |= traitsOf(r, target, id.Leaked)
 	if b.parser.opts.Detail {
+		for _, f := range [...]record.Field{record.Key, record.Chosen, record.User} {
+			if names.IsLogin(r.Get(f)) {
+				r.Secrets = append(r.Secrets, r.Get(f))
+			}
+		}
 		c.Detail = newDetail(r, m.Text, target)
 	}
 	b.tally.count(c, r, m.Format, note.unitless >= 0)

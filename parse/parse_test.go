@@ -20,6 +20,7 @@ import (
 	"ratetop/model/call"
 	"ratetop/model/human"
 	"ratetop/model/snapshot"
+	"ratetop/parse/envelope"
 )
 
 var written = time.Date(2026, 12, 25, 18, 0, 0, 0, time.UTC)
@@ -68,8 +69,8 @@ func samples(t testing.TB) map[string][]byte {
 			if z, zipErr := gzip.NewReader(bytes.NewReader(data)); zipErr == nil {
 				data, err = io.ReadAll(z)
 			}
-			if IsDocument(data) {
-				data, err = io.ReadAll(DocumentLines(bytes.NewReader(data)))
+			if envelope.IsDocument(data) {
+				data, err = io.ReadAll(envelope.Lines(bytes.NewReader(data)))
 			}
 			if err != nil {
 				t.Fatal(err)
@@ -315,17 +316,6 @@ func FuzzLog(f *testing.F) {
 		}
 		if again, _ := read(t, Options{}, strings.NewReader(events(t, calls)), 1<<16); len(again) != len(calls) {
 			t.Errorf("%d events read back, of %d", len(again), len(calls))
-		}
-	})
-}
-
-func FuzzDocument(f *testing.F) {
-	f.Add(`{"log":{"entries":[{"a":"\u0041\"]"},{"b":[1,{}]}]}}`)
-	f.Add("[\n{\"a\": 1},\n{\"b\": 2}]")
-	f.Fuzz(func(t *testing.T, text string) {
-		IsDocument([]byte(text))
-		if lines, err := io.ReadAll(DocumentLines(strings.NewReader(text))); err != nil || len(lines) > len(text) {
-			t.Errorf("%d bytes of %d: %v", len(lines), len(text), err)
 		}
 	})
 }

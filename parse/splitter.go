@@ -29,6 +29,7 @@ type Source struct {
 type origin struct {
 	Source
 	fallbackJob string
+	exported    bool // its lines are the records of a document
 }
 
 // A Block is some whole lines of one source.
@@ -61,8 +62,11 @@ type Splitter struct {
 
 // NewSplitter returns a splitter at the start of a source.
 func (p *Parser) NewSplitter(src Source) *Splitter {
-	return &Splitter{parser: p, origin: &origin{src, names.OfFile(src.File)}, line: 1}
+	return &Splitter{parser: p, origin: &origin{Source: src, fallbackJob: names.OfFile(src.File)}, line: 1}
 }
+
+// ExpectExport says that the lines are the records of a document. It is for before the first block.
+func (s *Splitter) ExpectExport() { s.origin.exported = true }
 
 // Skip moves on to the start of a later line, without reading what comes before it.
 func (s *Splitter) Skip(offset, line int64) { s.rest, s.offset, s.line = s.rest[:0], offset, line }

@@ -35,9 +35,8 @@ type tally struct {
 	sampled          bool // some call was a span
 	hadKeyByField    bool
 	notUTF8          bool
-	captured         bool   // `ratetop run` wrote the file
-	ended            bool   // the last line of a capture says that its program has ended
-	buried           string // jq's path to a list of calls inside one JSON value
+	captured         bool // `ratetop run` wrote the file
+	ended            bool // the last line of a capture says that its program has ended
 }
 
 func (t *tally) problem(line int64, reason string) {
@@ -103,7 +102,6 @@ func (t *tally) add(other *tally) {
 	t.lines, t.malformed = t.lines+other.lines, t.malformed+other.malformed
 	t.kept += other.kept
 	t.sampled = t.sampled || other.sampled
-	t.buried = cmp.Or(t.buried, other.buried)
 	t.matched |= other.matched
 	t.captured, t.ended = t.captured || other.captured, other.ended
 	t.namedJob = t.namedJob || other.namedJob
@@ -139,7 +137,6 @@ func (a *Assembler) Describe(s *snapshot.Source) {
 			s.Warnings = append(s.Warnings, text)
 		}
 	}
-	warnIf(t.buried != "", "its calls are listed inside one JSON value, so many may be lost: give them one to a line, as jq -c '"+t.buried+"' does")
 	warnIf(t.ambiguousDate, "dates such as 01/02/2026 could be read two ways, so those calls have no time: give --date-order dmy or mdy")
 	warnIf(t.unreadableTime, "some times could not be read: give them as RFC 3339 or Unix time, or name another field with --field time=FIELD")
 	warnIf(t.notUTF8, "some text is not UTF-8: give its --encoding, such as euc-kr")

@@ -53,6 +53,8 @@ func (t *target) split(url string) {
 	if i < 1 || url[i-1] != ':' || i+1 == len(url) || url[i+1] != '/' {
 		if method, path, ok := strings.Cut(url, " /"); ok && len(method) <= 7 { // endpoint="GET /x"
 			t.path = url[len(url)-len(path)-1:]
+		} else if i > 0 && isHostName(url[:i]) {
+			t.host, t.path = url[:i], url[i:]
 		}
 		return
 	}
@@ -73,6 +75,14 @@ func (t *target) split(url string) {
 			t.userinfo = userinfo
 		}
 	}
+}
+
+// isHostName tells shop.example, in front of a path, from a first segment such as v1.2 or index.php.
+func isHostName(s string) bool {
+	s, _, _ = strings.Cut(s, ":")
+	dot := strings.LastIndexByte(s, '.')
+	last := s[dot+1:]
+	return dot > 0 && len(last) > 1 && last[0]-'a' < 26 && last != "php" && last != "aspx" && !strings.ContainsAny(s, " @{")
 }
 
 // spells says whether a URL is just the target's parts in a row, which leave out a user and password.

@@ -33,6 +33,7 @@ type callNote struct {
 	try      tryNumbering
 	routing  routing
 	doubt    stamp.Doubt
+	wording  uint32 // of a row of an export that has a request id, or 0
 }
 
 type placedNote struct {
@@ -43,7 +44,7 @@ type placedNote struct {
 // noteCall keeps a note, unless the call is a success that the Assembler has only to put in order.
 func (p *parsed) noteCall(place int, n *callNote) {
 	if c := &p.calls[place]; c.Status < 200 || c.Status >= 400 || c.Class == call.NoResponse ||
-		n.unitless >= 0 || n.origin.Statement != 0 || n.try != fromOne || n.steady || n.routing != notHAProxy || n.doubt != (stamp.Doubt{}) {
+		n.unitless >= 0 || n.wording != 0 || n.origin.Statement != 0 || n.try != fromOne || n.steady || n.routing != notHAProxy || n.doubt != (stamp.Doubt{}) {
 		p.notes = append(p.notes, placedNote{*n, place})
 	}
 }
@@ -99,9 +100,6 @@ func (w *Worker) Parse(b *Block) {
 	w.scanner.Restart(all)
 
 	b.noteCapture()
-	if b.Line == 1 {
-		b.buried = buriedCalls(b.data)
-	}
 
 	valid := utf8.Valid(b.data)
 	for at := 0; at < len(all); {
@@ -168,6 +166,9 @@ func (w *Worker) take(r *record.Record, m *format.Mention) {
 	b.calls[n].Line = w.line
 	var note callNote
 	w.build(&b.calls[n], &note, r, m, at, atStart)
+	if c := &b.calls[n]; c.ID != 0 && c.Cost == nil && (b.origin.exported || m.Format == "csv") {
+		note.wording = wordingOf(m.Text)
+	}
 	b.noteCall(n, &note)
 }
 

@@ -34,7 +34,7 @@ func (s *Scanner) json(line string) bool {
 		}
 		line = trimmed
 	}
-	if !s.Has(line, '\\') && s.readShaped(line) || s.readMembers(line) {
+	if s.readShaped(line) || s.readMembers(line) {
 		s.structured(line)
 		return true
 	}
@@ -88,10 +88,7 @@ func (s *Scanner) object(text string) bool {
 	if err != nil {
 		return false
 	}
-	// The parser's memory is used again by a line wrapped in this one, so values are copied out of it.
-	if s.depth == 0 && cap(t.values)-len(t.values) < 2*len(text) {
-		t.values = make([]byte, 0, max(2*len(text), 32<<10))
-	}
+	t.reserve(len(text))
 	t.roles, t.regular, t.empty = t.roles[:0], true, false
 	t.hasLevel = v.Exists("level") || v.Exists("levelname")
 	s.walk(v, s.paths.root)
@@ -99,6 +96,22 @@ func (s *Scanner) object(text string) bool {
 		s.shapes.learn(text, t.roles, t.empty)
 	}
 	return true
+}
+
+// reserve makes room for values. They are copied out of the parser, whose memory a line wrapped in this one uses again.
+func (t *tree) reserve(length int) {
+	if cap(t.values)-len(t.values) < length {
+		t.values = make([]byte, 0, max(length, 32<<10))
+	}
+}
+
+// unescape returns the text of a JSON string.
+func (t *tree) unescape(quoted string) string {
+	v, _ := t.parser.Parse(quoted) // it has both its quotes, and a nil value has no text
+	t.reserve(len(quoted))
+	start := len(t.values)
+	t.values = append(t.values, v.GetStringBytes()...)
+	return view.String(t.values[start:])
 }
 
 func (s *Scanner) walk(v *fastjson.Value, at *path) {

@@ -10,7 +10,7 @@ import (
 
 // shapes is the fast way to read JSON. A logger writes the same few sequences of names over and over, so once the
 // plain way has read a line, the text between its values is kept in a trie. A later line that has the same text
-// between its values needs no parsing and no name looked up. Anything else, such as an escape, goes the plain way.
+// between its values needs no parsing and no name looked up. Anything else goes the plain way.
 type shapes struct {
 	root   shape
 	count  int
@@ -59,19 +59,24 @@ const (
 	relearnAfter = 20_000
 )
 
-// readShaped fills the record from a line of a known shape, which has no backslash. It leaves the record alone when it
+// readShaped fills the record from a line of a known shape. It leaves the record alone when it
 // reports false.
 func (s *Scanner) readShaped(line string) bool {
 	t := &s.shapes
 	if t.root.next == nil || len(line) > 4*maxShapeLine {
 		return false
 	}
-	end := t.follow(s.pad(line), len(line))
+	hasEscape := s.Has(line, '\\')
+	end := t.follow(s.pad(line), len(line), hasEscape)
 	if end == nil {
 		return false
 	}
 	for _, v := range end.values {
-		s.rec.Set(v.role, line[v.after.start:v.after.end])
+		value := line[v.after.start:v.after.end]
+		if hasEscape && strings.IndexByte(value, '\\') >= 0 {
+			value = s.tree.unescape(line[v.after.start-1 : v.after.end+1])
+		}
+		s.rec.Set(v.role, value)
 	}
 	if end.headersLogged {
 		s.rec.HeadersLogged = true
@@ -81,7 +86,7 @@ func (s *Scanner) readShaped(line string) bool {
 
 // follow goes down the trie, notes where the values are, and returns the last shape or nil. This loop takes most of the
 // time, so it makes no call for a usual line.
-func (t *shapes) follow(line paddedLine, length int) *shape {
+func (t *shapes) follow(line paddedLine, length int, hasEscape bool) *shape {
 	s, at := t.root.next, 0
 	for s != nil && at < length {
 		start := at + s.length
@@ -98,6 +103,9 @@ func (t *shapes) follow(line paddedLine, length int) *shape {
 					break
 				}
 				end += 8
+			}
+			if hasEscape && end < length && line.byte(end-1) == '\\' {
+				end = closingQuote(line.text(length), end, '"')
 			}
 		case lineEnd:
 			if start == length {
@@ -160,7 +168,7 @@ func bareLength(s string) (n int) {
 
 // learn adds the shape of a valid line, given the roles of its scalars in order.
 func (t *shapes) learn(line string, roles []*record.Role, headersLogged bool) {
-	if len(line) > maxShapeLine || len(roles) > maxValues || strings.IndexByte(line, '\\') >= 0 {
+	if len(line) > maxShapeLine || len(roles) > maxValues {
 		return
 	}
 	t.misses++

@@ -8,7 +8,7 @@ import (
 )
 
 // maxWrapping is how many times a line can be the message of another.
-const maxWrapping = 3
+const maxWrapping = 4
 
 // structured emits what a record of named fields amounts to: a call, a request, a wrapper around a line, or a body.
 func (s *Scanner) structured(line string) {

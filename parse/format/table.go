@@ -1,7 +1,7 @@
 package format
 
 import (
-	"encoding/csv"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -9,6 +9,7 @@ import (
 	"ratetop/parse/amount"
 	"ratetop/parse/record"
 	"ratetop/parse/secret"
+	"ratetop/parse/view"
 )
 
 // A Table is the columns that a header row gave: of CSV, TSV or W3C.
@@ -22,6 +23,9 @@ type Table struct {
 // FieldsDirective starts the header of a W3C log. It can come again, with other columns, anywhere in a file.
 const FieldsDirective = "#Fields:"
 
+// plainHeader matches names that a program joined: no space follows a separator, as it would in a sentence.
+var plainHeader = regexp.MustCompile(`^(?:"?[\pL@_][\pL\d@_.()\[\]-]*(?: [\pL()\[\]]+){0,2}"?(?:[,;\t]|$))+$`)
+
 // Header returns the table that a line is the header of, or nil.
 func Header(line string, fields *record.Resolver) *Table {
 	if names, ok := strings.CutPrefix(line, FieldsDirective); ok {
@@ -32,14 +36,15 @@ func Header(line string, fields *record.Resolver) *Table {
 	}
 	for _, separator := range []byte{'\t', ',', ';'} {
 		t := newTable(line, cells(nil, line, separator), separator, fields)
-		known, telling := 0, false
+		known, telling, timed := 0, false, false
 		for _, c := range t.columns {
 			if c.Field != record.None {
 				known++
 			}
 			telling = telling || c.Field == record.Status || c.Field == record.Code || c.Field == record.Message
+			timed = timed || c.Field == record.Time
 		}
-		if known >= 2 && telling {
+		if known >= 2 && telling || (timed || telling) && len(t.columns) > 1 && plainHeader.MatchString(line) {
 			return t
 		}
 	}
@@ -61,14 +66,47 @@ func newTable(header string, names []string, separator byte, fields *record.Reso
 // Quoted reports whether a row can hold quoted line breaks.
 func (t *Table) Quoted() bool { return t != nil && !t.w3c && t.separator != '\t' }
 
+// cells splits a row. encoding/csv would take a reader and a buffer for each, which costs more than all the rest.
 func cells(list []string, line string, separator byte) []string {
-	if !strings.Contains(line, `"`) || separator == ' ' {
-		return slices.AppendSeq(list, strings.SplitSeq(line, string(separator)))
+	for {
+		cell, end := "", 0
+		if separator != ' ' && strings.HasPrefix(line, `"`) {
+			cell, end = quotedCell(line, separator)
+		} else if end = strings.IndexByte(line, separator); end >= 0 {
+			cell = line[:end]
+		} else {
+			cell, end = line, len(line)
+		}
+		list = append(list, cell)
+		if end == len(line) {
+			return list
+		}
+		line = line[end+1:]
 	}
-	r := csv.NewReader(strings.NewReader(line))
-	r.Comma, r.LazyQuotes = rune(separator), true
-	list, _ = r.Read() // a row that cannot be read has no cells, and is counted as malformed
-	return list
+}
+
+// quotedCell returns the text of the cell that starts a line, and where it ends. A stray quote in it is text.
+func quotedCell(line string, separator byte) (cell string, end int) {
+	var text []byte // only for a cell with a doubled quote
+	start := 1
+	for end = 1; end < len(line); end++ {
+		if line[end] != '"' {
+			continue
+		}
+		if end+1 == len(line) || line[end+1] == separator {
+			break
+		}
+		if line[end+1] == '"' {
+			end++
+			text = append(slices.Grow(text, len(line)-start), line[start:end]...)
+			start = end + 1
+		}
+	}
+	cell = line[start:end]
+	if text != nil {
+		cell = view.String(append(text, cell...))
+	}
+	return cell, min(end+1, len(line))
 }
 
 func (s *Scanner) row(line string) bool {
@@ -97,6 +135,7 @@ func (s *Scanner) row(line string) bool {
 			return s.malformed("wrong number of columns")
 		}
 	}
+	unnamed := "" // the longest cell of a column that means nothing
 	for i, cell := range s.words[:min(len(s.words), len(t.columns))] {
 		role, cell := t.columns[i], strings.TrimSpace(cell)
 		switch {
@@ -108,7 +147,13 @@ func (s *Scanner) row(line string) bool {
 		case separator == ';' && amount.TwoWays(cell, ','): // spreadsheets separate so where the comma is decimal
 			cell = strings.Replace(cell, ",", ".", 1)
 		}
+		if role.Field == record.None && len(cell) > len(unnamed) && strings.ContainsAny(cell, " {") {
+			unnamed = cell
+		}
 		s.rec.Set(&role, cell)
+	}
+	if !t.w3c && !s.rec.Has(record.Status) && !s.rec.Has(record.Code) && s.holdsLine(unnamed) {
+		s.rec.Put(record.Message, unnamed)
 	}
 	s.name = "csv"
 	if t.w3c {
@@ -119,4 +164,9 @@ func (s *Scanner) row(line string) bool {
 	}
 	s.structured(line)
 	return true
+}
+
+// holdsLine says whether a cell is more likely the logged line than the row's message is.
+func (s *Scanner) holdsLine(cell string) bool {
+	return cell != "" && (!s.rec.Has(record.Message) || s.evidence(s.rec.Get(record.Message)) == 0 && s.evidence(cell) > 0)
 }

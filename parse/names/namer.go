@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"net"
 	"regexp"
+	"slices"
 	"strings"
 	"unique"
 
@@ -47,7 +48,7 @@ func (n *Namer) Identify(w *Who) Identity {
 		c.Host = Host(w.Key)
 	}
 	token := secret.Token(w.Credential)
-	id := Identity{Leaked: token != "" && !secret.IsFingerprint(token) || secret.Prefixed(secret.Token(w.Key)) || secret.Prefixed(w.User)}
+	id := Identity{Leaked: token != "" && !secret.IsFingerprint(token) || secret.Prefixed(secret.Token(w.Key)) || secret.Prefixed(w.User) || IsLogin(w.Key)}
 	basic := len(w.Credential) > 6 && strings.EqualFold(w.Credential[:6], "basic ")
 	id.Profile = cmp.Or(n.Providers.For(c.Host, w.Path, basic), w.Profile, n.Profile)
 	if id.Profile != nil {
@@ -98,10 +99,23 @@ func (n *Namer) key(w *Who, token, host string) (string, call.KeyKind) {
 }
 
 func alias(name string, kind call.KeyKind) (string, call.KeyKind) {
+	if IsLogin(name) {
+		return secret.Fingerprint(name), call.ByCredential
+	}
 	if secret.Likely(name) {
 		return secret.Fingerprint(cmp.Or(secret.Token(name), name)), call.ByCredential
 	}
 	return Tidy(name), kind
+}
+
+// keyKinds are words that stand before a key's name, as in tenant:acme, and are nobody's user name.
+var keyKinds = []string{"tenant", "org", "team", "project", "account", "customer", "shop", "mall", "store", "ip", "host", "plan", "tier"}
+
+// IsLogin reports whether a key has the form user:password. A number after the colon is an id or a port.
+func IsLogin(key string) bool {
+	user, password, _ := strings.Cut(key, ":")
+	return user != "" && strings.Trim(password, "0123456789.") != "" && !strings.Contains(password, ":") &&
+		!strings.HasPrefix(password, "//") && !strings.ContainsAny(key, " ") && !slices.Contains(keyKinds, strings.ToLower(user))
 }
 
 func address(client string) string {

@@ -15,19 +15,20 @@ var spellings = []struct {
 }{
 	{Event, 0, "ratetop!"},
 	{Sampled, 0, "otlpsampled!"},
-	{Time, 0, "msec! timeunixnano! timestamp! time! ts! t! datetime! asctime! timeiso8601! timelocal! eventtime! logtime! loggedat! " +
-		"endtime! edgeendtimestamp timestampms! timestamputc! timeutc! timegenerated! realtimetimestamp! createdat! created! 시각! 시간! 일시!"},
+	{Time, 0, "msec! timeunixnano! timestampinms! timestamp! time! ts! t! datetime! asctime! timeiso8601! timelocal! eventtime! logtime! loggedat! " +
+		"endtime! edgeendtimestamp timestampms! timestamputc! timeutc! timegenerated! timegeneratedutc! realtimetimestamp! createdat! created! 시각! 시간! 일시!"},
 	{Start, time.Millisecond, "starteddatetime"},
 	{Start, 0, "startutc edgestarttimestamp requesttimeepoch starttime! startedat! requeststart! start!"},
+	{OuterTime, 0, "envelopetime!"},
 	{Day, 0, "date! day! 날짜!"},
 	{Status, 0, "status? statuscode? httpstatus? httpstatuscode? httpresponsestatuscode responsestatus? responsestatuscode responsecode? " +
 		"resstatus resstatuscode respstatus downstreamstatus scstatus elbstatuscode edgeresponsestatus httpcode? respcode resp! sc! " +
-		"upstreamstatus originstatus 상태! 상태코드! 응답코드!"},
-	{Code, 0, "code errorcode result! response!"},
-	{Method, 0, "method httpmethod httprequestmethod requestmethod reqmethod csmethod clientrequestmethod verb 메서드!"},
+		"upstreamstatus originstatus httpstatusd! httpstatuscoded! responsecoded! 상태! 상태코드! 응답코드!"},
+	{Code, 0, "code errorcode resultcode! result! response!"},
+	{Method, 0, "method httpmethod httprequestmethod requestmethod reqmethod httpmethods! csmethod clientrequestmethod verb 메서드!"},
 	{URL, 0, "urlfull urloriginal url? httpurl requesturl fullurl originalurl requri uri? requesturi clientrequesturi httptarget " +
-		"path urlpath httppath requestpath csuristem resourcepath! responseurl endpoint! route! httproute api! 경로!"},
-	{Query, 0, "urlquery csuriquery querystring! args! query!"},
+		"xenvoyoriginpath xenvoyoriginalpath requesturis! path urlpath httppath requestpath csuristem resourcepath! responseurl endpoint! route! httproute api! 경로!"},
+	{Query, 0, "urlquery csuriquery requestquerystring! querystring! args! query!"},
 	{RequestLine, 0, "requestline request! req! routekey!"},
 	{Host, 0, "baseurl apihost urldomain httphost xhostheader serveraddress netpeername requesthost clientrequesthost authority " +
 		"requestheadershost reqheadershost cshost vhost host! servername! domain!"},
@@ -46,13 +47,13 @@ var spellings = []struct {
 	{User, 0, "remoteuser clientusername csusername"},
 	{Client, 0, "clientip remoteip remoteaddr remoteaddress clientaddress clienthost clientaddr downstreamremoteaddress sourceip srcip cip fwd! ip!"},
 	{Job, 0, "job! jobname service! servicename app! appname application! applicationname worker! workername task! taskname 작업! 잡!"},
-	{Container, 0, "containername container! kubernetespodname k8spodname podname pod! dyno! syslogidentifier systemdunit functionname"},
-	{Agent, 0, "useragent? httpuseragent useragentoriginal csuseragent ua! agent!"},
+	{Container, 0, "containername container! kubernetespodname k8spodname podname pod! dyno! syslogidentifier systemdunit functionname approlename cloudrolename containerappname containerappnames! envelopejob!"},
+	{Agent, 0, "useragent? httpuseragent useragentoriginal csuseragent requestuseragent ua! agent!"},
 	{Logger, 0, "logger! loggername!"},
 	{Env, 0, "env! environment! deploymentenvironment deploymentenvironmentname serviceenvironment stage! 환경!"},
 	{RequestID, 0, "xrequestid? requestid? reqid httprequestid xtraceid? xgithubrequestid? xamznrequestid? gncpgwtraceid? xedgerequestid rayid!"},
 	{Idempotency, 0, "idempotencykey? xidempotencykey? idemkey"},
-	{Message, 0, "log! msg! message! textpayload! line! raw! content! event! rendermessage! m! mt! 메시지!"},
+	{Message, 0, "log! msg! message! textpayload! line! raw! content! event! rendermessage! logentry! logmessage! logline! logs! rawdata! syslogmessage! resultdescription! m! mt! 메시지!"},
 	{Error, 0, "error! err! errormessage errmessage exception! exceptionmessage excinfo! stack! errstack stacktrace!"},
 	{Body, 0, "body responsebody resbody respbody responsecontenttext responsetext responsedata"},
 	{Matched, 0, "matchedrefusals"},
@@ -119,7 +120,7 @@ var (
 	// plainContainers only group a line's own fields.
 	plainContainers = set("fields context ctx extra meta metadata labels attributes resource resources jsonpayload properties props state " +
 		"http httprequest req request res response resp config record source mdc kubernetes attrs details span api call result " +
-		"message msg log event entry")
+		"message msg log event entry proxy")
 	// foreignContainers hold what was sent or received, whose names are the API's and not the log's.
 	foreignContainers = set("body responsebody requestbody query querystring params cookies form postdata content variables input args")
 	// headerPrefixes are put before a header's name by servers that log it as a field.

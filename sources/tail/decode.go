@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"time"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
@@ -17,7 +18,9 @@ import (
 	"golang.org/x/text/transform"
 
 	"ratetop/parse"
+	"ratetop/parse/envelope"
 	"ratetop/sources/otlp"
+	"ratetop/sources/pipeline"
 )
 
 const (
@@ -32,15 +35,19 @@ type content struct {
 	compressed, document, scrape bool
 	carriageReturns              bool // its lines end in those alone, as in a spreadsheet's "Macintosh" export
 	batches                      bool // it holds batches of OTLP/JSON, or it is empty and may come to hold them
+	cassette                     bool // it is a test's recording in YAML, and no log
 	verbatim                     bool // its bytes are its text
 	seekable                     bool // reading can start at any byte offset
 }
 
 func contentOf(start []byte, e encoding.Encoding) content {
-	text := make([]byte, sniffSize)
-	n, _ := io.ReadFull(decoded(decompressed(bytes.NewReader(start), start), e), text) // it ends early by nature
-	text = text[:n]
-	c := content{compressed: isCompressed(start), document: parse.IsDocument(text), scrape: parse.IsScrape(text)}
+	text := textOf(start, e, sniffSize)
+	n := len(text)
+	c := content{compressed: isCompressed(start), cassette: envelope.IsCassette(text), scrape: parse.IsScrape(text)}
+	c.document = envelope.IsDocument(text)
+	if n > sniffSize/2 && envelope.GoesOn(text) {
+		c.document = envelope.IsDocument(textOf(start, e, envelope.Lookahead))
+	}
 	c.carriageReturns = bytes.Contains(bytes.TrimRight(text, "\r"), []byte{'\r'}) && !bytes.Contains(text, []byte{'\n'})
 	c.verbatim = e == encoding.Nop && n >= 4 && bytes.HasPrefix(start, text)
 	c.batches = n == 0 || otlp.IsSaved(text)
@@ -49,15 +56,35 @@ func contentOf(start []byte, e encoding.Encoding) content {
 	return c
 }
 
+func textOf(start []byte, e encoding.Encoding, size int) []byte {
+	text := make([]byte, size)
+	n, _ := io.ReadFull(decoded(decompressed(bytes.NewReader(start), start), e), text) // it ends early by nature
+	return text[:n]
+}
+
+var errCassette = errors.New("it is a test's cassette in YAML, and no log: `ratetop run -- COMMAND` records a program's own calls")
+
+// newLog returns the log of such a source's text.
+func (c content) newLog(row *pipeline.Row, text io.Reader, written time.Time) *pipeline.Log {
+	log := row.NewLog(text, written)
+	if c.document {
+		log.Splitter.ExpectExport()
+	}
+	return log
+}
+
 // grows says whether lines can be appended to such a source.
-func (c content) grows() bool { return !c.compressed && !c.document }
+func (c content) grows() bool { return !c.compressed && !c.document && !c.cassette }
 
 func (c content) text(r io.Reader, e encoding.Encoding) io.Reader {
+	if c.cassette {
+		return failingReader(errCassette)
+	}
 	if !c.verbatim {
 		r = decoded(r, e)
 	}
 	if c.document {
-		return parse.DocumentLines(r)
+		return envelope.Lines(r)
 	}
 	if !c.carriageReturns {
 		return r

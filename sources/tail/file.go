@@ -115,7 +115,7 @@ func (f *file) rewind(start []byte) {
 	if f.pipeline.Follow && !f.content.grows() {
 		text = f.summed(text)
 	}
-	f.log = f.row.NewLog(text, f.info.ModTime())
+	f.log = f.content.newLog(f.row, text, f.info.ModTime())
 	f.index = f.history.NewIndex(f.row.Name, f.reopener(f.path, f.info, f.row))
 	f.log.Index = f.index
 }

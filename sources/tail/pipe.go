@@ -154,7 +154,7 @@ func (p *pipe) sniff(ctx context.Context) {
 	}
 	start, _ := in.Peek(want)
 	p.content = contentOf(start, p.encoding)
-	p.log = p.row.NewLog(p.lines(p.content, decompressed(in, start), otlp.Live), p.pipeline.Now())
+	p.log = p.content.newLog(p.row, p.lines(p.content, decompressed(in, start), otlp.Live), p.pipeline.Now())
 }
 
 func (p *pipe) open(ctx context.Context) *bufio.Reader {
