@@ -6,6 +6,7 @@ import (
 	"ratetop/model/call"
 	"ratetop/parse/assemble"
 	"ratetop/parse/stamp"
+	"ratetop/parse/survey"
 )
 
 // An Assembler makes calls of one source's parsed blocks. It joins exchanges that span lines, merges repeated mentions
@@ -29,6 +30,7 @@ type Assembler struct {
 	order   order
 	total   tally
 	calls   int64
+	head    []byte // the start of the text, to say what it looks like if it has no call
 }
 
 // NewAssembler returns an assembler.
@@ -46,6 +48,9 @@ func (a *Assembler) Assemble(b *Block) []call.Call {
 	a.origin = b.origin
 	a.joiner.Arrived = b.Arrived
 	a.busy = true
+	if a.calls == 0 && len(b.calls) == 0 {
+		a.head = append(a.head, b.data[:min(len(b.data), survey.OutlineSize-len(a.head))]...)
+	}
 	a.order.written = max(call.InstantOf(b.origin.Written), call.InstantOf(b.Arrived))
 	if a.followed {
 		a.order.arrived = call.InstantOf(b.Arrived)

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"ratetop/model/call"
@@ -23,20 +24,22 @@ import (
 
 // Options override what a Parser would detect. The zero value is ready to use.
 type Options struct {
-	Zone      *time.Location    // of times that name none; local when nil
-	DateOrder string            // "dmy" or "mdy", for dates such as 01/02/2026
-	Format    string            // one of Formats
-	Fields    map[string]string // a log's own field, by the name that ratetop knows: "status" → "res.code"
-	Patterns  []string          // regular expressions whose named groups are fields, or used, limit and remaining
-	KeyBy     string            // "host", "ip", "credential" or a field
-	KeyNames  map[string]string // names to show, by key or fingerprint
-	Endpoints []string          // patterns such as "/members/{name}/orders"
-	Profile   string            // the provider of calls whose host and headers tell none
-	Providers []Provider
-	Nginx     *nginxconf.Config // may be nil
-	Metrics   []metric.Mapping
-	Detail    bool // give each call its call.Detail
-	Survey    bool // give each source its Tags and Flags
+	Zone       *time.Location    // of times that name none; local when nil
+	DateOrder  string            // "dmy" or "mdy", for dates such as 01/02/2026
+	Format     string            // one of Formats
+	Fields     map[string]string // a log's own field, by the name that ratetop knows: "status" → "res.code"
+	MoreFields []Mapping         // the same in order, so that a name can come twice
+	Patterns   []string          // regular expressions whose named groups are fields, or used, limit and remaining
+	KeyBy      string            // "host", "ip", "credential" or a field
+	KeyNames   map[string]string // names to show, by key or fingerprint
+	Endpoints  []string          // patterns such as "/members/{name}/orders"
+	Profile    string            // the provider of calls whose host and headers tell none
+	Providers  []Provider
+	Nginx      *nginxconf.Config // may be nil
+	Metrics    []metric.Mapping
+	Sources    []SourceOptions // the first that matches a file applies to it
+	Detail     bool            // give each call its call.Detail
+	Survey     bool            // give each source its Tags and Guess
 }
 
 // keyField is the field or label that KeyBy names, if it names one.
@@ -61,6 +64,11 @@ type Parser struct {
 	fields *record.Resolver
 	custom *format.Custom
 	clock  stamp.Reader
+
+	source   SourceOptions // the zero value in the parser that New returns
+	bySource []*Parser
+	common   *Parser       // the one that New returned
+	matched  atomic.Uint64 // the patterns that have matched a line of any source
 }
 
 // Formats lists the values of Options.Format.
@@ -87,21 +95,38 @@ func New(opts Options) (*Parser, error) {
 		own = append(own, profile)
 	}
 	p.namer = &names.Namer{Providers: provider.NewSet(own), KeyBy: opts.KeyBy, KeyNames: opts.KeyNames}
-	if opts.Profile != "" {
-		p.namer.Profile = p.namer.Providers.Named(opts.Profile)
-		if p.namer.Profile == nil {
-			return nil, fmt.Errorf("unknown profile %q: want one of %s", opts.Profile, strings.Join(p.namer.Providers.Names(), ", "))
-		}
-	}
 	for _, pattern := range opts.Endpoints {
 		p.namer.Patterns = append(p.namer.Patterns, names.Pattern(pattern))
 	}
-
-	var err error
-	p.fields, err = record.NewResolver(opts.Fields, opts.keyField())
-	if err != nil {
+	p.common = p
+	if err := p.compile(); err != nil {
 		return nil, err
 	}
-	p.custom, err = format.NewCustom(opts.Patterns, p.fields)
-	return p, err
+	for _, source := range opts.Sources {
+		if err := p.addSource(source); err != nil {
+			return nil, err
+		}
+	}
+	return p, nil
+}
+
+// compile takes the options that can differ from source to source.
+func (p *Parser) compile() (err error) {
+	if name := p.opts.Profile; name != "" {
+		p.namer.Profile = p.namer.Providers.Named(name)
+		if p.namer.Profile == nil {
+			return fmt.Errorf("unknown profile %q: want one of %s", name, strings.Join(p.namer.Providers.Names(), ", "))
+		}
+	}
+	p.fields, err = record.NewResolver(p.opts.Fields, p.opts.keyField())
+	if err != nil {
+		return err
+	}
+	for _, m := range p.opts.MoreFields {
+		if err := p.fields.Map(m.Name, m.Field); err != nil {
+			return err
+		}
+	}
+	p.custom, err = format.NewCustom(p.opts.Patterns, p.fields)
+	return err
 }

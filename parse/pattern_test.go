@@ -103,7 +103,7 @@ func TestASurveyOffersTheFlagsThatFit(t *testing.T) {
 			log.WriteString(stampOfLine + fields.Replace(form) + "\n")
 		}
 		_, source := read(t, Options{Survey: true}, strings.NewReader(log.String()), 512)
-		if got := strings.Join(source.Flags, " "); got != want {
+		if got := strings.Join(source.Guess.Flags(), " "); got != want {
 			t.Errorf("%s: %s, want %s", form, got, want)
 		}
 	}
@@ -135,7 +135,7 @@ func FuzzPattern(f *testing.F) {
 				t.Errorf("impossible readings: %v", c.Limits)
 			}
 		}
-		for _, flag := range source.Flags {
+		for _, flag := range source.Guess.Flags() {
 			if offered, ok := strings.CutPrefix(flag, "--pattern "); ok {
 				if _, err := New(Options{Patterns: []string{strings.Trim(offered, "'")}}); err != nil || strings.Count(offered, "'") != 2 {
 					t.Errorf("%s is offered: %v", flag, err)

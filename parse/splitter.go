@@ -28,6 +28,7 @@ type Source struct {
 // origin is a Source as the stages use it.
 type origin struct {
 	Source
+	parser      *Parser
 	fallbackJob string
 	exported    bool // its lines are the records of a document
 }
@@ -62,7 +63,7 @@ type Splitter struct {
 
 // NewSplitter returns a splitter at the start of a source.
 func (p *Parser) NewSplitter(src Source) *Splitter {
-	return &Splitter{parser: p, origin: &origin{Source: src, fallbackJob: names.OfFile(src.File)}, line: 1}
+	return &Splitter{parser: p, origin: &origin{Source: src, parser: p, fallbackJob: names.OfFile(src.File)}, line: 1}
 }
 
 // ExpectExport says that the lines are the records of a document. It is for before the first block.

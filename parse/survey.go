@@ -1,6 +1,7 @@
 package parse
 
 import (
+	"cmp"
 	"slices"
 
 	"ratetop/model/snapshot"
@@ -13,6 +14,10 @@ import (
 func (w *Worker) takeAndSurvey(r *record.Record, m *format.Mention) {
 	if m.Kind == format.Response && !r.Has(record.Event) {
 		w.block.survey.See(format.Words(r, m.Text), r.Secrets)
+		if !r.Has(record.Job) {
+			w.block.survey.SeeFields(m.Text)
+		}
+		w.block.namedLogger = w.block.namedLogger || r.Has(record.Logger)
 	}
 	w.take(r, m)
 }
@@ -21,5 +26,8 @@ func (w *Worker) takeAndSurvey(r *record.Record, m *format.Mention) {
 func (a *Assembler) describeSurvey(s *snapshot.Source) {
 	lacks := func(field string) bool { return a.total.fields[slices.Index(fieldNames[:], field)] == 0 }
 	s.Tags = a.total.survey.Tags()
-	s.Flags = a.total.survey.Flags(survey.Lacks{Job: !a.total.namedJob, Key: lacks("key"), Limit: lacks("limit headers")}, a.parser.custom.UsesTag)
+	s.Guess = a.total.survey.Guess(survey.Lacks{Job: !a.total.namedJob, Key: lacks("key"), Limit: lacks("limit headers")}, a.parser.custom.UsesTag)
+	if a.origin != nil && s.Guess.JobField == "" && lacks("job") && !a.total.namedLogger {
+		s.Guess.Job = cmp.Or(a.origin.Job, a.origin.fallbackJob)
+	}
 }

@@ -8,7 +8,6 @@ import (
 	"ratetop/model/call"
 	"ratetop/model/human"
 	"ratetop/model/snapshot"
-	"ratetop/parse/format"
 	"ratetop/parse/record"
 	"ratetop/parse/survey"
 )
@@ -26,9 +25,9 @@ type tally struct {
 	problems         []snapshot.Problem
 	formats          []snapshot.Tally
 	fields           [len(fieldNames)]int64
-	matched          format.PatternSet
 	survey           survey.Survey
 	namedJob         bool // some call had a job, and not just a container or an agent
+	namedLogger      bool // only a survey looks
 	ambiguousDate    bool
 	unreadableTime   bool
 	selfThrottled    bool // client-go logged that it delayed its own requests
@@ -102,9 +101,9 @@ func (t *tally) add(other *tally) {
 	t.lines, t.malformed = t.lines+other.lines, t.malformed+other.malformed
 	t.kept += other.kept
 	t.sampled = t.sampled || other.sampled
-	t.matched |= other.matched
 	t.captured, t.ended = t.captured || other.captured, other.ended
 	t.namedJob = t.namedJob || other.namedJob
+	t.namedLogger = t.namedLogger || other.namedLogger
 	t.survey.Add(&other.survey)
 	t.problems = append(t.problems, other.problems[:min(len(other.problems), maxProblems-len(t.problems))]...)
 	for _, f := range other.formats {
@@ -131,6 +130,12 @@ func (a *Assembler) Describe(s *snapshot.Source) {
 		s.Fields = append(s.Fields, snapshot.Tally{Name: name, Count: min(t.fields[i], a.calls)})
 	}
 	a.describeSurvey(s)
+	if a.calls == 0 {
+		s.Outline = survey.Outline(string(a.head), a.parser.fields)
+	}
+	if s.Outline != "" {
+		s.Notes = append(s.Notes, s.Outline)
+	}
 	keyField := a.parser.opts.keyField()
 	warnIf := func(holds bool, text string) {
 		if holds {
@@ -143,12 +148,7 @@ func (a *Assembler) Describe(s *snapshot.Source) {
 	warnIf(t.selfThrottled, "client-go delayed its own requests, which is no refusal by the server: give it a higher QPS and Burst")
 	warnIf(a.units.inconsistent, "durations name no unit, and were not all read in the same one: give --field duration_ms=FIELD or duration_s=FIELD")
 	warnIf(a.calls > 0 && !t.hadKeyByField && keyField != "", "no call has the field "+keyField+", so --key-by changed nothing")
-	warnIf(t.lines > 0 && t.matched == 0 && len(a.parser.opts.Patterns) > 0, "no line matches a pattern, so --pattern changed nothing")
-	for i, pattern := range a.parser.opts.Patterns {
-		if t.matched != 0 && t.matched&(1<<i) == 0 {
-			s.Notes = append(s.Notes, "no line matches the pattern "+human.Clean(pattern))
-		}
-	}
+	a.parser.describePatterns(s)
 	if t.sampled {
 		s.Notes = append(s.Notes, "spans may be sampled, so counts may be too low: they raise no hidden-consumer, and a limit learned from them has low confidence")
 	}

@@ -59,9 +59,10 @@ type fragment struct {
 // A Worker parses blocks of any source. It keeps only caches between them. One goroutine uses it.
 type Worker struct {
 	builder
-	block *Block
-	line  int64
-	text  string // the block up to the current line
+	others map[*Parser]*Worker // for sources that have options of their own
+	block  *Block
+	line   int64
+	text   string // the block up to the current line
 
 	searched  int // how much of text has been searched for a timestamp
 	inherited stamp.Stamp
@@ -70,7 +71,7 @@ type Worker struct {
 
 // NewWorker returns a worker.
 func (p *Parser) NewWorker() *Worker {
-	w := &Worker{builder: p.newBuilder()}
+	w := &Worker{builder: p.newBuilder(), others: map[*Parser]*Worker{}}
 	w.scanner.Emit = w.take
 	if p.opts.Survey {
 		w.scanner.Emit = w.takeAndSurvey
@@ -84,6 +85,13 @@ const maxSpareCalls = 1 << 14
 
 // Parse reads a block's lines, for the source's Assembler.
 func (w *Worker) Parse(b *Block) {
+	if p := b.origin.parser; p != w.parser {
+		if w.others[p] == nil {
+			w.others[p] = p.NewWorker()
+		}
+		w.others[p].Parse(b)
+		return
+	}
 	clear(b.fragments)
 	if cap(b.calls) > maxSpareCalls {
 		b.calls = nil
@@ -129,7 +137,7 @@ func (w *Worker) Parse(b *Block) {
 		at, w.line = at+len(line), w.line+lines
 	}
 	b.lines = w.line - b.Line
-	b.matched = w.scanner.TakeMatched()
+	w.parser.noteMatches(w.scanner.TakeMatched())
 	w.text = all
 	b.lastStamp = w.previousStamp()
 	b.lastHeading = format.LoggerStatement(w.heading)

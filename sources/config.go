@@ -3,6 +3,7 @@ package sources
 
 import (
 	"io"
+	"os"
 	"time"
 
 	"ratetop/model"
@@ -16,7 +17,8 @@ type Config struct {
 	// Sources are files, globs, directories, metrics URLs, or "-" for Stdin. JOB= before one names its job.
 	Sources []string
 	Stdin   io.Reader
-	Demo    bool // the built-in simulated incident
+	Output  os.FileInfo // where the results go, or nil: a directory or a glob never gives that file
+	Demo    bool        // the built-in simulated incident
 
 	Prometheus   []string
 	VictoriaLogs string

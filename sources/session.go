@@ -46,6 +46,7 @@ func Open(cfg Config) (*Session, error) {
 	if err != nil {
 		return nil, err
 	}
+	opener.Output = cfg.Output
 	s := &Session{p, h, &tail.Files{Opener: opener}, cfg, nil}
 	if err := s.addSources(&cfg); err != nil {
 		p.Close()

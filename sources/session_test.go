@@ -212,6 +212,8 @@ func TestSinceCountsBackFromTheLatestCallWhereverItIs(t *testing.T) {
 func TestSavedPagesAreSuccessiveOrSayOtherwise(t *testing.T) {
 	for names, want := range map[string]int64{
 		"web.1.prom web.2.prom web.10.prom": 30, "before.prom after.prom": 20, "m-20261225.txt m-20261226.txt": 20, "web-1.prom web-2.prom": 10 + 20,
+		"10.0.0.1.prom 10.0.0.2.prom": 10 + 20, "api.eu.prom api.us.prom": 10 + 20, "20261225-a.prom 20261225-b.prom": 10 + 20,
+		"10.0.0.1.1.prom 10.0.0.1.2.prom": 20, "m-2026-12-25T10-00.prom m-2026-12-25T10-05.prom": 20,
 	} {
 		dir := t.TempDir()
 		for i, name := range strings.Fields(names) {

@@ -3,7 +3,7 @@
 // Bench measures ratetop against its budgets, and against DuckDB where that is installed. Run it from the project's
 // root, on Linux or macOS:
 //
-//	go run ./internal/bench [-lines N] [-runs N] [duckdb] [reports] [awkward] [dashboard] [keys] [otlp] [hooks]
+//	go run ./internal/bench [-lines N] [-runs N] [duckdb] [reports] [awkward] [exports] [dashboard] [keys] [otlp] [hooks]
 //	go run ./internal/bench -soak 20m
 package main
 
@@ -48,7 +48,7 @@ func main() {
 		name    string
 		measure func()
 	}{
-		{"duckdb", b.againstDuckDB}, {"reports", b.reports}, {"awkward", b.awkwardLogs},
+		{"duckdb", b.againstDuckDB}, {"reports", b.reports}, {"awkward", b.awkwardLogs}, {"exports", b.exports},
 		{"dashboard", b.dashboard}, {"keys", b.keyPresses}, {"otlp", b.receiver}, {"hooks", b.hooks},
 	} {
 		if flag.NArg() == 0 || slices.Contains(flag.Args(), part.name) {

@@ -14,7 +14,7 @@ func zonesOf(t *testing.T, folder string, args ...string) (zones map[string]stri
 	dir := testdata + "gateway/" + folder
 	out = run("", append([]string{"report", "-o", "json", "--nginx-conf", dir + "/nginx.conf", dir + "/access.log"}, args...)...)
 	var report struct {
-		Total struct{ Calls, Throttled int }
+		Total  struct{ Calls, Throttled int }
 		Limits []struct {
 			Name, Scope        string
 			Limit              float64

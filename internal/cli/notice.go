@@ -22,16 +22,21 @@ func (a *app) notify(s *snapshot.Snapshot, found bool) {
 		}
 	}
 	a.notifyOfLimits(s)
+	outlined := slices.IndexFunc(s.Sources, func(src snapshot.Source) bool { return src.Outline != "" })
 	switch {
 	case found:
 	case calls > 0:
 		a.warn("no calls found: all %d lie outside --since and --until", calls)
+	case lines == 0 && malformed > 0:
+		a.warn("no calls found")
 	case lines == 0:
 		a.warn("no calls found: the input is empty")
 	case !slices.ContainsFunc(s.Sources, func(src snapshot.Source) bool { return src.Kind.Origin() == call.FromLog }):
 		a.warn("no calls found: no series counts requests by status; `ratetop inspect` shows why, and [[metric]] in the configuration maps one")
 	case 2*malformed > lines:
 		a.warn("no calls found: the input is mostly not text; if it is UTF-16 with no byte-order mark, give --encoding utf-16le")
+	case outlined >= 0:
+		a.warn("no calls found: %s: %s", s.Sources[outlined].Name, s.Sources[outlined].Outline)
 	default:
 		a.warn("no calls found: none of %s shows an HTTP status; if one is in a field of its own name, give --field status=NAME, or else a --pattern",
 			human.Count(lines, "line"))

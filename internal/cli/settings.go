@@ -96,11 +96,14 @@ func (a *app) configure(args []string) (cfg sources.Config, err error) {
 		Interval: cmp.Or(flags.Interval, file.Interval).Duration, Encoding: cmp.Or(flags.Encoding, file.Encoding),
 	}
 	if !hasSources(&cfg) {
-		cfg.Sources, cfg.Prometheus, cfg.VictoriaLogs = file.Sources, file.Prometheus, file.VictoriaLogs
+		cfg.Sources, cfg.Prometheus, cfg.VictoriaLogs = file.Inputs(), file.Prometheus, file.VictoriaLogs
 		cfg.OTLP = file.OTLP
 	}
 	if !hasSources(&cfg) && isPiped(a.stdin) {
 		cfg.Sources = []string{"-"}
+	}
+	if out, ok := a.stdout.(*os.File); ok {
+		cfg.Output, _ = out.Stat() // without it, no file is left out
 	}
 	cfg.Since, err = a.moment("since", a.since)
 	if err != nil {
@@ -163,7 +166,11 @@ func (a *app) parseOptions() (parse.Options, error) {
 		if !ok {
 			return o, fmt.Errorf("--field %s: want NAME=FIELD, such as status=res.code", mapping)
 		}
-		o.Fields[name] = field
+		delete(o.Fields, name)
+		o.MoreFields = append(o.MoreFields, parse.Mapping{Name: name, Field: field})
+	}
+	for i := range file.BySource {
+		o.Sources = append(o.Sources, file.BySource[i].Options())
 	}
 	return o, nil
 }

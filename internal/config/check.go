@@ -67,7 +67,10 @@ func (f *File) check() (place, error) {
 			return place{table: "metric", nth: i}, err
 		}
 	}
-	return f.checkProviders()
+	if at, err := f.checkProviders(); err != nil {
+		return at, err
+	}
+	return f.checkSources()
 }
 
 func (f *File) checkProviders() (place, error) {

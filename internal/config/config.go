@@ -55,6 +55,7 @@ type File struct {
 	Mouse bool   `toml:"mouse"`
 	Bell  bool   `toml:"bell"`
 
+	BySource  []Source         `toml:"source"`
 	Limits    []KeyLimit       `toml:"limit"`
 	Providers []Provider       `toml:"provider"`
 	Metrics   []metric.Mapping `toml:"metric"`

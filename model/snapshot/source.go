@@ -26,9 +26,32 @@ type Source struct {
 	Warnings []string  // what leaves the figures in doubt until the user sets something
 	Notes    []string  // gaps, assumptions and choices made
 
+	Outline string // what a log with no call looks like, and which flag would help
+
 	// Only when the parser was asked for a survey.
 	Tags  [][]Tally // the values of tag1, tag2 and so on, commonest first; a last with no name says that there are more
-	Flags []string  // a guess at those that would read more of it, as a shell takes them
+	Guess Guess
+}
+
+// A Guess is the settings that would read more of a source.
+type Guess struct {
+	Job                string // its file's name, where no line names a job
+	JobField, KeyField string
+	Pattern            string
+}
+
+// Flags returns a guess as a shell takes it.
+func (g Guess) Flags() (flags []string) {
+	if g.JobField != "" {
+		flags = append(flags, "--field job="+g.JobField)
+	}
+	if g.KeyField != "" {
+		flags = append(flags, "--field key="+g.KeyField)
+	}
+	if g.Pattern != "" {
+		flags = append(flags, "--pattern '"+g.Pattern+"'")
+	}
+	return flags
 }
 
 // SourceKind is what a source reads from.

@@ -48,6 +48,7 @@ type contents struct {
 	time, status, url, message bool
 	remark                     bool // it has a level, an error or a code, as a logger's line and a reply's body do
 	isPair                     bool // it is one name with its value
+	hasEmptyList               bool
 	listed                     likeness
 }
 
@@ -168,6 +169,7 @@ func (e *examiner) members(c *contents, path []string, depth int) {
 }
 
 func (e *examiner) items(c *contents, depth int) {
+	c.hasEmptyList = c.hasEmptyList || !e.more()
 	for n := 0; e.more(); n++ {
 		if n >= maxExamined {
 			e.skip()

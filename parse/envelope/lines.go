@@ -164,7 +164,8 @@ func (r *reader) isEnvelope(list *level, bracket byte, isFile bool) bool {
 	}
 	list.ofEnvelopes = c.holdsRecords()
 	list.ofRecords = !list.ofEnvelopes && c.likeness() >= timed
-	return list.ofEnvelopes
+	isEmptyReply := c.hasEmptyList && c.status && !c.time && !c.url && !c.message // the status is the search's
+	return list.ofEnvelopes || isEmptyReply
 }
 
 // copyLine passes on text that stands between documents.

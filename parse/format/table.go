@@ -23,6 +23,9 @@ type Table struct {
 // FieldsDirective starts the header of a W3C log. It can come again, with other columns, anywhere in a file.
 const FieldsDirective = "#Fields:"
 
+// guessedRank is below that of any column that is known by its name.
+const guessedRank = 2
+
 // plainHeader matches names that a program joined: no space follows a separator, as it would in a sentence.
 var plainHeader = regexp.MustCompile(`^(?:"?[\pL@_][\pL\d@_.()\[\]-]*(?: [\pL()\[\]]+){0,2}"?(?:[,;\t]|$))+$`)
 
@@ -42,9 +45,11 @@ func Header(line string, fields *record.Resolver) *Table {
 				known++
 			}
 			telling = telling || c.Field == record.Status || c.Field == record.Code || c.Field == record.Message
-			timed = timed || c.Field == record.Time
+			timed = timed || c.Field == record.Time || c.Field == record.Day
 		}
-		if known >= 2 && telling || (timed || telling) && len(t.columns) > 1 && plainHeader.MatchString(line) {
+		isWide := len(t.columns) > 2 || len(t.columns) == 2 && separator != '\t' // a tab also stands between a name and its value
+		isLoneMessage := separator == ',' && strings.EqualFold(strings.Trim(line, `"@`), "message")
+		if known >= 2 && telling || isLoneMessage || (timed || telling) && isWide && plainHeader.MatchString(line) {
 			return t
 		}
 	}
@@ -139,6 +144,10 @@ func (s *Scanner) row(line string) bool {
 	for i, cell := range s.words[:min(len(s.words), len(t.columns))] {
 		role, cell := t.columns[i], strings.TrimSpace(cell)
 		switch {
+		case role.Field == record.Day && len(cell) >= len(time.DateTime) && !strings.HasSuffix(cell, " GMT"):
+			role.Field, role.Rank = record.Time, guessedRank
+		case role.Field == record.Message && !strings.ContainsAny(cell, " {") && !role.Loose: // a log's name, or a line's number
+			role.Rank = guessedRank
 		case role.Field != record.Duration:
 		case t.w3c && strings.Contains(cell, "."):
 			role.Unit = time.Second

@@ -3,6 +3,7 @@ package record
 import (
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 	"unicode"
@@ -20,18 +21,31 @@ type Resolver struct {
 func NewResolver(fields map[string]string, chosen string) (*Resolver, error) {
 	r := &Resolver{mapped: map[string]Role{}, chosen: Squash(chosen)}
 	for _, known := range slices.Sorted(maps.Keys(fields)) {
-		role := (&Resolver{}).Resolve([]string{known})
-		if role.Field == None || fields[known] == "" {
-			return nil, fmt.Errorf("cannot map the field %q: want NAME=FIELD with a NAME such as time, status, method, url, key, job, "+
-				"duration_ms, retry_after, tokens, cost, model, attempt or a limit header", known)
+		if err := r.Map(known, fields[known]); err != nil {
+			return nil, err
 		}
-		if role.Field == Cost {
-			role.Field = Points
-		}
-		role.Rank, role.Loose = mapped, true
-		r.mapped[Squash(fields[known])] = role
 	}
 	return r, nil
+}
+
+// Map adds a name of the user's, before the Resolver is used. In a line that has two for one field, the later wins.
+func (r *Resolver) Map(known, own string) error {
+	role := (&Resolver{}).Resolve([]string{known})
+	if role.Field == None || own == "" {
+		return fmt.Errorf("cannot map the field %q: want NAME=FIELD with a NAME such as time, status, method, url, key, job, "+
+			"duration_ms, retry_after, tokens, cost, model, attempt or a limit header", known)
+	}
+	if role.Field == Cost {
+		role.Field = Points
+	}
+	role.Rank, role.Loose = mapped, true
+	for _, earlier := range r.mapped {
+		if earlier.Field == role.Field {
+			role.Rank = max(role.Rank, min(earlier.Rank, math.MaxUint8-1)+1)
+		}
+	}
+	r.mapped[Squash(own)] = role
+	return nil
 }
 
 // Squash keeps a name's letters and digits, in lower case.
@@ -57,11 +71,22 @@ func (r *Resolver) Resolve(names []string) Role {
 	if !ok {
 		role = resolve(path)
 	}
+	if last := names[len(names)-1]; role == (Role{}) && len(names) == 1 && hasTypeSuffix(last) {
+		if plain := r.Resolve([]string{last[:len(last)-len("_s")]}); !plain.Field.OfCost() && plain.Field > Date && plain.Field != Header {
+			role = plain
+		}
+	}
 	if whole == "servicename" && names[0] == "ServiceName" && !ok {
 		role = Role{} // Traefik's upstream, not a caller
 	}
 	role.Chosen = r.chosen != "" && (r.chosen == whole || r.chosen == path[len(path)-1])
 	return role
+}
+
+// hasTypeSuffix knows the letter that Azure adds to a column for its type, as in httpStatus_d. It is not taken off a time,
+// a cost or a header, where _s stands for seconds.
+func hasTypeSuffix(name string) bool {
+	return strings.HasSuffix(name, "_s") || strings.HasSuffix(name, "_d") || strings.HasSuffix(name, "_g")
 }
 
 func resolve(path []string) Role {

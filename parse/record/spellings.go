@@ -23,11 +23,11 @@ var spellings = []struct {
 	{Day, 0, "date! day! 날짜!"},
 	{Status, 0, "status? statuscode? httpstatus? httpstatuscode? httpresponsestatuscode responsestatus? responsestatuscode responsecode? " +
 		"resstatus resstatuscode respstatus downstreamstatus scstatus elbstatuscode edgeresponsestatus httpcode? respcode resp! sc! " +
-		"upstreamstatus originstatus httpstatusd! httpstatuscoded! responsecoded! 상태! 상태코드! 응답코드!"},
+		"upstreamstatus originstatus 상태! 상태코드! 응답코드!"},
 	{Code, 0, "code errorcode resultcode! result! response!"},
-	{Method, 0, "method httpmethod httprequestmethod requestmethod reqmethod httpmethods! csmethod clientrequestmethod verb 메서드!"},
+	{Method, 0, "method httpmethod httprequestmethod requestmethod reqmethod csmethod clientrequestmethod verb 메서드!"},
 	{URL, 0, "urlfull urloriginal url? httpurl requesturl fullurl originalurl requri uri? requesturi clientrequesturi httptarget " +
-		"xenvoyoriginpath xenvoyoriginalpath requesturis! path urlpath httppath requestpath csuristem resourcepath! responseurl endpoint! route! httproute api! 경로!"},
+		"xenvoyoriginpath xenvoyoriginalpath path urlpath httppath requestpath csuristem resourcepath! responseurl endpoint! route! httproute api! 경로!"},
 	{Query, 0, "urlquery csuriquery requestquerystring! querystring! args! query!"},
 	{RequestLine, 0, "requestline request! req! routekey!"},
 	{Host, 0, "baseurl apihost urldomain httphost xhostheader serveraddress netpeername requesthost clientrequesthost authority " +
@@ -47,13 +47,13 @@ var spellings = []struct {
 	{User, 0, "remoteuser clientusername csusername"},
 	{Client, 0, "clientip remoteip remoteaddr remoteaddress clientaddress clienthost clientaddr downstreamremoteaddress sourceip srcip cip fwd! ip!"},
 	{Job, 0, "job! jobname service! servicename app! appname application! applicationname worker! workername task! taskname 작업! 잡!"},
-	{Container, 0, "containername container! kubernetespodname k8spodname podname pod! dyno! syslogidentifier systemdunit functionname approlename cloudrolename containerappname containerappnames! envelopejob!"},
+	{Container, 0, "containername container! kubernetespodname k8spodname podname pod! dyno! syslogidentifier systemdunit functionname approlename cloudrolename containerappname envelopejob!"},
 	{Agent, 0, "useragent? httpuseragent useragentoriginal csuseragent requestuseragent ua! agent!"},
 	{Logger, 0, "logger! loggername!"},
 	{Env, 0, "env! environment! deploymentenvironment deploymentenvironmentname serviceenvironment stage! 환경!"},
 	{RequestID, 0, "xrequestid? requestid? reqid httprequestid xtraceid? xgithubrequestid? xamznrequestid? gncpgwtraceid? xedgerequestid rayid!"},
 	{Idempotency, 0, "idempotencykey? xidempotencykey? idemkey"},
-	{Message, 0, "log! msg! message! textpayload! line! raw! content! event! rendermessage! logentry! logmessage! logline! logs! rawdata! syslogmessage! resultdescription! m! mt! 메시지!"},
+	{Message, 0, "log! msg! message! textpayload! line! raw! content! event! rendermessage! logentry! logmessage! logline! rawdata! syslogmessage! resultdescription! m! mt! 메시지!"},
 	{Error, 0, "error! err! errormessage errmessage exception! exceptionmessage excinfo! stack! errstack stacktrace!"},
 	{Body, 0, "body responsebody resbody respbody responsecontenttext responsetext responsedata"},
 	{Matched, 0, "matchedrefusals"},

@@ -4,11 +4,14 @@ import (
 	"regexp"
 	"slices"
 
+	"ratetop/model/snapshot"
 	"ratetop/parse/format"
 )
 
 var (
-	thread = regexp.MustCompile(`^(?:main|MainThread|(?:https?-\w{3,4}-\d{1,5}-|nio-\d{1,5}-)?(?:[A-Za-z]{1,16}[-_]|\d{1,5}-){0,4}` +
+	// jobField matches a field that often names the job, but not so surely that it is read unasked.
+	jobField = regexp.MustCompile(`(?i)[{,\s]"?((?:queue|workflow|pipeline|cron|script|command|program|component|dag)(?:_?name)?|job_?(?:class|type)|dag_id)(?:": ?"|="?)\pL`)
+	thread   = regexp.MustCompile(`^(?:main|MainThread|(?:https?-\w{3,4}-\d{1,5}-|nio-\d{1,5}-)?(?:[A-Za-z]{1,16}[-_]|\d{1,5}-){0,4}` +
 		`(?:(?i:exec|thread|scheduling|task|nio|epoll)|[A-Za-z]{0,20}(?:Executor|PoolWorker|Scheduler))-\d{1,5}(?:_\d{1,3})?)$`)
 	levelOrMethod = regexp.MustCompile(`^(?i:trace|debug|info|notice|warn|warning|error|fatal|critical|inf|wrn|err|dbg|get|post|put|patch|delete|head)$`)
 )
@@ -23,9 +26,9 @@ const (
 // Lacks says what no call of a source has.
 type Lacks struct{ Job, Key, Limit bool }
 
-// Flags returns the flags that would give the calls what they lack, as a shell takes them. They are guesses: of the
+// Guess returns the settings that would give the calls what they lack. A field named like a job is the job. Else, of the
 // tags that are names and not used yet, that with the fewest values is the job and that with the most is the key.
-func (s *Survey) Flags(lacks Lacks, used func(place int) bool) (flags []string) {
+func (s *Survey) Guess(lacks Lacks, used func(place int) bool) (g snapshot.Guess) {
 	var names []int
 	for place := range s.tags {
 		if !used(place) && s.isName(place) {
@@ -37,17 +40,19 @@ func (s *Survey) Flags(lacks Lacks, used func(place int) bool) (flags []string) 
 	for len(names) > 2 && values(names[0]) == 1 { // the application's name
 		names = names[1:]
 	}
-	if lacks.Job && len(names) > 0 && (len(names) > 1 || !lacks.Key || values(names[0]) <= maxJobs) {
-		flags = append(flags, "--field job="+format.TagName(names[0]))
+	if fields := s.jobFields.commonestFirst(); lacks.Job && len(fields) > 0 && 2*fields[0].Count >= s.lines {
+		g.JobField = fields[0].Name
+	} else if lacks.Job && len(names) > 0 && (len(names) > 1 || !lacks.Key || values(names[0]) <= maxJobs) {
+		g.JobField = format.TagName(names[0])
 		names = names[1:]
 	}
 	if lacks.Key && len(names) > 0 {
-		flags = append(flags, "--field key="+format.TagName(names[len(names)-1]))
+		g.KeyField = format.TagName(names[len(names)-1])
 	}
 	if lacks.Limit && len(s.fractions.values) > 0 {
-		flags = append(flags, "--pattern '"+s.fractions.commonestFirst()[0].Name+"'")
+		g.Pattern = s.fractions.commonestFirst()[0].Name
 	}
-	return flags
+	return g
 }
 
 // isName says whether most lines have the tag, with values that are no level, method, thread or request id.

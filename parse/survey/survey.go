@@ -19,6 +19,7 @@ const maxValues = 1000
 type Survey struct {
 	lines     int64
 	tags      []counts // by place
+	jobFields counts   // by name
 	fractions counts   // by the pattern that would read them
 
 	shown map[string]string // what stands for each tag as it was written
@@ -78,6 +79,13 @@ func (s *Survey) See(line string, secrets []string) {
 	}
 }
 
+// SeeFields takes the whole of a line that names no job, where See takes only its words.
+func (s *Survey) SeeFields(line string) {
+	if m := jobField.FindStringSubmatch(line); m != nil {
+		s.jobFields.add(strings.Clone(m[1]), 1, unlimited)
+	}
+}
+
 // show returns a tag's value, or its fingerprint if its shape or its place in the line says that it is a credential.
 func (s *Survey) show(tag format.Tag, line string, secrets []string) string {
 	if shown, ok := s.shown[tag.Value]; ok {
@@ -111,6 +119,7 @@ func (s *Survey) Add(block *Survey) {
 		s.tags[place].merge(&block.tags[place])
 	}
 	s.fractions.merge(&block.fractions)
+	s.jobFields.merge(&block.jobFields)
 }
 
 // Tags returns the values of each tag by its place, the commonest first. A last one with no name says that there are more.

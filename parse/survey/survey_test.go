@@ -29,7 +29,7 @@ func TestFlagsAreGuessedFromTagsAndFractions(t *testing.T) {
 		for i := range 100 {
 			s.See(strings.NewReplacer("JOB", fmt.Sprint("job", i%3), "MALL", fmt.Sprint("mall", i%20), "ID", fmt.Sprint("r", i)).Replace(c.line), nil)
 		}
-		if got := strings.Join(s.Flags(c.lacks, func(int) bool { return false }), " "); got != c.want {
+		if got := strings.Join(s.Guess(c.lacks, func(int) bool { return false }).Flags(), " "); got != c.want {
 			t.Errorf("%s: %q, want %q", name, got, c.want)
 		}
 	}

@@ -42,7 +42,7 @@ var ErrTruncated = errors.New("the file was truncated")
 // NewLog returns a log of this row. written gives its timestamps the year or day that they lack.
 func (r *Row) NewLog(text io.Reader, written time.Time) *Log {
 	source := parse.Source{Name: r.Name, Job: r.Job, File: filepath.Base(r.Name), Written: written}
-	return &Log{Text: text, Splitter: r.pipeline.Parser.NewSplitter(source), row: r}
+	return &Log{Text: text, Splitter: r.Parser.NewSplitter(source), row: r}
 }
 
 // DeliverNext reads once, and delivers the lines that are whole by then as just written. It returns the read's error.
@@ -57,7 +57,7 @@ func (l *Log) DeliverRest() { l.deliver(l.Splitter.Rest(), true) }
 
 // ReadAll parses the rest of the log on the caller's goroutine, for a row that is not shown.
 func (l *Log) ReadAll(ctx context.Context, take func([]call.Call)) {
-	worker := l.row.pipeline.Parser.NewWorker()
+	worker := l.row.Parser.NewWorker()
 	for l.err == nil && ctx.Err() == nil {
 		var b *parse.Block
 		b, l.err = l.Splitter.Next(l.Text, BlockSize)

@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -20,6 +21,7 @@ import (
 type Row struct {
 	Name, Job string
 	Kind      snapshot.SourceKind
+	Parser    *parse.Parser // with this source's own options
 	pipeline  *Pipeline
 	lines     *Log // made by the first Lines
 
@@ -45,7 +47,12 @@ type Health struct {
 
 // NewRow returns a row that is loading, and is not shown yet. The name must hold no credential.
 func (p *Pipeline) NewRow(name string, kind snapshot.SourceKind, job string) *Row {
-	return &Row{Name: human.Clean(name), Job: job, Kind: kind, pipeline: p, assembler: p.Parser.NewAssembler(), state: snapshot.SourceLoading}
+	parser, ownJob := p.Parser, ""
+	if kind == snapshot.FileSource || kind == snapshot.PipeSource {
+		parser, ownJob = p.Parser.For(name)
+	}
+	return &Row{Name: human.Clean(name), Job: cmp.Or(job, ownJob), Kind: kind, Parser: parser, pipeline: p,
+		assembler: parser.NewAssembler(), state: snapshot.SourceLoading}
 }
 
 // Show lists the row under Sources, and returns it.
@@ -156,7 +163,7 @@ func (r *Row) FoldInto(name string) {
 
 // forget drops what has been read, so that the row's log can be read again.
 func (r *Row) forget() {
-	r.assembler = r.pipeline.Parser.NewAssembler()
+	r.assembler = r.Parser.NewAssembler()
 	r.duplicates, r.unjoined, r.copied, r.copyOf = 0, 0, 0, ""
 }
 

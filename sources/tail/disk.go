@@ -105,11 +105,7 @@ type handle struct {
 
 // open does not wait for a writer if a followed path has just become a named pipe.
 func (d *disk) open(path string) (*handle, error) {
-	flags := os.O_RDONLY
-	if !d.waits {
-		flags |= syscall.O_NONBLOCK
-	}
-	file, err := ask(d, path, func() (*os.File, error) { return os.OpenFile(path, flags, 0) })
+	file, err := ask(d, path, func() (*os.File, error) { return openForReading(path, d.waits) })
 	if errors.Is(err, syscall.EWOULDBLOCK) { // a file server holds a lease on it
 		return nil, errBlocked
 	}

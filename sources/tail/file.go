@@ -18,6 +18,8 @@ import (
 
 // An Opener opens files and pipes for one pipeline.
 type Opener struct {
+	Output os.FileInfo // a file that is never read, or nil
+
 	pipeline *pipeline.Pipeline
 	history  *history.History
 	encoding encoding.Encoding
@@ -27,7 +29,7 @@ type Opener struct {
 // NewOpener takes the encoding of text with no byte-order mark, which is UTF-8 when empty.
 func NewOpener(p *pipeline.Pipeline, h *history.History, encodingName string) (*Opener, error) {
 	e, err := encodingNamed(encodingName)
-	return &Opener{p, h, e, &disk{waits: !p.Follow, blocked: map[string]map[string]int{}}}, err
+	return &Opener{nil, p, h, e, &disk{waits: !p.Follow, blocked: map[string]map[string]int{}}}, err
 }
 
 // A file is one open file. Under rotation it outlives its name, and its row goes on with the next.

@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"os"
+	"regexp"
 	"slices"
 	"time"
 
@@ -257,12 +259,22 @@ func (fw *follower) isOpen(f *file) bool {
 func (fw *follower) skips(wp *watchedPath, f, earlier *file) bool {
 	extends := earlier != nil && len(earlier.head) > 0 && bytes.HasPrefix(f.head, earlier.head)
 	switch {
-	case f.content.scrape:
+	case f.content.scrape, fw.isOwnOutput(f):
 		return true
 	case extends, wp.grewSinceEviction(f), wp.explicit && wp.skipped == nil:
 		return false
 	}
 	return fw.isCopy(f)
+}
+
+// eventStart matches one of ratetop's own events, and captures the name of its source.
+var eventStart = regexp.MustCompile(`^\{(?:"time":"[^"]*",)?"source":("(?:[^"\\]|\\.)*"),"line":`)
+
+// isOwnOutput says whether a new file holds the events of a followed one, as when they come back through tee.
+func (fw *follower) isOwnOutput(f *file) bool {
+	m := eventStart.FindSubmatch(f.head)
+	var source string
+	return fw.pipeline.OnCalls != nil && m != nil && json.Unmarshal(m[1], &source) == nil && source != f.path && fw.last[source] != nil
 }
 
 // grewSinceEviction says whether a file is the one that was read at the path before the path was evicted.

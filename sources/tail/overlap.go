@@ -31,7 +31,7 @@ func (fw *follower) findOverlap(f, earlier *file) (likeness, int64) {
 	if size := int64(len(text)); size != f.comparedSize {
 		f.comparedSize, f.grew = size, fw.pipeline.Now()
 	}
-	skimmer := fw.pipeline.Parser.NewSkimmer(f.info.ModTime())
+	skimmer := f.row.Parser.NewSkimmer(f.info.ModTime())
 	if fw.pipeline.Now().Sub(f.grew) < lateWriter && skimmer.Latest(text) <= skimmer.Latest(last) {
 		return undecided, 0
 	}

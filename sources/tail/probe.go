@@ -105,7 +105,7 @@ const skimSize = 256 << 10
 
 // skim returns the place and number of a line near an offset, or else before the first line that may be from t or later.
 func (f *file) skim(ctx context.Context, end int64, t call.Instant) (offset, line int64) {
-	skimmer, buffer := f.pipeline.Parser.NewSkimmer(f.info.ModTime()), make([]byte, skimSize)
+	skimmer, buffer := f.row.Parser.NewSkimmer(f.info.ModTime()), make([]byte, skimSize)
 	for line = 1; ctx.Err() == nil; {
 		n, _ := f.handle.ReadAt(buffer[:min(skimSize, end-offset)], offset) // an error comes again when the log is read
 		lines := buffer[:bytes.LastIndexByte(buffer[:n], '\n')+1]

@@ -54,18 +54,29 @@ func (s *savedScrapes) Run(ctx context.Context, _ pipeline.Span) error {
 	return s.row.Finish(nil)
 }
 
-// pageSuffix matches what tells one saved page of an exporter from the next. A short number may be a host's.
-var pageSuffix = regexp.MustCompile(`[-_]?(?:before|after|\d{8}|\d{4}-\d\d-\d\d).*|\..*`)
+var (
+	// pageMark matches a word or a time that tells one saved page of an exporter from the next.
+	pageMark = regexp.MustCompile(`[-_.]?(?:before|after|(?:\d{8,}|\d{4}-\d\d-\d\d)(?:[-_T. ]\d\d(?:[-_:.]?\d\d){1,2}Z?\b)?)`)
+	// pageEnding matches a page's extensions, and its number after a dot. A number after a dash may be a host's.
+	pageEnding = regexp.MustCompile(`(?:\.(?:\d+|prom|txt|text|metrics|om|out|log|gz|zst))+$`)
+	address    = regexp.MustCompile(`\d{1,3}(?:\.\d{1,3}){3}`)
+)
+
+// exporterOf returns what the names of one exporter's pages have in common.
+func exporterOf(name string) string {
+	name = address.ReplaceAllString(name, "[$0]") // so that its end is no page's number
+	return pageEnding.ReplaceAllString(pageMark.ReplaceAllString(name, ""), "")
+}
 
 // SavedScrapes returns the sources of the files that are metrics pages, after the last Add. Those of one job whose
-// names start alike (web.1.prom, web.2.prom) form one source, as successive scrapes of one exporter.
+// names differ only in a number or a time (web.1.prom) form one source, as successive scrapes of one exporter.
 func (fs *Files) SavedScrapes() (sources []pipeline.Source) {
 	type exporter struct{ job, stem string }
 	var exporters []exporter
 	pages := map[exporter][]*file{}
 	for _, f := range fs.files {
 		if f.content.scrape {
-			e := exporter{f.row.Job, filepath.Join(filepath.Dir(f.path), pageSuffix.ReplaceAllString(filepath.Base(f.path), ""))}
+			e := exporter{f.row.Job, filepath.Join(filepath.Dir(f.path), exporterOf(filepath.Base(f.path)))}
 			if pages[e] == nil {
 				exporters = append(exporters, e)
 			}

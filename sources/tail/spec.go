@@ -80,6 +80,9 @@ func (o *Opener) list(s Spec) (matches []match) {
 	var names []string
 	switch s.Kind {
 	case File:
+		if o.isOutput(s.Target) { // a shell's * gives it too
+			return nil
+		}
 		return []match{{path: s.Target}}
 	case Glob:
 		names, _ = ask(o.disk, s.Target, func() ([]string, error) { return filepath.Glob(s.Target) }) // a bad pattern matches nothing
@@ -93,9 +96,17 @@ func (o *Opener) list(s Spec) (matches []match) {
 	case Pipe, URL:
 	}
 	for _, name := range names {
-		if info, err := o.disk.statFile(name); err == nil || errors.Is(err, errBlocked) {
+		if info, err := o.disk.statFile(name); err == nil && !os.SameFile(info, o.Output) || errors.Is(err, errBlocked) {
 			matches = append(matches, match{name, info})
 		}
 	}
 	return matches
+}
+
+func (o *Opener) isOutput(path string) bool {
+	if o.Output == nil || !o.Output.Mode().IsRegular() {
+		return false
+	}
+	info, err := o.disk.stat(path)
+	return err == nil && os.SameFile(info, o.Output)
 }

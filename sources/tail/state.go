@@ -62,6 +62,11 @@ func (fw *follower) identify(f *file) (state, error) {
 	if f.sniffed < magicSize {
 		return unread, errWait
 	}
+	if fw.isOwnOutput(f) {
+		f.close()
+		f.row.Note("not read: it holds what this command prints")
+		return closed, errWait
+	}
 	if f.original = fw.originalOf(f); f.original != nil {
 		return mirroring, nil
 	}

@@ -3,6 +3,7 @@ package tail
 import (
 	"errors"
 	"path/filepath"
+	"runtime"
 	"time"
 
 	"github.com/fsnotify/fsnotify"
@@ -17,12 +18,15 @@ const (
 	rest = 5 * time.Millisecond
 )
 
+// hasCheapEvents is false on macOS and the BSDs, where watching a directory opens every file in it.
+const hasCheapEvents = runtime.GOOS == "linux" || runtime.GOOS == "windows"
+
 // run follows until the session ends. Events only wake it: what has happened is always read from the files.
 func (fw *follower) run() {
 	w := watcher{watched: map[string]bool{}}
-	if events, err := fsnotify.NewWatcher(); err == nil { // without one, polling does it all
-		defer func() { _ = events.Close() }()
-		if !fw.pollOnly {
+	if hasCheapEvents && !fw.pollOnly {
+		if events, err := fsnotify.NewWatcher(); err == nil { // without one, polling does it all
+			defer func() { _ = events.Close() }()
 			w.Watcher, w.events, w.errors = events, events.Events, events.Errors
 		}
 	}

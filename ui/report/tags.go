@@ -30,8 +30,8 @@ func (p *page) tags(s *snapshot.Source) {
 		}
 		p.text(fmt.Sprintf("  tag%-7d", place+1), count+": "+list)
 	}
-	if len(s.Flags) > 0 {
-		p.verbatim("  try       " + strings.Join(s.Flags, " "))
+	if flags := s.Guess.Flags(); len(flags) > 0 {
+		p.verbatim("  try       " + strings.Join(flags, " "))
 	}
 	if shown {
 		p.text("            ", "Any tag can be named: --field job=tagN, --field key=tagN or --key-by tagN.")
