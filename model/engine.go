@@ -124,7 +124,7 @@ func (e *Engine) Add(calls []call.Call) {
 
 // AddMetrics takes one scrape. Scrapes of a source must come in time order.
 func (e *Engine) AddMetrics(m *call.Metrics) {
-	e.journal = nil
+	e.dropJournal()
 	e.core.AddMetrics(m)
 }
 

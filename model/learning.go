@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"ratetop/model/call"
+	"ratetop/model/engine"
 	"ratetop/model/learn"
 	"ratetop/model/scope"
 )
@@ -43,9 +44,25 @@ func (e *Engine) addLearning(calls []call.Call) {
 		e.sinceFit += len(batch)
 		if e.sinceFit == learnEvery {
 			e.learn(false)
-			e.journal, e.sinceFit = nil, 0
+			e.dropJournal()
+			e.sinceFit = 0
 		}
 	}
+}
+
+// dropJournal ends the replays. From then on a key should have its limit as soon as it can.
+func (e *Engine) dropJournal() {
+	e.journal = nil
+	if e.learner != nil {
+		e.learner.OnBorrow = e.borrow
+	}
+}
+
+// borrow gives a key its siblings' limits at one of its first refusals. Its earlier calls were accepted, so they need
+// the limits only where their use is recorded over time.
+func (e *Engine) borrow(k *engine.Key, limits []call.LearnedLimit) {
+	recordsUse := e.opts.Step > 0 || e.opts.History && !k.Sized
+	e.apply(recordsUse, func() { e.core.Learn(k, limits, e.learner.Recent(k)) })
 }
 
 // learn lets the scope detector and the learner have their turn, and applies the news.
@@ -60,7 +77,7 @@ func (e *Engine) learn(last bool) {
 		return
 	}
 	if slices.ContainsFunc(updates, func(u learn.Update) bool { return u.Changed }) {
-		e.journal = nil // the new limit does not hold for the earlier calls
+		e.dropJournal() // the new limit does not hold for the earlier calls
 	}
 	first := slices.ContainsFunc(updates, func(u learn.Update) bool { return u.First })
 	e.apply(first, func() {

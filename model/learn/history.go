@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 	"time"
+	"unique"
 
 	"ratetop/model/call"
 	"ratetop/model/engine"
@@ -22,9 +23,16 @@ const maxHistory = 1 << 17
 type history struct {
 	chunks    [maxHistory / chunkSize]*[chunkSize]entry
 	added     int64
-	latest    []int64          // by the key's Number: 1 + the place of its latest call
+	latest    []latestCall     // by the key's Number
 	keys      []*engine.Key    // by Number; nil for one with no calls here
 	endpoints []*call.Endpoint // by Number
+}
+
+// A latestCall is where a key's calls end. Its caller is kept, since the next is mostly the same.
+type latestCall struct {
+	next    int64 // 1 + its place, or 0 for none
+	caller  unique.Handle[call.Caller]
+	address uint32 // as in its entry
 }
 
 const chunkSize = 1 << 11
@@ -107,26 +115,30 @@ func (h *history) add(c *engine.Facts, r reply) *entry {
 	e.reply, e.limit, e.coarse = r, -1, c.Call.Traits.Has(call.CoarseTime)
 	e.job = uint8(c.Job.Number)
 	e.key, e.endpoint = uint32(c.Key.Number), uint16(c.Endpoint.Number)
-	if address := c.Call.Caller.Value().Address; address != "" {
-		e.address = hashOf(address)
+	if latest.caller != c.Call.Caller {
+		latest.caller, latest.address = c.Call.Caller, hashOf(c.Call.Caller.Value().Address)
 	}
-	if *latest > 0 {
-		e.back = uint32(min(h.added-*latest, maxHistory))
+	e.address = latest.address
+	if latest.next > 0 {
+		e.back = uint32(min(h.added-latest.next, maxHistory))
 	} else {
 		h.keys[e.key] = c.Key
 	}
 	if r != passed {
 		h.noteEndpoint(c.Endpoint)
 	}
-	*latest = h.added
+	latest.next = h.added
 	if len(c.Call.Limits) > 0 && c.Key.Sized {
 		e.read(c)
 	}
 	return e
 }
 
-// hashOf is FNV-1a, which is the same in every run. It is never 0.
+// hashOf is FNV-1a, which is the same in every run. It is 0 only for no address.
 func hashOf(address string) uint32 {
+	if address == "" {
+		return 0
+	}
 	hash := fnv.New32a()
 	hash.Write([]byte(address))
 	return max(hash.Sum32(), 1)
@@ -146,7 +158,7 @@ func (h *history) forget(k *engine.Key) {
 		return true
 	})
 	if k.Number < len(h.latest) {
-		h.latest[k.Number], h.keys[k.Number] = 0, nil
+		h.latest[k.Number], h.keys[k.Number] = latestCall{}, nil
 	}
 }
 
@@ -183,7 +195,7 @@ func (h *history) grow(k *engine.Key) {
 		*chunk = new([chunkSize]entry)
 	}
 	if k.Number >= len(h.latest) {
-		h.latest = append(h.latest, make([]int64, k.Number+1)...) // doubling leaves less garbage than small steps
+		h.latest = append(h.latest, make([]latestCall, k.Number+1)...) // doubling leaves less garbage than small steps
 		h.keys = append(h.keys, make([]*engine.Key, k.Number+1)...)
 	}
 }
@@ -204,7 +216,7 @@ func (h *history) backward(k *engine.Key, visit func(*entry) bool) (whole bool) 
 	if k.Number >= len(h.latest) {
 		return true
 	}
-	for place := h.latest[k.Number] - 1; place >= max(h.added-maxHistory, 0); {
+	for place := h.latest[k.Number].next - 1; place >= max(h.added-maxHistory, 0); {
 		e := h.at(place)
 		if !visit(e) {
 			return false
@@ -236,7 +248,7 @@ const maxTailRatio = 8
 // evidence returns at most so many of a key's calls, which end soon after its latest reply of the kind in question,
 // and the limit that the replies to those refusals show as the fullest, if any.
 func (h *history) evidence(k *engine.Key, refusal reply, most int) (ev fit.Evidence, sized *limit.Limit) {
-	var entries []*entry
+	entries := make([]*entry, 0, min(int64(most), k.Calls))
 	found := false
 	ev.FromStart = h.backward(k, func(e *entry) bool {
 		if !found && e.reply == refusal {
@@ -313,9 +325,15 @@ func (l *Learner) Recent(k *engine.Key) func(limiter.Limiter, call.Limit) {
 			entries = append(entries, e)
 			return len(entries) < maxLongSamples && entries[0].end.Sub(e.end) <= 2*def.Window
 		})
+		// A bucket that stays full accepts just what it drains, so only its refusals show its level.
+		ownsRefusals := def.Algorithm == call.LeakyBucket && def.Routes == nil && len(l.limitsOf(k)) == 1 && l.known.HostLimits[k.Host] == nil
 		for _, e := range slices.Backward(entries) {
 			lasted := max(duration(e.duration), 0)
-			if start := e.end.Add(-lasted); call.CountsRefused(def) || e.reply == passed && use.Used(start) < def.Capacity {
+			start := e.end.Add(-lasted)
+			if ownsRefusals && e.reply == refusedOpenly && def.RefusesWith == 0 {
+				use.Add(start, max(def.Capacity-1-use.Used(start), 0), 0)
+			}
+			if call.CountsRefused(def) || e.reply == passed && use.Used(start) < def.Capacity {
 				use.Add(start, 1, lasted)
 			}
 		}

@@ -17,8 +17,6 @@ const (
 	maxKeys = 10_000
 	// evictEvery spaces the searches for quiet keys, each of which visits all keys.
 	evictEvery = time.Minute
-	// maxSiblings caps a host's different limits that its other keys try. An API has a few plans.
-	maxSiblings = 4
 	// maxApart is how many calls may lie between two 503s or 403s for them to hint at a limit, which refuses in runs.
 	maxApart = 16
 	// togetherWithin is how close the refusals of two keys are when they may share a cause.
@@ -27,12 +25,17 @@ const (
 
 // A Learner keeps the latest calls, and fits limits to those of keys that nothing stated explains.
 type Learner struct {
+	// OnBorrow, unless it is nil, is given a key's limits when it borrows one between turns, during See.
+	OnBorrow func(*engine.Key, []call.LearnedLimit)
+
 	known          *call.Knowledge
+	news           map[call.KeyID][]call.LearnedLimit // the limits that known does not have yet
 	history        history
 	keys           map[call.KeyID]*keyState
-	waiting        []*keyState                      // the keys that were refused since their last turn
-	siblings       map[string][][]call.LearnedLimit // by host
-	latestWithRoom map[int]refusalAt                // by provider: the latest refusal of a key whose stated limits had room
+	byNumber       []*keyState          // a cache of keys, by the key's Number
+	waiting        []*keyState          // the keys that were refused since their last turn
+	siblings       map[string]*siblings // by host
+	latestWithRoom map[int]refusalAt    // by provider: the latest refusal of a key whose stated limits had room
 	hosts          map[string]*hostState
 	hostList       []*hostState // in the order of their first refusals
 	zones          []string     // the names of gateways' limits
@@ -63,7 +66,7 @@ func evicted(s *keyState) bool { return s.key == nil }
 // An Update says that a key has new limits, which Knowledge has.
 type Update struct {
 	Key     *engine.Key
-	First   bool // it has a limit that its earlier calls lacked, and that is not just borrowed
+	First   bool // its earlier calls lacked the limit, and it is not just borrowed
 	Changed bool // the server's limit has changed, so they do not hold for the earlier calls
 }
 
@@ -71,17 +74,41 @@ type Update struct {
 func NewLearner(known *call.Knowledge) *Learner {
 	return &Learner{
 		known: cmp.Or(known, new(call.Knowledge)), budget: budget{left: maxBudget},
-		keys: map[call.KeyID]*keyState{}, siblings: map[string][][]call.LearnedLimit{}, latestWithRoom: map[int]refusalAt{},
-		hosts: map[string]*hostState{},
+		keys: map[call.KeyID]*keyState{}, siblings: map[string]*siblings{}, latestWithRoom: map[int]refusalAt{},
+		hosts: map[string]*hostState{}, news: map[call.KeyID][]call.LearnedLimit{},
 	}
 }
 
 // Knowledge returns what has been learned.
-func (l *Learner) Knowledge() *call.Knowledge { return l.known }
+func (l *Learner) Knowledge() *call.Knowledge {
+	l.publish()
+	return l.known
+}
+
+// publish adds the news to a copy of what is known.
+func (l *Learner) publish() {
+	if len(l.news) == 0 {
+		return
+	}
+	limits := make(map[call.KeyID][]call.LearnedLimit, len(l.known.Limits)+len(l.news))
+	maps.Copy(limits, l.known.Limits)
+	maps.Copy(limits, l.news)
+	clear(l.news)
+	l.known = new(*l.known)
+	l.known.Limits = limits
+}
+
+// limitsOf returns a key's own learned limits, or nil.
+func (l *Learner) limitsOf(k *engine.Key) []call.LearnedLimit {
+	if limits := l.news[k.KeyID]; limits != nil {
+		return limits
+	}
+	return l.known.Limits[k.KeyID]
+}
 
 // Amend changes what is known, in a copy.
 func (l *Learner) Amend(change func(*call.Knowledge)) {
-	l.known = new(*l.known)
+	l.known = new(*l.Knowledge())
 	change(l.known)
 }
 
@@ -131,15 +158,10 @@ func (l *Learner) See(c *engine.Facts) {
 	if r == passed || r == refusedAsKnown {
 		return
 	}
-	s := l.keys[c.Key.KeyID]
+	s := l.stateOf(c.Key, c.At)
 	if s == nil {
-		if len(l.keys) >= maxKeys && !l.evictQuiet(c.At) {
-			return
-		}
-		s = new(keyState)
-		l.keys[c.Key.KeyID] = s
+		return
 	}
-	s.key = c.Key
 	if r != refusedOpenly {
 		apart := c.Key.Calls - s.failedAt
 		s.failedAt = c.Key.Calls
@@ -158,6 +180,30 @@ func (l *Learner) See(c *engine.Facts) {
 		s.waiting = true
 		l.waiting = append(l.waiting, s)
 	}
+	if r == refusedOpenly {
+		l.borrowEarly(s)
+	}
+}
+
+// stateOf returns a key's state, or nil past the cap on keys.
+func (l *Learner) stateOf(k *engine.Key, now call.Instant) *keyState {
+	if missing := k.Number + 1 - len(l.byNumber); missing > 0 {
+		l.byNumber = append(l.byNumber, make([]*keyState, missing)...)
+	}
+	if s := l.byNumber[k.Number]; s != nil && s.key == k {
+		return s
+	}
+	s := l.keys[k.KeyID]
+	if s == nil {
+		if len(l.keys) >= maxKeys && !l.evictQuiet(now) {
+			return nil
+		}
+		s = new(keyState)
+		l.keys[k.KeyID] = s
+	}
+	s.key = k
+	l.byNumber[k.Number] = s
+	return s
 }
 
 // evictQuiet drops the keys that have gone quiet, and reports whether there is room for another.

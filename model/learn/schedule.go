@@ -2,7 +2,6 @@ package learn
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 
 	"ratetop/model/call"
@@ -38,35 +37,36 @@ func (l *Learner) Learn(last, refine bool) (updates []Update) {
 	l.budget.earn(l.history.added)
 	l.waiting = slices.DeleteFunc(l.waiting, evicted)
 	slices.SortStableFunc(l.waiting, func(a, b *keyState) int { return cmp.Compare(b.replies[b.refusal()], a.replies[a.refusal()]) })
-	news := map[call.KeyID][]call.LearnedLimit{}
 	for _, s := range l.waiting {
-		had := l.known.Limits[s.key.KeyID]
+		had := l.limitsOf(s.key)
 		p := s.progress()
+		p.fruitless = l.siblings[s.key.Host].fruitless()
 		misfit := had != nil && p.misfits(had[0], s.key.Strayed)
 		if misfit || p.due(had, last, refine) {
 			if limits := l.turn(s, had, misfit); limits != nil {
-				news[s.key.KeyID] = limits
-				updates = append(updates, Update{s.key, had == nil && !limits[0].Borrowed, misfit})
+				l.news[s.key.KeyID] = limits
+				updates = append(updates, Update{s.key, lacked(had, limits), misfit})
 			}
 		}
 		s.key.SetUnlearned(s.why)
 		s.waiting = s.why == call.NoTimeToFit || s.replies[s.refusal()] > s.refusals && had == nil
 	}
 	l.waiting = slices.DeleteFunc(l.waiting, func(s *keyState) bool { return !s.waiting })
-	if len(updates) > 0 {
-		l.Amend(func(k *call.Knowledge) {
-			limits := make(map[call.KeyID][]call.LearnedLimit, len(k.Limits)+len(updates))
-			maps.Copy(limits, k.Limits)
-			maps.Copy(limits, news)
-			k.Limits = limits
-		})
-	}
+	l.publish()
 	for _, h := range l.hostList {
 		if h.due(last) && l.budget.left > -overdraft {
 			updates = append(updates, l.hostTurn(h)...)
 		}
 	}
 	return updates
+}
+
+// lacked says whether a key's earlier calls were judged with no limit, or with a borrowed one that is of another plan.
+func lacked(had, limits []call.LearnedLimit) bool {
+	if had == nil {
+		return !limits[0].Borrowed
+	}
+	return had[0].Borrowed && limits[0].SureRate && !alikeWithin(had, limits, samePlanRate)
 }
 
 // otherStatusRatio is how many times more 503s or 403s than throttles it takes to fit those. A server that says 429
@@ -90,6 +90,7 @@ type progress struct {
 	missed         int64 // refusals since its last turn that nothing was blamed for
 	calls, refused int64 // of any kind
 	putOff         bool  // there was no time for its last turn
+	fruitless      bool  // its host's refusals have lately fitted no limit
 }
 
 func (s *keyState) progress() progress {
@@ -104,6 +105,8 @@ func (s *keyState) progress() progress {
 const (
 	// A key with no limit is due at a quarter more refusals, and one with a limit at half more, or a tenth at the end.
 	seekRatio, refitRatio, lastRefitRatio = 4, 2, 10
+	// fruitlessRatio has a key with no limit wait for twice the refusals, where its siblings' fit none either.
+	fruitlessRatio = 1
 	// enoughRefusals is where more refusals would hardly improve a confident fit.
 	enoughRefusals = 200
 	// strayRatio leaves alone a tenth of a key's refusals where stated limits explain the rest, as their use is estimated.
@@ -122,6 +125,9 @@ func (p progress) misfits(had call.LearnedLimit, strayed func() bool) bool {
 	return p.missed >= fewRefusals && missedRatio*p.missed >= p.fresh || strayed()
 }
 
+// strays says whether the throttles to explain are few beside those that stated limits explain.
+func (p progress) strays() bool { return p.throttles && strayRatio*(p.fitted+p.fresh) < p.refused }
+
 // due says whether enough has happened since the key's last turn.
 func (p progress) due(had []call.LearnedLimit, last, refine bool) bool {
 	grewBy := func(ratio int64) bool { return p.fresh > 0 && ratio*p.fresh >= p.fitted }
@@ -129,14 +135,23 @@ func (p progress) due(had []call.LearnedLimit, last, refine bool) bool {
 	case had != nil:
 		final := had[0].Confident && (had[0].Refusals >= enoughRefusals || p.calls > maxSamples || !refine)
 		return !final && (grewBy(refitRatio) || last && grewBy(lastRefitRatio))
-	case p.throttles && strayRatio*refusals < p.refused, !p.throttles && refusals < fewRefusals:
+	case p.strays(), !p.throttles && refusals < fewRefusals:
 		return false
 	}
-	return p.putOff || grewBy(seekRatio) || last && p.fresh > 0
+	grew := grewBy(seekRatio)
+	if p.fruitless {
+		grew = grewBy(fruitlessRatio)
+	}
+	return p.putOff || grew || last && p.fresh > 0
 }
 
 // togetherRatio marks an overload of the provider: over a third of a key's refusals came with those of other keys.
 const togetherRatio = 3
+
+// overloaded says whether an overload explains a key's throttles better than some limits do.
+func (s *keyState) overloaded(limits []call.LearnedLimit) bool {
+	return slices.ContainsFunc(limits, doubtful) && togetherRatio*s.together > s.replies[refusedOpenly]
+}
 
 // turn returns the key's limits if they are news.
 func (l *Learner) turn(s *keyState, had []call.LearnedLimit, misfit bool) []call.LearnedLimit {
@@ -163,7 +178,7 @@ func (l *Learner) turn(s *keyState, had []call.LearnedLimit, misfit bool) []call
 	weak := slices.ContainsFunc(limits, doubtful)
 	if refusal != refusedOpenly {
 		why = call.NoReason // most 503s and 403s are what they say, so no reason is owed
-	} else if weak && togetherRatio*s.together > s.replies[refusedOpenly] {
+	} else if s.overloaded(limits) {
 		limits, why = nil, call.NoFit
 	}
 	if had == nil {
@@ -172,7 +187,7 @@ func (l *Learner) turn(s *keyState, had []call.LearnedLimit, misfit bool) []call
 	if limits == nil || weak && refusal != refusedOpenly || had != nil && had[0].SureRate && !limits[0].SureRate {
 		return nil
 	}
-	l.lend(s.key.Host, limits)
+	l.siblingsOf(s.key).lend(limits)
 	return limits
 }
 

@@ -116,15 +116,15 @@ func TestTheBudgetGrowsWithCallsUpToACap(t *testing.T) {
 }
 
 func TestAHostLendsAFewSureLimitsThatDiffer(t *testing.T) {
-	l, sure := NewLearner(nil), call.Learned{SureRate: true}
+	host, sure := new(siblings), call.Learned{SureRate: true}
 	for _, limit := range []call.LearnedLimit{
 		bucket(7, 1, call.Learned{}), bucket(100, 10, sure), bucket(109, 10.29, sure), bucket(111, 10, sure), bucket(101, 10.31, sure),
 		bucket(8, 1, sure), bucket(9, 2, sure),
 	} {
-		l.lend("api.example", []call.LearnedLimit{limit})
+		host.lend([]call.LearnedLimit{limit})
 	}
 	var sizes []float64
-	for _, offered := range l.siblings["api.example"] {
+	for _, offered := range host.plans {
 		sizes = append(sizes, offered[0].Capacity)
 	}
 	if want := []float64{100, 111, 101, 8}; !slices.Equal(sizes, want) {

@@ -20,6 +20,8 @@ const (
 	recentRatio = 3
 	// Two fits of one limit differ by no more than these shares.
 	alikeSize, alikeRate = 0.1, 0.03
+	// samePlanRate is the share by which a sure rate may be off. Rates that are closer may be of one plan.
+	samePlanRate = 0.15
 )
 
 // seek returns a key's limits, or nil if those that it had still hold or none is found. A check of a given limit is far
@@ -46,16 +48,30 @@ func (l *Learner) seek(k *engine.Key, refusal reply, had []call.LearnedLimit) ([
 
 func (l *Learner) seekIn(ev fit.Evidence, k *engine.Key, sized *limit.Limit, refusal reply, had []call.LearnedLimit) ([]call.LearnedLimit, call.Unlearned) {
 	l.budget.spendOnCheck(ev)
-	if had != nil && !ev.FromStart { // a new fit would lack the calls that first filled the limit
-		if _, ok := fit.Holds(ev, definitions(had)); ok {
+	host := l.siblingsOf(k)
+	plansKnown := host.fits >= enoughFits
+	hadSure := had != nil && had[0].SureRate
+	if had != nil && !ev.FromStart || hadSure && plansKnown { // a new fit would lack the calls that first filled the limit, or add little
+		_, holds := fit.Holds(ev, definitions(had))
+		switch {
+		case holds && had[0].Borrowed: // it may now have the refusals to be sure
+			return host.borrow(k, ev, statusOf[refusal]), call.NoReason
+		case holds:
 			return l.deepen(k, refusal, ev, had), call.NoReason
 		}
 	}
-	limits, why := l.borrow(k, ev, statusOf[refusal]), call.NoReason
-	if limits == nil || !limits[0].SureRate || had != nil {
-		ev.Likely = definitions(slices.Concat(had, slices.Concat(l.siblings[k.Host]...)))
+	for range host.plans {
+		l.budget.spendOnCheck(ev)
+	}
+	limits, why := host.borrow(k, ev, statusOf[refusal]), call.NoReason
+	if limits == nil && host.fruitless() && fit.Hopeless(ev) {
+		return nil, call.NoFit
+	}
+	if limits == nil || !plansKnown && (!limits[0].SureRate || hadSure) {
+		ev.Likely = definitions(slices.Concat(had, slices.Concat(host.plans...)))
 		var found []call.LearnedLimit
 		found, why = l.fitWidely(k, refusal, ev, had != nil)
+		host.noteFit(why)
 		own := named(found, k, sized, statusOf[refusal])
 		tooWeak := refusal != refusedOpenly && slices.ContainsFunc(own, doubtful) // it would be dropped, and a borrowed one is not
 		if own != nil && (limits == nil || !tooWeak) {
@@ -109,43 +125,10 @@ func (l *Learner) deepen(k *engine.Key, refusal reply, latest fit.Evidence, limi
 
 func (l *Learner) fit(ev fit.Evidence) ([]call.LearnedLimit, call.Unlearned) {
 	limits, why := fit.Fit(ev)
-	if why == call.NoReason || why == call.NoFit { // other reasons are found by counting, with no search
+	if why == call.NoReason || why == call.NoFit || ev.Size > 0 { // with no readings, other reasons are found by counting
 		l.budget.spendOnFit(ev)
 	}
 	return limits, why
-}
-
-// borrow returns the first limits of a key's siblings that hold for it. With many refusals they are as good as its own.
-func (l *Learner) borrow(k *engine.Key, ev fit.Evidence, status call.Status) []call.LearnedLimit {
-	for _, theirs := range l.siblings[k.Host] {
-		if theirs[0].RefusesWith != status {
-			continue
-		}
-		l.budget.spendOnCheck(ev)
-		explained, ok := fit.Holds(ev, definitions(theirs))
-		if !ok || explained == 0 {
-			continue
-		}
-		limits := slices.Clone(theirs)
-		for i := range limits {
-			own := &limits[i].Learned
-			own.Explained, own.Refusals = explained, countRefused(ev.Samples)
-			own.Borrowed = explained < manyRefusals
-			own.SureRate = !own.Borrowed
-			own.Confident = own.SureRate && theirs[0].Confident
-		}
-		return limits
-	}
-	return nil
-}
-
-// lend offers sure limits to the other keys of a host.
-func (l *Learner) lend(host string, limits []call.LearnedLimit) {
-	offered := l.siblings[host]
-	known := slices.ContainsFunc(offered, func(other []call.LearnedLimit) bool { return alike(other, limits) })
-	if limits[0].SureRate && len(offered) < maxSiblings && !known {
-		l.siblings[host] = append(offered, limits)
-	}
 }
 
 func countRefused(samples []fit.Sample) (n int) {
@@ -199,9 +182,11 @@ func definitions(limits []call.LearnedLimit) (defs []call.Limit) {
 }
 
 // alike says whether two fits found the same limits, as nearly as fits can tell.
-func alike(a, b []call.LearnedLimit) bool {
+func alike(a, b []call.LearnedLimit) bool { return alikeWithin(a, b, alikeRate) }
+
+func alikeWithin(a, b []call.LearnedLimit, rateShare float64) bool {
 	return slices.EqualFunc(a, b, func(x, y call.LearnedLimit) bool {
 		return x.Algorithm == y.Algorithm && x.RefusesWith == y.RefusesWith &&
-			math.Abs(x.Capacity-y.Capacity) <= alikeSize*x.Capacity && math.Abs(call.Rate(x.Limit)-call.Rate(y.Limit)) <= alikeRate*call.Rate(x.Limit)
+			math.Abs(x.Capacity-y.Capacity) <= alikeSize*x.Capacity && math.Abs(call.Rate(x.Limit)-call.Rate(y.Limit)) <= rateShare*call.Rate(x.Limit)
 	})
 }
