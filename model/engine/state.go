@@ -30,6 +30,7 @@ func (p *preview) setState(v *snapshot.Key, m *moment) {
 		v.State = snapshot.Stale
 	case p.blocked(v, now):
 		v.State = snapshot.Blocked
+		p.fillBlocker(v, now)
 	case p.key.silentAt(now) && m.replay:
 		v.State = snapshot.Healthy // its part of the log has ended, and any trouble with it
 	case p.key.silentAt(now):
@@ -77,4 +78,22 @@ func (p *preview) blocked(v *snapshot.Key, now call.Instant) bool {
 		v.ResumeAt = resume.Time()
 	}
 	return true
+}
+
+// fillBlocker takes a refusal that waits for its turn as proof that the bucket was full then. An estimate has not yet
+// counted the waiting calls, and would show the bucket drained while it refuses.
+func (p *preview) fillBlocker(v *snapshot.Key, now call.Instant) {
+	g, refusedAt := v.Blocker(), p.outcomes.refusedAt
+	if judged := p.key.ordered.outcomes; judged == nil || judged.refusedAt >= refusedAt {
+		return
+	}
+	if g == nil || g.Basis != snapshot.Estimated || g.Algorithm != call.LeakyBucket || g.Window <= 0 {
+		return
+	}
+	if g.Learned == nil && len(v.Limits) > 1 {
+		return // another limit may get the blame
+	}
+	drained := max(now.Sub(refusedAt), 0).Seconds() / g.Window.Seconds()
+	g.Used = max(g.Used, g.Capacity*(1-drained))
+	g.Peak = max(g.Peak, g.Used)
 }

@@ -169,3 +169,13 @@ func TestOfTwoLongBlocksTheOneThatRefusesMoreComesFirst(t *testing.T) {
 		}
 	}
 }
+
+func TestABucketIsFullWhileItsRefusalWaitsForItsTurn(t *testing.T) {
+	r := start(engine.Options{Overrides: []call.Override{{Name: "bucket", Capacity: 10, Window: time.Second, Algorithm: new(call.LeakyBucket)}}})
+	r.repeat(10, ok(0)).send(refused(0, 0)).arrive(refused(5, 0))
+	for now, want := range map[float64]float64{5: 10, 5.5: 5} {
+		if k := r.Snapshot(at(now)).Keys[0]; k.BlockedBy != "bucket" || k.Limits[0].Used != want {
+			t.Errorf("at %v s: blocked by %q with %v in use, want %v", now, k.BlockedBy, k.Limits[0].Used, want)
+		}
+	}
+}

@@ -28,12 +28,13 @@ func (n NowLine) String() string {
 func (l Lang) NowLine(k *snapshot.Key, now time.Time, zone *time.Location) NowLine {
 	name, n := l.Key(k.KeyID), NowLine{}
 	var filler string
+	toldToWait := k.ResumeAt.After(now) && k.Waits != nil && k.Waits.Count > 0
 	switch g := k.Blocker(); {
-	case k.State == snapshot.Blocked && g != nil && hasDrained(g) && !k.ResumeAt.After(now):
+	case k.State == snapshot.Blocked && g != nil && hasDrained(g) && !toldToWait:
 		n.State = l.Say("%s was blocked moments ago; %s has room again.", name, l.limitNoun(*g))
 		n.Action, filler = l.whomToStop(k, g), g.Filler
 	case k.State == snapshot.Blocked && g != nil && hasDrained(g):
-		n.State = l.Say("%s is blocked by %s%s.", name, l.Say("the wait that the server asked for"), l.until(k, now, zone))
+		n.State = l.Say("%s is blocked by %s%s.", name, l.Say("its Retry-After"), l.until(k, now, zone))
 		n.Action, filler = l.whomToStop(k, g), g.Filler
 	case k.State == snapshot.Blocked && g != nil:
 		n.State = l.Say("%s is blocked by %s%s.", name, l.limitNoun(*g), l.until(k, now, zone))
