@@ -146,15 +146,16 @@ func (b *batch) endResource() {
 	b.attributes = b.attributes[:0]
 }
 
-// id stands for all that a batch holds. It is zero if an entry has no time, since such a batch can fairly come twice.
+// id stands for a batch of log records, which have no ids of their own. It is zero for spans, and if a record has no
+// time, since such a batch can fairly come twice.
 func (b *batch) id() id {
 	var sum uint64
 	for i := range b.entries {
 		e := &b.entries[i]
-		if e.at == 0 {
+		if e.at == 0 || e.role != logRecord {
 			return 0
 		}
-		sum = 31*sum + xxhash.Sum64(e.line) + e.at + uint64(e.id)
+		sum = 31*sum + xxhash.Sum64(e.line) + e.at
 	}
 	return id(sum)
 }
