@@ -1,6 +1,7 @@
 package amount
 
 import (
+	"strconv"
 	"testing"
 	"time"
 )
@@ -44,13 +45,18 @@ func TestASpanKeepsItsOwnUnit(t *testing.T) {
 }
 
 func FuzzAmount(f *testing.F) {
-	for _, seed := range []string{"1.234,5", "１，５００ ms", "1h2m and 3,5s", "PT1S", "0:00:01", "1e9"} {
+	for _, seed := range []string{"1.234,5", "１，５００ ms", "1h2m and 3,5s", "PT1S", "0:00:01", "1e9", "0.3", "12.000000000000000001"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		n, isNumber := Number(text)
 		if plain, ok := Plain(text); ok && (!isNumber || n != plain) || isNumber && !(n >= 0 && n <= 1e15) {
 			t.Errorf("the number is %v", n)
+		}
+		if plain, ok := Plain(text); ok {
+			if want, err := strconv.ParseFloat(text, 64); err != nil || plain != want {
+				t.Errorf("the plain number is %v, want %v", plain, want)
+			}
 		}
 		if d, ok := Span(text, time.Second); ok && (d < 0 || d > MaxSpan) {
 			t.Errorf("the span is %v", d)

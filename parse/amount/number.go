@@ -2,6 +2,7 @@
 package amount
 
 import (
+	"math"
 	"regexp"
 	"strconv"
 	"strings"
@@ -12,19 +13,26 @@ const maxDigits = 15
 
 // Plain reads decimal digits with an optional fraction, as a protocol has them: no sign, exponent or groups.
 func Plain(s string) (float64, bool) {
-	var whole uint64
+	var all uint64
+	point := 0
 	for i := range len(s) {
 		switch b := s[i]; {
-		case isDigit(b) && i < maxDigits:
-			whole = whole*10 + uint64(b-'0')
-		case b == '.' && i > 0 && digits(s[i+1:]) == len(s)-i-1:
-			f, err := strconv.ParseFloat(s, 64)
-			return f, err == nil
+		case isDigit(b) && (i < maxDigits || point > 0):
+			all = all*10 + uint64(b-'0')
+		case b == '.' && i > 0 && point == 0:
+			point = i
 		default:
 			return 0, false
 		}
 	}
-	return float64(whole), s != ""
+	switch {
+	case point == 0:
+		return float64(all), s != ""
+	case len(s) <= maxDigits: // both are exact, so their quotient is rounded as the library would round it
+		return float64(all) / math.Pow10(len(s)-point-1), true
+	}
+	n, err := strconv.ParseFloat(s, 64)
+	return n, err == nil
 }
 
 // Number reads a number that is not negative: 1500.0, 1,500, 1 500, 1.234,5, 2,5, 1.2e3 or １５００.
@@ -38,6 +46,8 @@ func Number(s string) (float64, bool) {
 		return 0, false
 	}
 	switch {
+	case strings.ContainsAny(s, ":-") && !strings.ContainsAny(s, "eE"): // spares dates and times the patterns
+		return 0, false
 	case scientific.MatchString(s):
 		n, err := strconv.ParseFloat(strings.Replace(s, ",", ".", 1), 64)
 		return n, err == nil && n < 1e15

@@ -45,6 +45,9 @@ func Of(n float64, unit time.Duration) (time.Duration, bool) {
 // Span reads a length of time: 48ms, 1,200 ms, 2,5 s, 1분 30초, PT1.5S or 0:00:01.5. A bare number is in the given
 // unit, and is no length of time if that is 0.
 func Span(s string, unit time.Duration) (time.Duration, bool) {
+	if d, length := LeadingSpan(s); length > 0 && length == len(s) { // nearly every one that has a unit
+		return d, true
+	}
 	if n, ok := Number(s); ok {
 		d, fits := Of(n, unit)
 		return d, fits && unit != 0
@@ -73,6 +76,9 @@ func LeadingSpan(s string) (total time.Duration, length int) {
 		total += d
 		previous = unit
 		length = at + size
+		if length == len(s) {
+			return total, length
+		}
 		at = len(s) - len(strings.TrimPrefix(strings.TrimPrefix(s[length:], " "), "and "))
 	}
 }
@@ -87,6 +93,9 @@ func term(s string) (n float64, unit time.Duration, size int) {
 	name := 0
 	for name < len(rest) && ((rest[name]|0x20)-'a' < 26 || rest[name] >= 0x80) {
 		name++
+	}
+	if end == 0 || name == 0 {
+		return 0, 0, 0
 	}
 	if name < len(rest) && (rest[name] == '=' || rest[name] == '_') { // it names the next field
 		return 0, 0, 0

@@ -115,7 +115,7 @@ func (x *exchange) hasBody() bool { return x.Mention.Role == format.StatusLine }
 func (x *exchange) absorb(f *Fragment) {
 	x.lastLine, x.touched = f.Line, true
 	x.quotesBody = f.Role.IsProse() && strings.HasSuffix(f.Text, ":")
-	x.hasTitle = x.hasTitle || hasTitle(f.Text)
+	x.hasTitle = x.hasTitle || f.Status != 200 && hasTitle(f.Text)
 	if f.Statement != 0 {
 		x.loggedBy.add(f.Statement)
 	}

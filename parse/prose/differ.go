@@ -4,16 +4,19 @@ import "strings"
 
 // Differ says whether two texts tell of different responses, by the providers that they name or the messages that they quote.
 func Differ(a, b string) bool {
-	if first, second := providerIn(a), providerIn(b); first != "" && second != "" && first != second {
-		return true
+	if second := providerIn(b); second != "" {
+		if first := providerIn(a); first != "" && first != second {
+			return true
+		}
 	}
 	first, second := quotedMessage(a), quotedMessage(b)
 	return first != "" && second != "" && !strings.Contains(a, second) && !strings.Contains(b, first)
 }
 
-// providerNames are the words that name who served a model. OpenAI is known only by its host, since its client calls them all.
+// providerNames are the words that name who served a model. OpenAI is known only by its host and its ids, since its client calls them all.
 var providerNames = [...]struct{ word, provider string }{
 	{"groq", "groq"}, {"gemini", "google"}, {"generativelanguage", "google"}, {"anthropic", "anthropic"}, {"cerebras", "cerebras"},
+	{"organization org-", "openai"}, {"organization `org_", "groq"},
 	{"api.openai.com", "openai"}, {"api.mistral.ai", "mistral"}, {"api.deepseek.com", "deepseek"},
 }
 
@@ -25,15 +28,23 @@ func providerIn(text string) (provider string) {
 	}
 	first := len(text)
 	for _, name := range &providerNames {
-		at := strings.Index(text, name.word)
-		if at < 0 || at > first {
-			continue
-		}
-		if isNext := strings.HasSuffix(text[:at], " to ") || strings.HasSuffix(text[:at], "trying "); !isNext || !hasAny(text[:at], "fall", "switch", "trying") {
-			first, provider = at, name.provider
+		before, after, found := strings.Cut(text, name.word)
+		if found && len(before) < first && !isInName(before, after) && !isNextChoice(before) {
+			first, provider = len(before), name.provider
 		}
 	}
 	return provider
+}
+
+// isInName says whether a word between two texts is part of a logger's or a job's name, as in app.gemini and gemini_client.
+func isInName(before, after string) bool {
+	endsModule := strings.HasSuffix(before, ".") && !strings.HasPrefix(after, ".")
+	return endsModule || strings.HasSuffix(before, "_") || strings.HasPrefix(after, "_")
+}
+
+// isNextChoice says whether the provider after a text is one that the program is about to try.
+func isNextChoice(before string) bool {
+	return strings.HasSuffix(before, "trying ") || strings.HasSuffix(before, " to ") && hasAny(before, "fall", "switch")
 }
 
 // messageStart is how much of a quoted message is compared. A logger may cut the rest.
