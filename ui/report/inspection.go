@@ -101,6 +101,6 @@ func (p *page) source(s *snapshot.Source) {
 	labelled("notes", s.Notes...)
 	labelled("log next", next...)
 	if phrase.LacksHeaders(s) {
-		labelled("or", "`ratetop run -- COMMAND` sees the headers of a Node or Python program, with no change to it")
+		labelled("or", "`ratetop run -- COMMAND` sees the headers of a Node or Python program, with no change to it", p.lang.Snippet(*s))
 	}
 }

@@ -137,7 +137,11 @@ func (r Report) warnings() (list []string) {
 			list = append(list, s.Name+": "+s.Error)
 		}
 	}
-	return append(list, r.Lang.Notices(r.Snapshot)...)
+	list = append(list, r.Lang.Notices(r.Snapshot)...)
+	if snippet := r.SnippetForGaps(r.Snapshot); snippet != "" {
+		list = append(list, snippet)
+	}
+	return list
 }
 
 func (r Report) summary() string {
