@@ -5,6 +5,7 @@ package snippettest
 import (
 	"encoding/base64"
 	"encoding/json"
+	"net/http"
 	"os"
 	"os/exec"
 	"strings"
@@ -59,6 +60,7 @@ func (p *project) requests(c client) []request {
 		{p.secure + "/orders?password=private&access_token=" + token, "Accept", "*/*", token, "429 40 [{2 2}]"},
 		{p.plain + "/overloaded", "Authorization", "Bearer " + long, long, "529 0 []"},
 		{p.plain + "/a", "Authorization", "AWS4-HMAC-SHA256 Credential=AKIDEXAMPLE/20261225/s3, Signature=private", "AKIDEXAMPLE", ok},
+		{p.plain + "/a", "Authorization", "Basic " + token, token, ok},
 		{p.plain + "/a?key=" + token, "Accept", "*/*", token, ok},
 		{p.plain + "/a?key=the-name-of-a-private-file", "Accept", "*/*", "", ok},
 		{p.plain + "/bot123:AAb-c/send", "Accept", "*/*", "123:AAb-c", ok},
@@ -122,24 +124,31 @@ func (p *project) checkLogged(c client, requests []request) {
 	for i, r := range requests {
 		e := events[i]
 		rightKey := e.Key == secret.Fingerprint(r.token) || r.token == "" && strings.HasPrefix(e.Key, "127.0.0.1")
-		if !rightKey || e.reply() != r.reply || !strings.EqualFold(e.Job, "sync") || e.Method != "POST" || e.URL[:5] != r.url[:5] {
+		if !rightKey || e.reply() != r.reply || !strings.EqualFold(e.Job, "sync") || e.Method != http.MethodPost || e.URL[:5] != r.url[:5] {
 			p.t.Errorf("%+v\nis logged as %+v", r, e)
 		}
 	}
 	// A retry is told by its URL.
-	if urls := p.loggedURLs(); urls[1] != urls[3] || !strings.HasPrefix(urls[1], p.plain+"/orders?") || urls[7] == urls[8] {
-		p.t.Errorf("equal requests must have equal URLs, and no others: %q", urls)
+	lines := p.lines()
+	if lines[1].URL != lines[3].URL || !strings.HasPrefix(lines[1].URL, p.plain+"/orders?") || lines[8].URL == lines[9].URL {
+		p.t.Errorf("equal requests must have equal URLs, and no others: %q", lines)
+	}
+	// Cafe24's Front API has other limits with Basic auth than without.
+	if lines[7].Credential != "Basic "+lines[1].Credential {
+		p.t.Errorf("Basic auth is logged as %q", lines[7].Credential)
 	}
 }
 
-func (p *project) loggedURLs() (urls []string) {
+type loggedLine struct{ URL, Credential string }
+
+func (p *project) lines() (lines []loggedLine) {
 	file, err := os.Open(p.log)
 	check(p.t, err)
 	defer func() { _ = file.Close() }() // it was only read
 	for decoder := json.NewDecoder(file); decoder.More(); {
-		var line struct{ URL string }
+		var line loggedLine
 		check(p.t, decoder.Decode(&line))
-		urls = append(urls, line.URL)
+		lines = append(lines, line)
 	}
-	return urls
+	return lines
 }

@@ -60,8 +60,8 @@ func TestNginxLogsRepliesAndNoSecret(t *testing.T) {
 		t.Errorf("logged %s", got)
 	}
 	var targets []string
-	for _, url := range p.loggedURLs() {
-		targets = append(targets, strings.TrimPrefix(url, "http://127.0.0.1"))
+	for _, line := range p.lines() {
+		targets = append(targets, strings.TrimPrefix(line.URL, "http://127.0.0.1"))
 	}
 	if got := strings.Join(targets, " "); got != "/orders?page=2 /orders /orders /{id} /hooks/{id}" || events[0].Key != "127.0.0.1" {
 		t.Errorf("logged %s on the key %s", got, events[0].Key)
