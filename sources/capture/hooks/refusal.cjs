@@ -6,6 +6,7 @@ const everyWord = new RegExp(shared.patterns.word, 'g');
 const everyCode = new RegExp(shared.patterns.error_code, 'g');
 
 const MAX_TEXT = 4096; // bytes of an error that are searched: an API names the reason first
+const MAX_PROSE = 1024; // characters that are also searched for phrases, which costs more
 const MAX_INFLATED = 256 << 10;
 const NEARBY = 32; // characters between a limit and the word that says it was exceeded
 const DENIED_WITHIN = 16; // characters between a "not" and what it denies
@@ -42,7 +43,7 @@ function refusalsIn(text) {
   return [
     ...shared.marker_texts.filter((marker) => lower.includes(marker) || text.includes(marker)),
     ...shared.marker_codes.filter((code) => codes.includes(code)).map((code) => `code ${code}`),
-    ...phrasesIn(spaced(text)),
+    ...phrasesIn(spaced(text.slice(0, MAX_PROSE))),
   ];
 }
 

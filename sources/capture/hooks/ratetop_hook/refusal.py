@@ -8,6 +8,7 @@ import re
 from .secret import SHARED, pattern
 
 MAX_TEXT = 4096  # bytes of an error that are searched: an API names the reason first
+MAX_PROSE = 1024  # characters that are also searched for phrases, which costs more
 NEARBY = 32  # characters between a limit and the word that says it was exceeded
 DENIED_WITHIN = 16  # characters between a "not" and what it denies
 
@@ -49,7 +50,7 @@ def refusals_in(text: str) -> list[str]:
     return [
         *(marker for marker in SHARED["marker_texts"] if marker in lower or marker in text),
         *(f"code {code}" for code in SHARED["marker_codes"] if code in codes),
-        *phrases_in(spaced(text)),
+        *phrases_in(spaced(text[:MAX_PROSE])),
     ]
 
 
