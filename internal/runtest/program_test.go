@@ -240,7 +240,7 @@ func TestTheProgramGoesOnWhenRatetopIsStoppedOrKilled(t *testing.T) {
 			// The outer shell keeps the terminal open. The output is more than any buffer on its way holds.
 			terminal := u.onTerminal(append([]string{"sh", "-c", `"$@"; read go`, "sh"},
 				underRun("sh", "-c", `echo $PPID >"$0"; read go <"$0"; head -c 6000000 /dev/zero; echo $? >"$0"`, gate)...)...)
-			check(t, terminal.Await("8 Output"))
+			check(t, terminal.Await("under Output"))
 			var pid int
 			text, err := os.ReadFile(gate)
 			check(t, err)
@@ -281,7 +281,7 @@ func TestTheDashboardStaysOpenWhenTheProgramEnds(t *testing.T) {
 func TestQuittingAsksBeforeItStopsTheProgram(t *testing.T) {
 	u := newUser(t)
 	terminal := u.onTerminal(underRun("sh", "-c", `trap 'exit 9' TERM; echo working; sleep 60 & wait`)...)
-	for _, step := range [][]string{{"", "8 Output"}, {"8", "working"}, {"q", "Stop it and quit?"}, {"n1", "Waiting for the first call"}, {"q", "Stop it and quit?"}} {
+	for _, step := range [][]string{{"", "under Output"}, {"8", "working"}, {"q", "Stop it and quit?"}, {"n1", "Waiting for the first call"}, {"q", "Stop it and quit?"}} {
 		check(t, terminal.Type(step[0]))
 		check(t, terminal.Await(step[1]))
 	}
