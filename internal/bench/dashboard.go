@@ -20,7 +20,7 @@ func (b *bench) open(path string) *screen.Terminal {
 	return must(screen.Start(exec.Command(b.binary, path), 140, 40))
 }
 
-func (b *bench) dashboard() {
+func (b *bench) latency() {
 	long, size := b.generate(sim.JSON, b.lines*4, 200)
 	var first []float64
 	for range b.runs {
@@ -32,7 +32,9 @@ func (b *bench) dashboard() {
 	row(fmt.Sprintf("first frame on %.1f GB", size/1000), fmt.Sprintf("%.0f ms", quantile(first, 0.5)), "100", "50", "")
 	row("append to screen at 50,000 lines/s, p99", fmt.Sprintf("%.0f ms", b.appendToScreen(450)), "250", "100", "a few in 100 refused")
 	row("  when 99 in 100 are refused", fmt.Sprintf("%.0f ms", b.appendToScreen(2)), "250", "100", "")
+}
 
+func (b *bench) dashboard() {
 	out := must(exec.Command("go", "test", "./ui/...", "-run", "^$", "-bench", "Frame").Output())
 	for _, m := range regexp.MustCompile(`BenchmarkFrame(\S*?)-\d+\s+\d+\s+(\d+)`).FindAllSubmatch(out, -1) {
 		row("frame with 10,000 keys"+string(m[1]), fmt.Sprintf("%.2f ms", must(strconv.ParseFloat(string(m[2]), 64))/1e6), "5", "1", "")

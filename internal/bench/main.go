@@ -3,8 +3,11 @@
 // Bench measures ratetop against its budgets, and against DuckDB where that is installed. Run it from the project's
 // root, on Linux or macOS:
 //
-//	go run ./internal/bench [-lines N] [-runs N] [duckdb] [reports] [awkward] [exports] [dashboard] [keys] [otlp] [hooks]
+//	go run ./internal/bench [-lines N] [-runs N] [headline] [reports] [awkward] [exports] [dashboard] [keys] [otlp] [hooks]
 //	go run ./internal/bench -soak 20m
+//
+// With no part named, it runs them all. The headline takes a few minutes with -runs 3: every command on every shape of
+// log, memory on a long log, the first frame, and the time from an append to the screen.
 package main
 
 import (
@@ -48,13 +51,19 @@ func main() {
 		name    string
 		measure func()
 	}{
-		{"duckdb", b.againstDuckDB}, {"reports", b.reports}, {"awkward", b.awkwardLogs}, {"exports", b.exports},
+		{"headline", b.headline}, {"reports", b.reports}, {"awkward", b.awkwardLogs}, {"exports", b.exports},
 		{"dashboard", b.dashboard}, {"keys", b.keyPresses}, {"otlp", b.receiver}, {"hooks", b.hooks},
 	} {
 		if flag.NArg() == 0 || slices.Contains(flag.Args(), part.name) {
 			part.measure()
 		}
 	}
+}
+
+func (b *bench) headline() {
+	b.commands()
+	b.longLog()
+	b.latency()
 }
 
 func row(measure, result, must, aim, detail string) {

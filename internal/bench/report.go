@@ -28,11 +28,13 @@ var queries = map[sim.Format]string{
 		from read_csv('%s', delim = ' ', header = false, quote = '"', all_varchar = true) group by all`,
 }
 
+var logStart = time.Unix(1_790_000_000, 0)
+
 func (b *bench) generate(format sim.Format, lines, keys int) (path string, megabytes float64) {
 	path = filepath.Join(b.dir, fmt.Sprintf("%s-%d-%d.log", format, lines, keys))
 	if _, err := os.Stat(path); err != nil {
 		f := must(os.Create(path))
-		check(sim.NewLoad(format, keys, time.Unix(1_790_000_000, 0)).Write(f, lines))
+		check(sim.NewLoad(format, keys, logStart).Write(f, lines))
 		check(f.Close())
 	}
 	return path, float64(must(os.Stat(path)).Size()) / 1e6
@@ -40,22 +42,50 @@ func (b *bench) generate(format sim.Format, lines, keys int) (path string, megab
 
 type timing struct{ seconds, cpu, megabytes float64 }
 
-// inTurn runs the commands one after another, several times over, so that a busy moment slows them all alike.
-func inTurn(runs int, commands ...[]string) []timing {
-	seconds, cpu, memory := make([][]float64, len(commands)), make([][]float64, len(commands)), make([][]float64, len(commands))
+func (t timing) String() string {
+	return fmt.Sprintf("%.2f s, %.2f s of CPU, %.0f MB", t.seconds, t.cpu, t.megabytes)
+}
+
+// timeOf measures a command, which run starts and waits for.
+func timeOf(cmd *exec.Cmd, run func() error) timing {
+	began := time.Now()
+	check(run())
+	state := cmd.ProcessState
+	return timing{time.Since(began).Seconds(), (state.UserTime() + state.SystemTime()).Seconds(), peakMegabytes(state)}
+}
+
+func timed(words []string) func() timing {
+	return func() timing {
+		cmd := exec.Command(words[0], words[1:]...)
+		return timeOf(cmd, cmd.Run)
+	}
+}
+
+// medians takes the measures one after another, several times over, so that a busy moment slows them all alike.
+func medians(runs int, measures ...func() timing) []timing {
+	seconds, cpu, memory := make([][]float64, len(measures)), make([][]float64, len(measures)), make([][]float64, len(measures))
 	for range runs {
-		for i, words := range commands {
-			cmd, began := exec.Command(words[0], words[1:]...), time.Now()
-			check(cmd.Run())
-			seconds[i], memory[i] = append(seconds[i], time.Since(began).Seconds()), append(memory[i], peakMegabytes(cmd.ProcessState))
-			cpu[i] = append(cpu[i], (cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds())
+		for i, measure := range measures {
+			t := measure()
+			seconds[i] = append(seconds[i], t.seconds)
+			cpu[i] = append(cpu[i], t.cpu)
+			memory[i] = append(memory[i], t.megabytes)
 		}
 	}
-	var medians []timing
-	for i := range commands {
-		medians = append(medians, timing{quantile(seconds[i], 0.5), quantile(cpu[i], 0.5), quantile(memory[i], 0.5)})
+	var all []timing
+	for i := range measures {
+		all = append(all, timing{quantile(seconds[i], 0.5), quantile(cpu[i], 0.5), quantile(memory[i], 0.5)})
 	}
-	return medians
+	return all
+}
+
+// inTurn returns the medians of commands.
+func inTurn(runs int, commands ...[]string) []timing {
+	var measures []func() timing
+	for _, words := range commands {
+		measures = append(measures, timed(words))
+	}
+	return medians(runs, measures...)
 }
 
 func peakMegabytes(p *os.ProcessState) float64 {
@@ -75,23 +105,6 @@ func (b *bench) report(paths ...string) []string {
 	return append([]string{b.binary, "report", "-o", "json"}, paths...)
 }
 
-// againstDuckDB times both logs. The JSON states its limits; those of the nginx log must be learned.
-func (b *bench) againstDuckDB() {
-	for _, format := range []sim.Format{sim.JSON, sim.Nginx} {
-		path, _ := b.generate(format, b.lines, 200)
-		commands := [][]string{b.report(path)}
-		if _, err := exec.LookPath("duckdb"); err == nil {
-			commands = append(commands, []string{"duckdb", "-csv", "-c", fmt.Sprintf(queries[format], path)})
-		}
-		t := inTurn(b.runs, commands...)
-		result, detail := "-", fmt.Sprintf("%.2f s; duckdb is not installed", t[0].seconds)
-		if len(t) > 1 {
-			result, detail = fmt.Sprintf("%.2f", t[0].seconds/t[1].seconds), fmt.Sprintf("%.2f s and %.2f s", t[0].seconds, t[1].seconds)
-		}
-		row(fmt.Sprintf("report ÷ DuckDB, wall time, %s", format), result, "", "0.5", detail)
-	}
-}
-
 func (b *bench) reports() {
 	calls, callsSize := b.generate(sim.JSON, b.lines, 200)
 	text, textSize := b.generate(sim.Text, 2*b.lines, 200)
@@ -99,13 +112,14 @@ func (b *bench) reports() {
 	textSpeed, callsSpeed := textSize/t[0].seconds, callsSize/t[1].seconds
 	row("unrelated text ÷ JSON, MB/s", fmt.Sprintf("%.2f", textSpeed/callsSpeed), "0.5", "1", fmt.Sprintf("%.0f and %.0f MB/s", textSpeed, callsSpeed))
 
-	t = inTurn(b.runs, b.report(calls), []string{b.binary, "headroom", calls}, []string{b.binary, "compare", calls, calls})
-	row("headroom ÷ report, CPU", fmt.Sprintf("%.2f", t[1].cpu/t[0].cpu), "1.3", "", "")
-	row("compare ÷ report, CPU for each input", fmt.Sprintf("%.2f", t[2].cpu/2/t[0].cpu), "1.3", "", "")
+	t = inTurn(b.runs, b.report(calls), []string{b.binary, "compare", calls, calls})
+	row("compare ÷ report, CPU for each input", fmt.Sprintf("%.2f", t[1].cpu/2/t[0].cpu), "1.3", "", "")
+}
 
+func (b *bench) longLog() {
 	short, _ := b.generate(sim.JSON, b.lines*4/10, 200)
 	long, _ := b.generate(sim.JSON, b.lines*4, 200)
-	t = inTurn(min(b.runs, 3), b.report(short), b.report(long))
+	t := inTurn(min(b.runs, 3), b.report(short), b.report(long))
 	row(fmt.Sprintf("peak memory at %d lines", b.lines*4), fmt.Sprintf("%.0f MB", t[1].megabytes), "100", "50", "")
 	row("  ÷ that at a tenth of the lines", fmt.Sprintf("%.2f", t[1].megabytes/t[0].megabytes), "1.5", "", "")
 	row("time at 10 × the lines", fmt.Sprintf("%.1f ×", t[1].seconds/t[0].seconds), "12", "10", "")
