@@ -39,6 +39,7 @@ type Options struct {
 
 	History  bool           // keep timelines, incidents and recent calls
 	KeepLost bool           // keep the last try of each request that was refused and never accepted
+	Pack     call.Packer    // for those; may be nil
 	Step     time.Duration  // keep what Headroom needs, by such steps from midnight in Zone
 	Zone     *time.Location // local when nil
 	Demand   bool           // keep what WhatIf replays
@@ -102,7 +103,7 @@ func (e *Engine) newCore() {
 	e.core = engine.New(engine.Options{
 		Since: call.InstantOf(opts.Since), Until: call.InstantOf(opts.Until), Watched: call.InstantOf(opts.Watched), Overrides: opts.Overrides,
 		NearLimit: cmp.Or(opts.NearLimit, 0.8), Brief: opts.Brief, History: opts.History,
-		KeepLost: opts.KeepLost, Knowledge: e.knowledge(), Observers: observers, Judge: rules, Census: census,
+		KeepLost: opts.KeepLost, Pack: opts.Pack, Knowledge: e.knowledge(), Observers: observers, Judge: rules, Census: census,
 	})
 }
 

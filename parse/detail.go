@@ -33,59 +33,67 @@ const (
 // entryHead is the bytes of a tag and a length.
 const entryHead = 5
 
-func newDetail(r *record.Record, text string, t *target) call.Detail {
-	var b strings.Builder
-	text = clip(text)
-	url, urlAt := r.Get(record.URL), -1
-	if t.spells(url) {
-		urlAt = strings.Index(text, url)
-	}
-	size := len(text) + 128
-	if urlAt < 0 {
-		size += len(t.path) + len(t.query)
-	}
-	b.Grow(size)
-	put := func(tag byte, parts ...string) {
-		size := 0
-		for _, part := range parts {
-			size += len(part)
-		}
-		b.WriteByte(tag)
-		b.Write(binary.LittleEndian.AppendUint32(make([]byte, 0, 4), uint32(size)))
-		for _, part := range parts {
-			b.WriteString(part)
+// newDetail leaves out the line's text and its headers with noLine.
+func newDetail(r *record.Record, text string, t *target, noLine bool) call.Detail {
+	b := make([]byte, 0, 1024) // on the stack, for all but long lines
+	if noLine {
+		text = ""
+	} else {
+		text = clip(text)
+		b = appendEntry(b, tagText, text)
+		for _, h := range r.Headers {
+			b = appendEntry(b, tagHeaderName, h.Name)
+			b = appendEntry(b, tagHeaderValue, clip(h.Value))
 		}
 	}
-	put(tagText, text)
-	if urlAt >= 0 {
-		var place [4]byte
-		binary.LittleEndian.PutUint16(place[:], uint16(urlAt))
-		binary.LittleEndian.PutUint16(place[2:], uint16(urlAt+len(url)))
-		put(tagURLInText, string(place[:]))
-	} else if t.path != "" {
-		mark := ""
-		if t.query != "" {
-			mark = "?"
-		}
-		put(tagURL, t.scheme, clip(t.host), clip(t.path), mark, clip(t.query))
-	}
-	put(tagRequestID, clip(r.Get(record.RequestID)))
-	for _, h := range r.Headers {
-		put(tagHeaderName, h.Name)
-		put(tagHeaderValue, clip(h.Value))
+	b = appendURL(b, r.Get(record.URL), text, t)
+	if id := r.Get(record.RequestID); id != "" {
+		b = appendEntry(b, tagRequestID, clip(id))
 	}
 	for _, value := range r.Secrets {
-		put(tagSecret, value[:min(len(value), 4*maxDetail)])
+		b = appendEntry(b, tagSecret, value[:min(len(value), 4*maxDetail)])
 	}
 	if t.credential != "" {
-		put(tagSecret, t.credential)
+		b = appendEntry(b, tagSecret, t.credential)
 	}
 	for _, f := range [...]record.Field{record.Chosen, record.Key, record.User} {
 		if name := r.Get(f); secret.Likely(name) {
-			put(tagSecret, name)
+			b = appendEntry(b, tagSecret, name)
 		}
 	}
-	return &detail{b.String()}
+	return &detail{string(b)}
+}
+
+func appendEntry(b []byte, tag byte, parts ...string) []byte {
+	size := 0
+	for _, part := range parts {
+		size += len(part)
+	}
+	b = binary.LittleEndian.AppendUint32(append(b, tag), uint32(size))
+	for _, part := range parts {
+		b = append(b, part...)
+	}
+	return b
+}
+
+// appendURL notes only the URL's place, if the text has it.
+func appendURL(b []byte, url, text string, t *target) []byte {
+	if t.spells(url) {
+		if at := strings.Index(text, url); at >= 0 {
+			var place [4]byte
+			binary.LittleEndian.PutUint16(place[:], uint16(at))
+			binary.LittleEndian.PutUint16(place[2:], uint16(at+len(url)))
+			return appendEntry(b, tagURLInText, string(place[:]))
+		}
+	}
+	if t.path == "" {
+		return b
+	}
+	mark := ""
+	if t.query != "" {
+		mark = "?"
+	}
+	return appendEntry(b, tagURL, t.scheme, clip(t.host), clip(t.path), mark, clip(t.query))
 }
 
 // clip shortens a text at a break between words, so that no half of a credential escapes redaction.

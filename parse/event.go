@@ -99,16 +99,24 @@ var traitNames = []string{"coarse_time", "coarse_wait", "headers_logged", "secre
 
 // WriteEvents writes each call as one line of JSON. Read back as a log, the lines give the same figures.
 func WriteEvents(w io.Writer, calls []call.Call) error {
-	out := json.NewEncoder(w) // three times as fast as the standard one
-	out.SetEscapeHTML(false)
-	var e event
+	write := EventWriter(w)
 	for i := range calls {
-		e.set(&calls[i])
-		if err := out.Encode(&e); err != nil {
+		if err := write(&calls[i]); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// EventWriter is WriteEvents for one call at a time.
+func EventWriter(w io.Writer) func(*call.Call) error {
+	out := json.NewEncoder(w) // three times as fast as the standard one
+	out.SetEscapeHTML(false)
+	var e event
+	return func(c *call.Call) error {
+		e.set(c)
+		return out.Encode(&e)
+	}
 }
 
 // set makes the event that of a call, in the memory of the one before.

@@ -67,6 +67,12 @@ func NewPack(calls []call.Call) *Pack {
 	return pack(len(calls), func(i int) (*call.Call, stamp.Doubt) { return &calls[i], stamp.Doubt{} })
 }
 
+// PackCalls is a call.Packer.
+func PackCalls(calls []call.Call) (unpack func() []call.Call) {
+	p := NewPack(calls)
+	return func() []call.Call { return p.Unpack(nil) }
+}
+
 func packHeld(calls []heldCall) *Pack {
 	return pack(len(calls), func(i int) (*call.Call, stamp.Doubt) { return &calls[i].Call, calls[i].doubt })
 }

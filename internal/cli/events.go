@@ -33,10 +33,11 @@ func (a *app) events() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			cfg.Parse.Detail, cfg.Parse.NoLines, cfg.Model.Brief = true, true, true
 			if lost {
 				return a.lostEvents(cmd.Context(), cfg)
 			}
-			cfg.Follow, cfg.Parse.Detail = follow, true
+			cfg.Follow = follow
 			return a.allEvents(cmd.Context(), cfg)
 		},
 	}
@@ -92,23 +93,35 @@ func (a *app) isStream(source string) bool {
 }
 
 func (a *app) lostEvents(ctx context.Context, cfg sources.Config) error {
-	cfg.Parse.Detail, cfg.Model.KeepLost = true, true
+	cfg.Model.KeepLost, cfg.Model.Pack = true, parse.PackCalls
 	_, s, err := a.read(ctx, cfg)
 	if err != nil {
 		return err
 	}
 	a.notify(s, len(s.Keys) > 0)
-	unknown := slices.DeleteFunc(slices.Clone(s.Keys), func(k *snapshot.Key) bool { return k.Lost >= 0 })
+	var unknown []string
+	for k := range s.AllKeys() {
+		if k.Lost < 0 {
+			unknown = append(unknown, k.Name)
+		}
+	}
 	if len(unknown) > 0 {
 		a.warn("what was lost is unknown on %s, such as %s: that takes accepted calls too, with times and a URL or attempt number for each request",
-			human.Count(len(unknown), "key"), unknown[0].Name)
+			human.Count(len(unknown), "key"), unknown[0])
 	}
 	if s.Pending > 0 {
 		a.warn("not listed: %s with no retry yet when the input ends", human.Count(s.Pending, "refused request"))
 	}
-	if more := s.Total.Lost - int64(len(s.Lost)); more > 0 {
+	if more := s.Total.Lost - int64(s.LostListed); more > 0 {
 		a.warn("%s more lost than can be listed: narrow the span", human.Count(more, "request"))
 	}
-	lost := slices.SortedStableFunc(slices.Values(s.Lost), func(a, b call.Call) int { return cmp.Compare(a.Time, b.Time) })
-	return a.write(func(w io.Writer) error { return parse.WriteEvents(w, lost) })
+	return a.write(func(w io.Writer) error {
+		write := parse.EventWriter(w)
+		for c := range s.Lost {
+			if err := write(c); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
 }

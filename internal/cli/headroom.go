@@ -26,7 +26,7 @@ func (a *app) headroom() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			cfg.Model.Zone = a.zone
+			cfg.Model.Zone, cfg.Model.Brief = a.zone, true
 			cfg.Model.Step, err = parseStep(step)
 			if err != nil {
 				return err

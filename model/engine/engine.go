@@ -23,10 +23,11 @@ type Options struct {
 	Watched      call.Instant // the input is whole from here on, even if its first call is later
 	Overrides    []call.Override
 	Knowledge    *call.Knowledge
-	NearLimit    float64 // the fill that counts as near a limit
-	History      bool    // keep timelines, incidents and recent calls
-	Brief        bool    // see model.Options
-	KeepLost     bool    // keep the last try of each lost request
+	NearLimit    float64     // the fill that counts as near a limit
+	History      bool        // keep timelines, incidents and recent calls
+	Brief        bool        // see model.Options
+	KeepLost     bool        // keep the last try of each lost request
+	Pack         call.Packer // for those; may be nil
 
 	Observers []Observer
 	Judge     Judge  // may be nil
@@ -68,7 +69,8 @@ const (
 func New(opts Options) *Engine {
 	opts.Until = cmp.Or(opts.Until, forever)
 	return &Engine{
-		opts: opts, began: opts.Watched, facts: Facts{brief: opts.Brief}, retries: retry.Tracker{KeepLost: opts.KeepLost},
+		opts: opts, began: opts.Watched, facts: Facts{brief: opts.Brief},
+		retries:  retry.Tracker{KeepLost: opts.KeepLost, Lost: call.List{Pack: opts.Pack}},
 		registry: newRegistry(&limit.Settings{Overrides: opts.Overrides, Near: opts.NearLimit}, cmp.Or(opts.Knowledge, new(call.Knowledge)), opts.Census),
 		rates:    [2]limiter.Limiter{limiter.Sum(rateSpan), limiter.Sum(rateSpan)},
 	}

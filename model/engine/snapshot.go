@@ -32,7 +32,10 @@ func (e *Engine) Snapshot(now call.Instant) *snapshot.Snapshot {
 		e.retries.Release()
 		clear(e.callers[call.FromLog])
 	}
-	s := &snapshot.Snapshot{Lost: e.retries.Lost(), Now: now.Time(), From: e.first.Time(), To: e.last.Time(), Late: e.late, Recent: e.recent.list()}
+	s := &snapshot.Snapshot{Now: now.Time(), From: e.first.Time(), To: e.last.Time(), Late: e.late, Recent: e.recent.list()}
+	if e.opts.KeepLost {
+		s.Lost, s.LostListed = e.retries.Lost.ByTime()
+	}
 
 	var totals [2]tally.Counter
 	for _, p := range e.endpointList {

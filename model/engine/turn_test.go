@@ -131,7 +131,7 @@ func TestWhenARefusedRequestIsLost(t *testing.T) {
 	failed := reply{status: 429, request: 1}
 	lost := func(r *run, now float64) string {
 		s := r.Snapshot(at(now))
-		return fmt.Sprint(s.Total.Lost, s.Pending, len(s.Lost))
+		return fmt.Sprint(s.Total.Lost, s.Pending, s.LostListed)
 	}
 	ended := start(engine.Options{KeepLost: true}).send(ok(0), failed)
 	ended.GiveUp()

@@ -53,9 +53,9 @@ type lostRequest struct {
 func (t *Tracker) lose(f *Failure) {
 	f.Row.Ledger.Count(Lost, 1)
 	lost := lostRequest{f.Row, -1}
-	if f.last != nil && len(t.lost) < maxLostKept {
-		lost.listed = len(t.lost)
-		t.lost = append(t.lost, *f.last)
+	if f.last != nil && t.Lost.Len() < maxLostKept {
+		lost.listed = t.Lost.Len()
+		t.Lost.Add(f.last)
 	}
 	if f.request == 0 {
 		return
@@ -82,16 +82,11 @@ func (t *Tracker) sentAfterAll(c *try, request uint64) {
 		c.row.Ledger.Count(Lost, -1)
 		c.row.Job.lost--
 		if lost.listed >= 0 {
-			t.lost[lost.listed].Time = 0
+			t.Lost.Remove(lost.listed)
 		}
 	}
 	t.resendables -= len(t.resendable[id])
 	delete(t.resendable, id)
-}
-
-// Lost lists the last try of each lost request. It needs KeepLost.
-func (t *Tracker) Lost() []call.Call {
-	return slices.DeleteFunc(slices.Clone(t.lost), func(c call.Call) bool { return c.Time == 0 })
 }
 
 // Pending counts the refused requests that will be lost unless a retry comes.

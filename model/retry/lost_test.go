@@ -64,7 +64,8 @@ func TestLostRequestsAreListedInOrderWhenAskedFor(t *testing.T) {
 		s.send(refused(0, 9000), try{status: 500, url: 1}, try{status: 429, wait: 1000, url: 2}, try{status: 429, wait: 60_000, url: 3}).expired(150_000)
 		s.Release()
 		var waits []time.Duration
-		for _, c := range s.Lost() {
+		lost, _ := s.Lost.ByTime()
+		for c := range lost {
 			waits = append(waits, c.Wait)
 		}
 		if fmt.Sprint(waits) != want || s.outcomes() != "2 lost, 1 pending" {
@@ -127,8 +128,9 @@ func TestARequestThatALaterRunSendsIsNotLost(t *testing.T) {
 			first.body = 7
 		}
 		s.send(first, try{at: 10, status: 429, url: 2, body: first.body}, c.later).Expire(at(2 * nextRun))
-		if s.counts[retry.Lost] != c.lost || int64(len(s.Lost())) != c.lost || s.counts[retry.Retried] != 0 {
-			t.Errorf("%s: %v, and %d listed; want %d lost", name, s.counts, len(s.Lost()), c.lost)
+		_, listed := s.Lost.ByTime()
+		if s.counts[retry.Lost] != c.lost || int64(listed) != c.lost || s.counts[retry.Retried] != 0 {
+			t.Errorf("%s: %v, and %d listed; want %d lost", name, s.counts, listed, c.lost)
 		}
 	}
 }

@@ -120,11 +120,11 @@ type Facts struct {
 
 // A Tracker holds the failures that await a retry. The zero value is ready to use.
 type Tracker struct {
-	KeepLost bool // keep the last try of each lost request
+	KeepLost bool // keep the last try of each lost request in Lost
+	Lost     call.List
 
 	open        openFailures
 	sweepAt     call.Instant
-	lost        []call.Call              // one that was sent after all has no Time
 	resendable  map[uint64][]lostRequest // by Job.idOf
 	resendables int
 }

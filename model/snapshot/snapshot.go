@@ -2,6 +2,7 @@
 package snapshot
 
 import (
+	"iter"
 	"time"
 
 	"ratetop/model/call"
@@ -25,8 +26,11 @@ type Snapshot struct {
 	Findings   []Finding       // a key's findings stand together, cause first; the gravest key comes first
 	GapNotices []message.Text  // what the logs of Keys leave out, each told once
 	Recent     []call.Call     // the latest calls, oldest first; only with Options.History
-	Lost       []call.Call     // the last try of each lost request; only with Options.KeepLost
 	Knowledge  *call.Knowledge // what was learned
+
+	// Only with Options.KeepLost.
+	Lost       iter.Seq[*call.Call] // the last try of each lost request, oldest first
+	LostListed int                  // how many of those there are
 
 	// Whoever feeds the engine fills in the rest.
 	Mode      Mode
