@@ -37,7 +37,7 @@ func (w *Worker) takeEvent(text string) {
 	if w.parser.opts.KeyBy == "host" && who.Host != "" {
 		who.Key, who.Kind = who.Host, call.ByHost
 	}
-	who.Key = w.parser.namer.ShownKey(who.Key, who.Host)
+	who.Key = w.parser.namer.SavedKey(who.Key, who.Host)
 	p := w.parser.namer.Providers.Named(e.Provider)
 	if p == nil {
 		p = cmp.Or(w.parser.namer.Providers.For(who.Host, "", false), w.parser.namer.Profile)

@@ -33,7 +33,7 @@ func (a *app) whatif() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			cfg.Model.Demand = true
+			cfg.Model.Demand, cfg.Model.Brief = true, true
 			session, snapshot, err := a.read(cmd.Context(), cfg)
 			if err != nil {
 				return err

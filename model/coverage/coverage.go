@@ -62,7 +62,7 @@ func (k *Key) Count(j *Job, c *call.Ordered, acceptedAnywhere bool) {
 		}
 	case call.Throttled:
 		j.refused += c.Calls
-		j.headers = j.headers || logged.Traits.Has(call.HeadersLogged) || len(logged.Limits) > 0 || c.Origin == call.FromMetrics
+		j.headers = j.headers || logged.Traits.Has(call.HeadersLogged) || logged.Gate != nil || len(logged.Limits) > 0 || c.Origin == call.FromMetrics
 		j.prompts = j.prompts || c.AsksModel()
 	default:
 	}

@@ -77,6 +77,14 @@ func (n *Namer) ShownKey(key, host string) string {
 	return cmp.Or(n.KeyNames[inHost], n.KeyNames[host], n.KeyNames[key], inHost)
 }
 
+// SavedKey is ShownKey for a saved event, which keeps the name that it was saved with unless KeyNames gives another.
+func (n *Namer) SavedKey(key, host string) string {
+	if shown := n.ShownKey(key, host); shown != n.Providers.KeyIn(host) {
+		return shown
+	}
+	return key
+}
+
 func (n *Namer) key(w *Who, token, host string) (string, call.KeyKind) {
 	byToken := n.KeyBy == "credential" && token != ""
 	switch {
