@@ -31,9 +31,10 @@ var documents = map[string]struct{ text, want string }{
 		`{"tables":[{"columns":[{"name":"t","type":"datetime"},{"name":"status"}],"rows":[["2026-11-09T10:00:00Z",429]]}]}`,
 		`{"t":"2026-11-09T10:00:00Z","status":429}`,
 	},
+	"only messages":            {`{"events":[{"message":"10:00:00,GET"}]}`, `{"message":"10:00:00,GET"}`},
 	"unknown names":            {`{"data":[{"rc":1},{"rc":2}]}`, `{"rc":1} {"rc":2}`},
 	"a call with its own list": {`[{"tries":` + twice + `,"url":"/x","status":200}]`, `{"tries":` + twice + `,"url":"/x","status":200}`},
-	"a HAR":                    {`{"$schema":"x","log":{"tool":{"a":[1]},"entries":` + twice + `}}`, refusal + " " + refusal},
+	"a HAR":                    {`{"$schema":"x","log":{"tool":{"a":[1]},"pages":[{"id":"a"}],"entries":` + twice + `}}`, refusal + " " + refusal},
 	"cut short":                {`{"data":[` + refusal + `,{"url":"/`, refusal + ` {"url":"/`},
 	"a long string":            {`[{"a":"` + strings.Repeat(`\"`, maxString) + `"}]`, `{"a":"` + strings.Repeat(`\"`, maxString/2) + `"}`},
 }

@@ -18,6 +18,8 @@ const (
 	maxDepth = 16
 	// maxExamined is how many items show what a list holds.
 	maxExamined = 32
+	// maxErrors is how many messages a reply's body may list. A longer list is a log's.
+	maxErrors = 8
 	// minSentence is the length from which a value with no name may be a line of a log.
 	minSentence = 24
 	// maxPairMembers allows for {"name": …, "type": …, "value": …}.
@@ -29,7 +31,9 @@ var (
 	timestamp = regexp.MustCompile(`^(?:\d{4}-\d\d-\d\d[T ]\d\d:[\d:.,]+ ?[\w+:-]{0,6}|1\d{9}(?:\d{3}){0,3}(?:\.\d+)?)$`)
 	// archiveStart matches a HAR, whose entries may come after more pages than Lookahead holds.
 	archiveStart = regexp.MustCompile(`^\s*\{\s*"log"\s*:\s*\{\s*(?:"(?:version|comment|_\w+)"\s*:\s*"[^"]*"\s*,\s*)*"(?:creator|pages|entries)"\s*:\s*[\[{]`)
-	knownNames   = new(record.Resolver)
+	// loggedLine matches a message that is itself a line of a log, and so has its own time.
+	loggedLine = regexp.MustCompile(`^\{"|^.{0,80}\d\d:\d\d:\d\d`)
+	knownNames = new(record.Resolver)
 )
 
 // A likeness is how much the items of a list are like the records of a log.
@@ -183,7 +187,7 @@ func (e *examiner) items(c *contents, depth int) {
 			c.message = c.message || item.message
 		case bracket == '[' && item.isRecord():
 			c.listed = rows
-		case n > 0 && bracket == '{' && item.saysNothing():
+		case bracket == '{' && (n > 0 && item.saysNothing() || n >= maxErrors):
 			c.listed = max(c.listed, item.likeness(), objects)
 		default:
 			c.listed = max(c.listed, item.likeness())
@@ -210,6 +214,7 @@ func (c *contents) note(path []string, value string) {
 		c.url = true
 	case record.Message:
 		c.message = true
+		c.time = c.time || loggedLine.MatchString(value)
 	case record.Error, record.Code:
 		c.remark = true
 	default:

@@ -12,6 +12,9 @@ import (
 // maxLent is the length of the longest time or job that an envelope lends to its records.
 const maxLent = 200
 
+// archivePages is where a HAR lists its pages. They are left out, so that a line's number is that of its entry.
+var archivePages = []string{"log", "pages"}
+
 // Lines streams a document as a log with one record a line. Memory stays bounded, since long strings are cut short,
 // and a broken record spoils only its own line.
 func Lines(r io.Reader) io.Reader {
@@ -104,7 +107,8 @@ func (r *reader) member(at *level) error {
 	}
 	path := append(slices.Clip(at.path), name)
 	isHeader := b == '[' && (name == "columns" || name == "fields")
-	if !isHeader && len(r.open) <= maxDepth && (b == '{' || b == '[') {
+	isPages := slices.Equal(path, archivePages)
+	if !isHeader && !isPages && len(r.open) <= maxDepth && (b == '{' || b == '[') {
 		if b == '[' {
 			path = nil
 		}
