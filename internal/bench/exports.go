@@ -4,7 +4,6 @@ package main
 
 import (
 	"fmt"
-	"strconv"
 	"strings"
 )
 
@@ -25,7 +24,10 @@ func (b *bench) exports() {
 		record                      func(i int) string
 	}{
 		{"one JSON document", `{"hits":{"hits":[`, ",", "]}}", func(i int) string { return `{"_source":` + object(i) + "}" }},
-		{"lines quoted in a document", `{"events":[`, ",", "]}", func(i int) string { return `{"message":` + strconv.Quote(object(i)) + "}" }},
+		{"lines quoted in a document", `{"events":[`, ",", "]}", func(i int) string {
+			at, _, _, _ := cells(i)
+			return fmt.Sprintf(`{"timestamp":%d,"message":%q}`, at, object(i))
+		}},
 		{"CSV", "time,job,key,method,url,status,duration_ms,request_id\n", "", "", func(i int) string {
 			at, key, url, id := cells(i)
 			return fmt.Sprintf(`%d,"sync",%q,"GET",%q,200,%d,%q`, at, key, url, i%90, id)

@@ -110,20 +110,22 @@ func (s *scanner) compact(text []byte, depth *int) (used int, done bool) {
 
 // stringEnd returns the place of the quote that ends a string, or the length of text.
 func stringEnd(text []byte, start int) int {
-	for i := start; ; i++ {
-		n := bytes.IndexByte(text[i:], '"')
-		if n < 0 {
-			return len(text)
-		}
-		i += n
-		slashes := 0
-		for i-slashes > start && text[i-slashes-1] == '\\' {
-			slashes++
-		}
-		if slashes%2 == 0 {
+	n := bytes.IndexByte(text[start:], '"')
+	if n < 0 {
+		return len(text)
+	}
+	if text[start+n-1] != '\\' {
+		return start + n
+	}
+	for i := start; i < len(text); i++ { // escaped quotes come too close together for a search to pay
+		if text[i] == '"' {
 			return i
 		}
+		if text[i] == '\\' {
+			i++
+		}
 	}
+	return len(text)
 }
 
 // longString takes a string that is too long to keep or is not all buffered. It cuts between characters.

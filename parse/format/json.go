@@ -107,10 +107,21 @@ func (t *tree) reserve(length int) {
 
 // unescape returns the text of a JSON string.
 func (t *tree) unescape(quoted string) string {
-	v, _ := t.parser.Parse(quoted) // it has both its quotes, and a nil value has no text
 	t.reserve(len(quoted))
 	start := len(t.values)
-	t.values = append(t.values, v.GetStringBytes()...)
+	text := t.values[start:start:cap(t.values)]
+	for i := 1; i < len(quoted)-1; i++ {
+		if quoted[i] == '\\' {
+			i++
+			if quoted[i] != '"' { // only the escape of JSON within JSON is common enough to be undone here
+				v, _ := t.parser.Parse(quoted) // it has both its quotes, and a nil value has no text
+				text = append(text[:0], v.GetStringBytes()...)
+				break
+			}
+		}
+		text = append(text, quoted[i])
+	}
+	t.values = t.values[:start+len(text)]
 	return view.String(t.values[start:])
 }
 

@@ -105,7 +105,7 @@ func (t *shapes) follow(line paddedLine, length int, hasEscape bool) *shape {
 				end += 8
 			}
 			if hasEscape && end < length && line.byte(end-1) == '\\' {
-				end = closingQuote(line.text(length), end, '"')
+				end = escapedEnd(line.text(length), start)
 			}
 		case lineEnd:
 			if start == length {
@@ -123,6 +123,19 @@ func (t *shapes) follow(line paddedLine, length int, hasEscape bool) *shape {
 		at, s = end, s.next
 	}
 	return nil
+}
+
+// escapedEnd is closingQuote for a string with so many escaped quotes that a search for each would not pay.
+func escapedEnd(text string, start int) int {
+	for i := start; i < len(text); i++ {
+		if text[i] == '"' {
+			return i
+		}
+		if text[i] == '\\' {
+			i++
+		}
+	}
+	return len(text)
 }
 
 // bareEnd returns the end of an unquoted value, or its start if there is none.
