@@ -152,7 +152,7 @@ func (r *reader) item(at *level, b byte) error {
 	}
 	value, err := r.value()
 	if isNested {
-		r.write(value, &at.loan)
+		r.write(value, &at.loan, err == nil)
 	}
 	return err
 }
@@ -182,8 +182,9 @@ func (r *reader) copyLine() error {
 	return err
 }
 
-// write makes a line of a record. What is lent goes under names that rank below the record's own.
-func (r *reader) write(value []byte, l *loan) {
+// write makes a line of a record. What is lent goes under names that rank below the record's own. A record that
+// is not whole gets no line break, so that the text of half a document is the start of the whole one's.
+func (r *reader) write(value []byte, l *loan, whole bool) {
 	line := append(r.out.AvailableBuffer(), '{')
 	if l.time != "" {
 		line = append(append(append(line, `"envelope_time":`...), l.time...), ',')
@@ -192,6 +193,7 @@ func (r *reader) write(value []byte, l *loan) {
 		line = append(append(append(line, `"envelope_job":`...), l.job...), ',')
 	}
 	switch {
+	case value[0] == '[' && !whole:
 	case value[0] == '[':
 		line = append(bytes.TrimSuffix(appendRow(line, value, l.columns), []byte(",")), '}')
 	case string(value) == "{}":
@@ -202,5 +204,8 @@ func (r *reader) write(value []byte, l *loan) {
 	if bytes.IndexByte(line, '\n') >= 0 { // within a broken string
 		line = bytes.ReplaceAll(line, []byte("\n"), nil)
 	}
-	r.out.Write(append(line, '\n'))
+	if whole {
+		line = append(line, '\n')
+	}
+	r.out.Write(line)
 }
