@@ -154,6 +154,9 @@ func (r *reader) item(at *level, b byte) error {
 	if isNested {
 		r.write(value, &at.loan, err == nil)
 	}
+	if isNested && err != nil { // it is cut short, and a longer copy of the file will go on from here
+		r.out.Truncate(len(bytes.TrimSuffix(r.out.Bytes(), []byte("\n"))))
+	}
 	return err
 }
 
