@@ -105,7 +105,7 @@ func TestWholeSecondsBoundTheRate(t *testing.T) {
 					near++
 				}
 			}
-			checkManual(t, c.name, *draws, atLeast(told), atLeast(near), never(above))
+			checkDocumented(t, c.name, *draws, atLeast(told), atLeast(near), never(above))
 		})
 	}
 }

@@ -1,19 +1,3 @@
-// Package fit finds the limiter that would have refused the calls that were refused, and only those. It is pure: the
-// same evidence gives the same limits. Package learn decides when to fit, and to which calls.
-//
-// Fit costs hundreds of passes over the calls; Holds and Deepen cost a few. A fit has these steps:
-//
-//  1. Place each call at the time when the limiter decided it (trace.go). A log does not say when that was, so several
-//     timings are tried. Calls that are logged in whole seconds are spread evenly over their second.
-//  2. Measure the load that each call met under a shape: an algorithm with a rate or a window (search.go).
-//  3. Score the whole capacity that best splits accepted calls from refused ones (score.go). Where headers state the
-//     use, loads are held against those readings instead (headers.go).
-//  4. Choose among the candidates that tie, by what else is known, and judge the choice (choose.go, holds.go).
-//  5. Ask whether calls are missing (missing.go), and whether the log shows a bucket's size (size.go).
-//
-// Where one limit leaves refusals unexplained, those that it explains alone are set aside and the rest are fitted.
-// Even spreading hides a bucket that holds about a second's calls or less, so a log of whole seconds is also held
-// against what it tells for certain: each line's second, and their order (bounds.go).
 package fit
 
 import (

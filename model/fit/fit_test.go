@@ -75,7 +75,7 @@ func TestFitFindsTheLimitOrAbstains(t *testing.T) {
 					}
 				}
 			}
-			checkManual(t, "`"+a.String()+"`", *draws, atLeast(enough), atLeast(found), atLeast(confident), atMost(abstained), never(wrong))
+			checkDocumented(t, a.String(), *draws, atLeast(enough), atLeast(found), atLeast(confident), atMost(abstained), never(wrong))
 			if 10*held < 8*enough {
 				t.Error("the true limit seldom holds")
 			}
@@ -122,7 +122,7 @@ func TestFitDoesNotInventALimit(t *testing.T) {
 					doubtful++
 				}
 			}
-			checkManual(t, kind.name, *draws, atMost(doubtful), never(confident))
+			checkDocumented(t, kind.name, *draws, atMost(doubtful), never(confident))
 		})
 	}
 }
@@ -161,7 +161,7 @@ func TestFitFindsTwoLimits(t *testing.T) {
 			}
 		}
 	}
-	checkManual(t, "a bucket in front of a window", pairs, atLeast(found))
+	checkDocumented(t, "a bucket in front of a window", pairs, atLeast(found))
 }
 
 func TestStrayRefusalsDoNotHideALimit(t *testing.T) {

@@ -85,7 +85,7 @@ func TestFitWithCallsMissingIsCloseOrAbstains(t *testing.T) {
 					t.Logf("draw %d: %s for %v", i, limitText(limits[0].Limit), s)
 				}
 			}
-			checkManual(t, kind.name, *draws/2, atLeast(near), atMost(off), never(sureAndOff))
+			checkDocumented(t, kind.name, *draws/2, atLeast(near), atMost(off), never(sureAndOff))
 		})
 	}
 }

@@ -10,7 +10,7 @@ import (
 // A score is how far calls lie on the wrong side of a capacity, over how far they would with shuffled outcomes.
 const (
 	cleanScore     = 0.01 // the errors of a log's times leave about this much, so nothing else is tried
-	confidentScore = 0.08 // the tables in docs/learning.md give how often these two find a limit, and a wrong one
+	confidentScore = 0.08 // the tables in doc.go give how often these two find a limit, and a wrong one
 	maxScore       = 0.15
 	hopelessScore  = 0.4 // a shape that scores so on the first calls is not measured on the rest
 	// beyondRepairScore is more than any other timing or correction brings down to hopelessScore.

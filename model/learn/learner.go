@@ -1,5 +1,10 @@
 // Package learn keeps the latest calls of each key, and decides when to fit limits to which of them, in which scope. Package fit does
 // the fitting, and package model applies the results.
+//
+// Where a host has many refused keys, a few are fitted, and the others only if no known limit holds for them. Where
+// refusals fit no sure limit of their key, the scopes endpoint, address and all are tried on the calls of the whole
+// host. The most refused allowance is fitted, and no other allowance of the scope may have accepted more than the limit
+// allows. Zones that a gateway's log names are fitted separately, and keep their names.
 package learn
 
 import (

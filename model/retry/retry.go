@@ -2,6 +2,11 @@
 //
 // A [Tracker] takes the calls of all keys in time order. Whoever counts calls holds a [Row] for each job, key and
 // endpoint, a [Job] for each job and key, and a [Sender] for each job.
+//
+// A read, or a write whose URL names its item, is tied by method and URL. A write to a shared URL is tied by its
+// attempt number, body hash or SDK tag, or by starting just after the failure's wait. Where a new request could start
+// there by chance, the tie is a guess, which what-if uses and the count of retries does not. An idempotency key ties
+// any call.
 package retry
 
 import (

@@ -9,13 +9,13 @@ import (
 	"testing"
 )
 
-// manualDraws is how many logs of each kind the manual's tables count, or half as many where fits are slow. Fewer
+// documentedDraws is how many logs of each kind the tables in doc.go count, or half as many where fits are slow. Fewer
 // draws are the first of the same logs.
-const manualDraws = 400
+const documentedDraws = 400
 
 var draws = flag.Int("draws", 40, "how many logs of each kind the property tests draw, up to 400")
 
-// A figure is a count of logs, and the way in which it must agree with the manual.
+// A figure is a count of logs, and the way in which it must agree with doc.go.
 type figure struct {
 	count  int
 	worse  float64 // 1 if more is worse, and -1 if fewer is
@@ -26,19 +26,19 @@ func atLeast(count int) figure { return figure{count: count, worse: -1} }
 func atMost(count int) figure  { return figure{count: count, worse: 1} }
 func never(count int) figure   { return figure{count: count, worse: 1, strict: true} }
 
-// checkManual holds the figures of n logs to a row of the manual. A sample may be worse by 2.5 standard errors, which
+// checkDocumented holds the figures of n logs to a row in doc.go. A sample may be worse by 2.5 standard errors, which
 // come to nothing when it is all the logs.
-func checkManual(t *testing.T, row string, n int, figures ...figure) {
+func checkDocumented(t *testing.T, row string, n int, figures ...figure) {
 	t.Helper()
-	manual, err := os.ReadFile("../../docs/learning.md")
+	doc, err := os.ReadFile("doc.go")
 	if err != nil {
 		t.Fatal(err)
 	}
 	measured := "| " + row + " |"
-	_, tables, _ := strings.Cut(string(manual), "## Accuracy")
-	_, rest, _ := strings.Cut(tables, "\n"+measured)
+	_, tables, _ := strings.Cut(string(doc), "# Accuracy")
+	_, rest, _ := strings.Cut(tables, "\t"+measured)
 	cells := strings.Split(rest, "|")
-	all := manualDraws * n / *draws
+	all := documentedDraws * n / *draws
 	for i, f := range figures {
 		measured += " " + strconv.Itoa(f.count) + " |"
 		stated, err := strconv.ParseFloat(strings.TrimSpace(cells[min(i, len(cells)-1)]), 64)
@@ -48,7 +48,7 @@ func checkManual(t *testing.T, row string, n int, figures ...figure) {
 			allowance = 0
 		}
 		if err != nil || f.worse*(float64(f.count)-share*sample) > allowance+1e-9 {
-			t.Errorf("figure %d is %d of %d, but the manual states %v of %d", i+1, f.count, n, stated, all)
+			t.Errorf("figure %d is %d of %d, but doc.go states %v of %d", i+1, f.count, n, stated, all)
 		}
 	}
 	t.Log(measured)
