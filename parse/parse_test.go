@@ -264,12 +264,13 @@ func TestApacheStampsTheStart(t *testing.T) {
 
 func TestTheManualListsEveryFormatAndProvider(t *testing.T) {
 	p, _ := New(Options{})
-	for page, names := range map[string][]string{"formats.md": Formats(), "providers.md": p.namer.Providers.Names()} {
-		text, err := os.ReadFile("../docs/" + page)
-		for _, name := range names {
-			if !bytes.Contains(text, []byte("`"+name+"`")) {
-				t.Errorf("docs/%s lacks %s (%v)", page, name, err)
-			}
+	page, err := os.ReadFile("../docs/formats.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, name := range slices.Concat(Formats(), p.namer.Providers.Names()) {
+		if !bytes.Contains(page, []byte("`"+name+"`")) {
+			t.Errorf("docs/formats.md lacks %s", name)
 		}
 	}
 }

@@ -1,5 +1,9 @@
 // Package otlp reads OpenTelemetry's spans and log records, from the network or from saved batches. It rewrites each
 // as one line of JSON, which takes the same way as any log's.
+//
+// Related spans become one call. A client span wins over its server span, and inner client spans over the one around
+// them. A gen_ai or AWS SDK span is a call only if it has no HTTP children; otherwise they get its model, error and
+// tokens. Spans are joined within one source, and one that may have relatives waits for them.
 package otlp
 
 import (

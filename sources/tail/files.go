@@ -1,4 +1,8 @@
 // Package tail holds the sources that are read on this machine: files, through any rotation, pipes and saved scrapes.
+//
+// File events wake the follower, and it also polls, for network mounts and lost events. A rotated copy is recognised by
+// its name and first kilobyte. After a rename the old file is read until it is quiet, and after a copytruncate the
+// unread lines are taken from the copy.
 package tail
 
 import (
