@@ -45,6 +45,7 @@ type Engine struct {
 	first, last call.Instant // of the counted calls
 	late        int64
 	evictedAt   call.Instant // of the latest search for stale keys
+	ratedTo     call.Instant // the latest call in rates
 	recent      recentCalls
 	rates       [2]limiter.Limiter // the calls of the last rateSpan, by Origin
 
@@ -89,48 +90,108 @@ func (e *Engine) Add(calls []call.Call) {
 	}
 }
 
-// arrive counts a call, and queues it. One that is too late for its turn, or has no time, has it at once.
+// arrive queues a call. One that is too late for its turn, or has no time, has it at once.
+//
+// Calls are counted in the order that they arrive, but only at their turn or for a snapshot. So a report fetches a
+// call's row and key from memory once, not twice.
 func (e *Engine) arrive(c *call.Call) {
-	from, row := e.placeOf(c.Caller, c.Endpoint, call.FromLog, c.Class == call.Throttled)
-	if from.counter != nil {
-		from.counter.Count(c)
+	if e.counts(c.Time) {
+		e.extend(c.Time)
 	}
-	k := row.job.key
-	if from.zones != nil {
+	if c.Time != 0 && c.Time >= e.watermark && e.queue.follows(c) {
+		e.makeRoomInQueue()
+		e.queue.push(c)
+		return
+	}
+	e.countWaiting()
+	w := &waiting{call: *c}
+	e.count([]*waiting{w})
+	switch {
+	case w.key.overflow:
+	case c.Time == 0:
+		e.takeTurn(&w.call, w.from, w.row, 1)
+	case c.Time < e.watermark:
+		e.late++
+		e.takeTurn(&w.call, w.from, w.row, 1)
+	default:
+		e.makeRoomInQueue()
+		e.queue.pushStraggler(w)
+	}
+}
+
+func (e *Engine) makeRoomInQueue() {
+	if e.queue.len() >= maxReorder {
+		if e.queue.uncounted == e.queue.size {
+			e.countSome()
+		}
+		e.release(e.queue.pop(forever))
+	}
+}
+
+// countBatch is how many calls are counted together. In a short loop, the processor fetches several rows at once.
+const countBatch = 64
+
+// countSome counts the next few calls of the queue.
+func (e *Engine) countSome() {
+	var room [countBatch]*waiting
+	batch := room[:0]
+	for len(batch) < countBatch && e.queue.uncounted > 0 {
+		batch = append(batch, e.queue.nextUncounted())
+	}
+	e.count(batch)
+}
+
+func (e *Engine) countWaiting() {
+	for e.queue.uncounted > 0 {
+		e.countSome()
+	}
+}
+
+// count finds each call's row, and adds it there.
+func (e *Engine) count(batch []*waiting) {
+	for _, w := range batch {
+		w.from, w.row = e.placeOf(w.call.Caller, w.call.Endpoint, call.FromLog, w.call.Class == call.Throttled)
+	}
+	for _, w := range batch {
+		w.key = w.row.job.key
+	}
+	for _, w := range batch {
+		if k := w.key; !k.overflow {
+			k.last = max(k.last, w.call.Time)
+			k.ordered.changed = true
+		}
+	}
+	for _, w := range batch {
+		e.add(w)
+	}
+}
+
+func (e *Engine) add(w *waiting) {
+	c := &w.call
+	if w.from.counter != nil {
+		w.from.counter.Count(c)
+	}
+	k := w.key
+	if w.from.zones != nil {
 		who := c.Caller.Value()
-		c = e.zoneLevels.classed(c, &who, k)
+		c.Class = e.zoneLevels.classed(c, &who, k).Class
 	} else if e.refusesOtherwise {
-		c = k.classed(c)
+		c.Class = k.classed(c).Class
 	}
 	if e.counts(c.Time) {
-		row.add(c)
-		e.extend(c.Time)
+		w.row.add(c)
 		if e.opts.History {
 			e.keepRecent(c)
 		}
 	}
-	if k.overflow {
-		return
-	}
-	k.last = max(k.last, c.Time)
-	if c.Time == 0 || c.Time < e.watermark {
-		if c.Time != 0 {
-			e.late++
-		}
-		e.takeTurn(c, from, row, 1)
-		return
-	}
-	if e.queue.len() >= maxReorder {
-		e.release(e.queue.pop(forever))
-	}
-	e.queue.push(c, from, row)
 }
 
 func (e *Engine) counts(t call.Instant) bool { return t >= e.opts.Since || t == 0 }
 
 func (e *Engine) keepRecent(c *call.Call) {
 	e.recent.add(c)
-	if c.Time >= e.last && c.Time != 0 {
+	if c.Time >= e.ratedTo && c.Time != 0 {
+		e.ratedTo = c.Time
 		e.rates[call.FromLog].Add(c.Time, 1, 0)
 	}
 }
@@ -143,8 +204,10 @@ func (e *Engine) extend(t call.Instant) {
 }
 
 func (e *Engine) release(w *waiting) {
-	e.watermark = max(e.watermark, w.call.Time)
-	e.takeTurn(&w.call, w.from, w.row, 1)
+	if !w.key.overflow {
+		e.watermark = max(e.watermark, w.call.Time)
+		e.takeTurn(&w.call, w.from, w.row, 1)
+	}
 }
 
 // Latest is the time of the latest call or metric that was counted.
@@ -152,6 +215,7 @@ func (e *Engine) Latest() call.Instant { return e.last }
 
 // Flush gives their turn to the calls up to a watermark, before which none is still to come.
 func (e *Engine) Flush(watermark call.Instant) {
+	e.countWaiting()
 	for w := e.queue.pop(watermark); w != nil; w = e.queue.pop(watermark) {
 		e.release(w)
 	}

@@ -22,6 +22,7 @@ func (e *Engine) evictStaleKeys() {
 		return
 	}
 	e.evictedAt = now
+	e.countWaiting()
 	e.addToTotals()
 	var stale []*arrivedKey
 	for _, k := range e.keyList {
@@ -36,9 +37,7 @@ func (e *Engine) evictStaleKeys() {
 		e.evict(k)
 	}
 	e.keyList = slices.DeleteFunc(e.keyList, func(k *arrivedKey) bool { return e.keys[k.ordered.KeyID] != k })
-	for _, cache := range e.callers {
-		clear(cache)
-	}
+	e.clearCaches()
 }
 
 func (k *arrivedKey) evictableAt(now call.Instant) bool {

@@ -12,6 +12,7 @@ func (e *Engine) AddMetrics(m *call.Metrics) {
 	if m.Time > e.opts.Until {
 		return
 	}
+	e.countWaiting()
 	e.evictStaleKeys()
 	if e.counts(m.Time) {
 		e.extend(m.Time)

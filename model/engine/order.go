@@ -14,6 +14,7 @@ const maxReorder = 1 << 13
 type reorder struct {
 	ring       []waiting // its length is a power of two
 	head, size int
+	uncounted  int // the last so many of the ring
 	stragglers stragglers
 	arrivals   uint64
 }
@@ -21,8 +22,9 @@ type reorder struct {
 // waiting is a call in the reorder buffer.
 type waiting struct {
 	call call.Call
+	key  *arrivedKey
 	from *caller
-	row  *row
+	row  *row // nil until it is counted
 }
 
 // A straggler came after a later call. Whatever the ring has of the same time came before it.
@@ -35,18 +37,34 @@ func (r *reorder) len() int { return r.size + len(r.stragglers) }
 
 func (r *reorder) slot(i int) *waiting { return &r.ring[(r.head+i)&(len(r.ring)-1)] }
 
-func (r *reorder) push(c *call.Call, from *caller, row *row) {
-	if r.size > 0 && c.Time < r.slot(r.size-1).call.Time {
-		r.arrivals++
-		heap.Push(&r.stragglers, &straggler{waiting{*c, from, row}, r.arrivals})
-		return
-	}
+// follows says whether a call is no earlier than those in the ring.
+func (r *reorder) follows(c *call.Call) bool {
+	return r.size == 0 || c.Time >= r.slot(r.size-1).call.Time
+}
+
+// push adds a call that follows, and is not counted yet.
+func (r *reorder) push(c *call.Call) {
 	if r.size == len(r.ring) {
 		r.widen()
 	}
 	w := r.slot(r.size)
-	w.call, w.from, w.row = *c, from, row
+	w.call, w.row = *c, nil
 	r.size++
+	r.uncounted++
+}
+
+func (r *reorder) pushStraggler(w *waiting) {
+	r.arrivals++
+	heap.Push(&r.stragglers, &straggler{*w, r.arrivals})
+}
+
+// nextUncounted returns the first call that is not counted yet, for the caller to count, or nil.
+func (r *reorder) nextUncounted() *waiting {
+	if r.uncounted == 0 {
+		return nil
+	}
+	r.uncounted--
+	return r.slot(r.size - r.uncounted - 1)
 }
 
 func (r *reorder) widen() {
@@ -71,6 +89,7 @@ func (r *reorder) pop(until call.Instant) *waiting {
 	w := r.slot(0)
 	r.head = (r.head + 1) & (len(r.ring) - 1)
 	r.size--
+	r.uncounted = min(r.uncounted, r.size)
 	return w
 }
 

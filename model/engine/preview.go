@@ -24,8 +24,9 @@ type waitingByKey map[*arrivedKey][]*waiting
 func (e *Engine) waitingByKey() waitingByKey {
 	byKey := waitingByKey{}
 	for w := range e.queue.all {
-		k := w.row.job.key
-		byKey[k] = append(byKey[k], w)
+		if k := w.row.job.key; !k.overflow {
+			byKey[k] = append(byKey[k], w)
+		}
 	}
 	return byKey
 }

@@ -19,6 +19,7 @@ const (
 	maxJobsPerKey = 200
 	maxRows       = 150_000
 	maxCached     = 200_000 // callers, before their cache starts afresh
+	maxPlaces     = 50_000  // that are cached
 	maxNames      = 200_000 // of jobs, hosts and providers, which outlast their keys
 )
 
@@ -36,6 +37,7 @@ type registry struct {
 	totalled         bool // see addToTotals
 
 	callers   [2]map[unique.Handle[call.Caller]]*caller // a cache, by Origin
+	places    [2]map[placeID]place                      // the same, which spares three look-ups
 	endpoints [2]map[unique.Handle[string]]*endpoint    // by Origin
 	keys      map[call.KeyID]*arrivedKey
 	jobs      map[string]*jobTotal
@@ -81,6 +83,7 @@ func newRegistry(settings *limit.Settings, knowledge *call.Knowledge, census Cen
 	return registry{
 		settings: settings, knowledge: knowledge, census: census,
 		callers:   [2]map[unique.Handle[call.Caller]]*caller{{}, {}},
+		places:    [2]map[placeID]place{{}, {}},
 		endpoints: [2]map[unique.Handle[string]]*endpoint{{}, {}},
 		keys:      map[call.KeyID]*arrivedKey{},
 		jobs:      map[string]*jobTotal{},
@@ -104,11 +107,42 @@ func (r *registry) HasJob(name string) bool { return r.jobs[name] != nil }
 // Rescope has the calls that follow counted by newer knowledge of which callers are one key.
 func (r *registry) Rescope(knowledge *call.Knowledge) {
 	r.knowledge = knowledge
-	clear(r.callers[call.FromLog])
+	r.clearCaches()
+}
+
+func (r *registry) clearCaches() {
+	for origin := range r.callers {
+		clear(r.callers[origin])
+		clear(r.places[origin])
+	}
+}
+
+// A placeID is what a call says of its place.
+type placeID struct {
+	who      unique.Handle[call.Caller]
+	endpoint unique.Handle[string]
+}
+
+type place struct {
+	from *caller
+	row  *row
 }
 
 // placeOf finds a call's caller and row. urgent says that it is a refusal.
 func (r *registry) placeOf(who unique.Handle[call.Caller], name unique.Handle[string], origin call.Origin, urgent bool) (*caller, *row) {
+	id := placeID{who, name}
+	p, cached := r.places[origin][id]
+	if cached {
+		return p.from, p.row
+	}
+	p.from, p.row = r.findPlace(who, name, origin, urgent)
+	if len(r.places[origin]) < maxPlaces && !p.row.ordered.retry.Overflow {
+		r.places[origin][id] = p
+	}
+	return p.from, p.row
+}
+
+func (r *registry) findPlace(who unique.Handle[call.Caller], name unique.Handle[string], origin call.Origin, urgent bool) (*caller, *row) {
 	from := r.callers[origin][who]
 	if from == nil {
 		from = r.addCaller(who, origin, urgent)
@@ -133,7 +167,7 @@ func (r *registry) addCaller(handle unique.Handle[call.Caller], origin call.Orig
 		from.counter = r.census.Meet(&who)
 	}
 	if n := len(r.callers[origin]); n >= maxCached || len(r.knowledge.PerCall) > 0 && n >= maxCachedPerCall+r.rows {
-		clear(r.callers[origin])
+		r.clearCaches()
 	}
 	if j.ordered.Name != snapshot.Overflow { // a refusal may still get a row of its own
 		r.callers[origin][handle] = from

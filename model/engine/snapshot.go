@@ -24,13 +24,14 @@ const (
 func (e *Engine) Snapshot(now call.Instant) *snapshot.Snapshot {
 	replay := now == 0
 	now = cmp.Or(now, e.last)
+	e.countWaiting()
 	e.addToTotals()
 	if e.queue.len() == 0 {
 		e.retries.Expire(now.Add(-retryLogged))
 	}
 	if e.opts.Brief {
 		e.retries.Release()
-		clear(e.callers[call.FromLog])
+		e.clearCaches()
 	}
 	s := &snapshot.Snapshot{Now: now.Time(), From: e.first.Time(), To: e.last.Time(), Late: e.late, Recent: e.recent.list()}
 	if e.opts.KeepLost {

@@ -45,22 +45,13 @@ func BinOf(d time.Duration) uint16 {
 	return uint16(math.Float64bits(float64(d))>>binShift - binOfOne + 1)
 }
 
-// List adds a duration to one of very many distributions.
+// List adds a duration.
 func (l *Latency) List(bin uint16) {
 	if int(l.length) >= len(l.listed) {
 		l.takeListed()
 	}
 	l.listed[l.length] = bin
 	l.length++
-}
-
-// Count adds a duration to a distribution that is used so often that its bins stay in the cache.
-func (l *Latency) Count(bin uint16) {
-	if b := l.binned; b != nil && uint(int(bin)-b.first) < uint(len(b.bins)) {
-		b.bins[int(bin)-b.first]++
-		return
-	}
-	l.List(bin)
 }
 
 func (l *Latency) takeListed() {

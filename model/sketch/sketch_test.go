@@ -56,8 +56,8 @@ func TestLatencyQuantilesAreWithinOnePercent(t *testing.T) {
 		reused.Reset()
 		for i, d := range sample {
 			listed.List(BinOf(d))
-			counted.Count(BinOf(d))
-			reused.Count(BinOf(d))
+			counted.List(BinOf(d))
+			reused.List(BinOf(d))
 			parts[i*i%7%3].List(BinOf(d))
 			asked.List(BinOf(d))
 			if i%50 == 0 {

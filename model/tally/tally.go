@@ -52,7 +52,7 @@ func (c *Counter) refused() *refusals {
 // Add counts a logged call.
 func (c *Counter) Add(logged *call.Call) {
 	if logged.Duration >= 0 && logged.Class != call.NoResponse {
-		c.latency.Count(sketch.BinOf(logged.Duration))
+		c.latency.List(sketch.BinOf(logged.Duration))
 		c.addBusy(logged.Class, logged.Duration, 1)
 	}
 	c.addStatus(logged.Status, logged.Class, 1)
