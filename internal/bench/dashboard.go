@@ -31,10 +31,11 @@ func (b *bench) latency() {
 	}
 	row(fmt.Sprintf("first frame on %.1f GB", size/1000), fmt.Sprintf("%.0f ms", quantile(first, 0.5)), "100", "50", "")
 	row("append to screen at 50,000 lines/s, p99", fmt.Sprintf("%.0f ms", b.appendToScreen(450)), "250", "100", "a few in 100 refused")
-	row("  when 99 in 100 are refused", fmt.Sprintf("%.0f ms", b.appendToScreen(2)), "250", "100", "")
 }
 
 func (b *bench) dashboard() {
+	row("append to screen, 99 in 100 refused, p99", fmt.Sprintf("%.0f ms", b.appendToScreen(2)), "250", "100", "")
+
 	out := must(exec.Command("go", "test", "./ui/...", "-run", "^$", "-bench", "Frame").Output())
 	for _, m := range regexp.MustCompile(`BenchmarkFrame(\S*?)-\d+\s+\d+\s+(\d+)`).FindAllSubmatch(out, -1) {
 		row("frame with 10,000 keys"+string(m[1]), fmt.Sprintf("%.2f ms", must(strconv.ParseFloat(string(m[2]), 64))/1e6), "5", "1", "")
