@@ -138,7 +138,7 @@ func (b *builder) build(c *call.Call, note *callNote, r *record.Record, m *forma
 				r.Secrets = append(r.Secrets, r.Get(f))
 			}
 		}
-		c.Detail = newDetail(r, m.Text, target, b.parser.opts.NoLines)
+		c.Detail = newDetail(r, m.Text, target, b.parser.opts.Part)
 	}
 	b.tally.count(c, r, m.Format, note.unitless >= 0)
 }

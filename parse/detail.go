@@ -33,10 +33,23 @@ const (
 // entryHead is the bytes of a tag and a length.
 const entryHead = 5
 
-// newDetail leaves out the line's text and its headers with noLine.
-func newDetail(r *record.Record, text string, t *target, noLine bool) call.Detail {
+// A DetailPart is how much of a call's text is kept.
+type DetailPart uint8
+
+// The parts. With OnlyID, a call that has no request id has no Detail.
+const (
+	WholeLine DetailPart = iota
+	URLAndID
+	OnlyID
+)
+
+func newDetail(r *record.Record, text string, t *target, part DetailPart) call.Detail {
+	id := r.Get(record.RequestID)
+	if part == OnlyID && id == "" {
+		return nil
+	}
 	b := make([]byte, 0, 1024) // on the stack, for all but long lines
-	if noLine {
+	if part != WholeLine {
 		text = ""
 	} else {
 		text = clip(text)
@@ -46,8 +59,10 @@ func newDetail(r *record.Record, text string, t *target, noLine bool) call.Detai
 			b = appendEntry(b, tagHeaderValue, clip(h.Value))
 		}
 	}
-	b = appendURL(b, r.Get(record.URL), text, t)
-	if id := r.Get(record.RequestID); id != "" {
+	if part != OnlyID {
+		b = appendURL(b, r.Get(record.URL), text, t)
+	}
+	if id != "" {
 		b = appendEntry(b, tagRequestID, clip(id))
 	}
 	for _, value := range r.Secrets {

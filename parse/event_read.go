@@ -84,7 +84,7 @@ func (w *Worker) takeEvent(text string) {
 		r.Put(record.URL, e.URL)
 		r.Put(record.RequestID, e.RequestID)
 		t := targetOf(&r)
-		c.Detail = newDetail(&r, text, &t, w.parser.opts.NoLines)
+		c.Detail = newDetail(&r, text, &t, w.parser.opts.Part)
 	}
 	b.countFormat("events", 1)
 	b.countFields(&c, who.Kind > call.ByAddress, !who.JobGuessed, false)

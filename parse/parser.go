@@ -39,7 +39,7 @@ type Options struct {
 	Metrics    []metric.Mapping
 	Sources    []SourceOptions // the first that matches a file applies to it
 	Detail     bool            // give each call its call.Detail
-	NoLines    bool            // a Detail need have only its URL and request id
+	Part       DetailPart      // how much a Detail must have
 	Survey     bool            // give each source its Tags and Guess
 }
 

@@ -33,7 +33,7 @@ func (a *app) events() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			cfg.Parse.Detail, cfg.Parse.NoLines, cfg.Model.Brief = true, true, true
+			cfg.Parse.Detail, cfg.Parse.Part, cfg.Model.Brief = true, parse.URLAndID, true
 			if lost {
 				return a.lostEvents(cmd.Context(), cfg)
 			}

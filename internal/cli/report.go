@@ -13,6 +13,7 @@ import (
 
 	"ratetop/model/human"
 	"ratetop/model/snapshot"
+	"ratetop/parse"
 	"ratetop/sources"
 	"ratetop/ui/phrase"
 	"ratetop/ui/report"
@@ -80,7 +81,9 @@ func gate(s *snapshot.Snapshot, severity string) error {
 func (a *app) print(ctx context.Context, cfg sources.Config, format report.Format) (*snapshot.Snapshot, error) {
 	postmortem := format == report.Markdown || format == report.HTML
 	cfg.Parse.Detail, cfg.Model.History, cfg.Model.Demand = postmortem, postmortem, postmortem
-	cfg.Parse.NoLines = !a.rawLines
+	if !a.rawLines {
+		cfg.Parse.Part = parse.OnlyID
+	}
 	cfg.Model.Brief = format == report.JSON || !postmortem && !a.all
 	session, snapshot, err := a.read(ctx, cfg)
 	if err != nil {
