@@ -1,4 +1,3 @@
-// Package whatif rebuilds what the jobs on a key wanted to do from what they did, and replays it against limiters.
 package whatif
 
 import (

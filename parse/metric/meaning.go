@@ -1,7 +1,3 @@
-// Package metric turns Prometheus series into the rises and gauge readings of the model.
-//
-// A family's name gives it a meaning: from the config, from the table of exporters, or from its words. Each series of
-// a meaning is then read once, by its labels, and remembered.
 package metric
 
 import (

@@ -1,4 +1,3 @@
-// Package remote holds the sources that are asked rather than read: metrics endpoints and query back ends.
 package remote
 
 import (

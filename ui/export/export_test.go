@@ -120,7 +120,7 @@ func TestGoldenPage(t *testing.T) {
 	if problems, err := promlint.New(strings.NewReader(page)).Lint(); err != nil || len(problems) > 0 {
 		t.Error(problems, err)
 	}
-	manual, err := os.ReadFile("../../docs/fleets.md")
+	manual, err := os.ReadFile("../../docs/metrics.md")
 	for line := range strings.Lines(page) {
 		if words := strings.Fields(line); words[1] == "TYPE" && !strings.Contains(string(manual), "`"+words[2]+"`") {
 			t.Errorf("the manual lacks %s (%v)", words[2], err)

@@ -1,4 +1,3 @@
-// Package export serves the state of the keys as Prometheus metrics.
 package export
 
 import (
