@@ -22,11 +22,11 @@ var addSpareThreads = sync.OnceFunc(func() {
 // small heap.
 var ballast []byte //nolint:unused // holding it is its use
 
-// setCollector allows 20 MB of garbage and half of the live heap, unless GOGC says otherwise. By default a small heap
+// setCollector allows 20 MB of garbage and a third of the live heap, unless GOGC says otherwise. By default a small heap
 // is collected hundreds of times a second, and a large one doubles.
 var setCollector = sync.OnceFunc(func() {
 	if os.Getenv("GOGC") == "" {
-		ballast = make([]byte, 40<<20)
-		debug.SetGCPercent(50)
+		ballast = make([]byte, 64<<20)
+		debug.SetGCPercent(33)
 	}
 })

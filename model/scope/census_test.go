@@ -108,6 +108,7 @@ func TestAKeyForEachCallIsTheHostsKey(t *testing.T) {
 		{name: "the user chose the key", script: tokens, opts: model.Options{KeepKeys: true}, keys: 200},
 		{name: "a fleet", script: "0s 200 x200/1s key=mall0+1; 0s 429 x5/1s key=busy0+1", keys: 205},
 		{name: "a fleet of tokens with unused limits", script: tokens + " bucket=1/40", keys: 200},
+		{name: "each refused after a success", script: tokens + "; 500ms 429 x200/1s key=t0+1 kind=credential", keys: 200},
 		{name: "a second round", script: tokens + "; 1h 200 x200/1s key=t0+1 kind=credential", keys: 200},
 		{name: "a busy one among them", script: tokens + "; 0s 200 x20/1s kind=credential", keys: 201},
 		{name: "a gateway's customers", script: tokens + " access-log", keys: 200},

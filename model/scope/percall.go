@@ -47,6 +47,7 @@ type keyUsage struct {
 	of       *usage
 	accepted int32
 	refused  bool
+	reused   bool // it had a call after an accepted one, which is no retry
 	object   bool // its name is that of an object
 }
 
@@ -66,6 +67,7 @@ func (k *keyUsage) Count(c *call.Call) {
 			u.unused++
 		}
 	}
+	k.reused = k.reused || k.accepted > 0
 	k.refused = k.refused || c.Class == call.Throttled
 	if c.Class == call.OK { // a retry may use its key again, but is accepted only once
 		k.accepted++
@@ -116,7 +118,7 @@ func (u *usage) perCall() bool {
 	}
 	var once, refused, objects int
 	for _, k := range u.sample {
-		if k.accepted == 1 {
+		if k.accepted == 1 && !k.reused {
 			once++
 		}
 		if k.refused {
