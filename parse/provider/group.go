@@ -61,6 +61,9 @@ func (r *reader) dictionary(k *Kind, value string) {
 // leading reads the number that a value starts with, before its parameters or other members. 5,000 is one number, as a
 // spreadsheet writes it, but 100,100 is a header that came twice.
 func leading(value string) (float64, bool) {
+	if n, ok := amount.Plain(value); ok || value == "" { // nearly every value
+		return n, ok
+	}
 	i := strings.IndexAny(value, ";,")
 	if i < 0 {
 		return amount.Plain(strings.TrimSpace(amount.Narrow(value)))
@@ -134,6 +137,9 @@ func periodOf(word string) time.Duration {
 // windowOf finds the w= of the member that has the given size, in lists such as "100, 100;w=60, 5000;w=86400".
 func windowOf(size float64, lists ...string) time.Duration {
 	for _, list := range lists {
+		if strings.IndexByte(list, ';') < 0 {
+			continue
+		}
 		for member := range strings.SplitSeq(list, ",") {
 			_, window, ok := strings.Cut(member, ";w=")
 			if n, _ := leading(member); ok && n == size {

@@ -1,8 +1,8 @@
 package provider
 
 import (
-	"fmt"
 	"math"
+	"math/rand/v2"
 	"reflect"
 	"testing"
 
@@ -10,39 +10,53 @@ import (
 	"ratetop/parse/amount"
 )
 
-// warmInterpreter has read every fill that its cache can hold.
-func warmInterpreter(t testing.TB) *Interpreter {
-	in := &Interpreter{Set: NewSet(nil)}
-	for used := range len(in.fills) {
-		in.Interpret(&call.Call{Status: 200}, &Reply{Profile: Cafe24, Headers: []Header{{callLimit, fmt.Sprintf("%d/40", used)}}})
-		if in.fills[used] == nil {
-			t.Fatalf("%d/40 was not cached", used)
-		}
+// sameAsPlain reads a reply through the cache and the plain way, and returns the call if they agree.
+func sameAsPlain(t *testing.T, warm *Interpreter, c call.Call, reply Reply) call.Call {
+	t.Helper()
+	quick, quickReply := c, reply
+	warm.Interpret(&quick, &quickReply)
+	(&Interpreter{Set: warm.Set}).interpret(&c, &reply)
+	if !reflect.DeepEqual(quick, c) || !reflect.DeepEqual(quickReply, reply) {
+		t.Fatalf("%+v gives %+v, plainly %+v", reply, quick, c)
 	}
-	return in
+	return quick
 }
 
-func TestCachedFillsAreWhatThePlainWayReads(t *testing.T) {
-	warm, cold := warmInterpreter(t), &Interpreter{Set: NewSet(nil)}
-	for _, profile := range []*Profile{Cafe24, nil, cold.Set.Named("slack")} {
-		for _, status := range []call.Status{200, 304, 403, 429} {
-			for _, kind := range []*Kind{callLimit, KindOf("xshopifyshopapicalllimit"), retryAfter} {
-				for _, value := range []string{"0/40", "07/40", "12/40", "40/40", "99/40", "100/40", "1.5/40", "12/80", "12", "/40"} {
-					reply := Reply{Profile: profile, Headers: []Header{{kind, value}}}
-					quick, plain := call.Call{Status: status}, call.Call{Status: status}
-					warm.Interpret(&quick, &reply)
-					cold.interpret(&plain, &reply)
-					if !reflect.DeepEqual(quick, plain) {
-						t.Errorf("%d with %s: %s gives %+v, plainly %+v", status, kind.Name, value, quick, plain)
-					}
-				}
-			}
+func TestCachedRepliesAreWhatThePlainWayReads(t *testing.T) {
+	warm, random := &Interpreter{Set: NewSet(nil)}, rand.New(rand.NewPCG(1, 2))
+	profiles := []*Profile{Cafe24, nil, warm.Set.Named("slack")}
+	statuses := []call.Status{0, 200, 304, 403, 429, 503}
+	names := []string{"xapicalllimit", "retryafter", "xratelimitlimit", "xratelimitremaining", "xratelimitreset",
+		"xratelimitlimittokens", "xratelimitremainingtokens", "xenvoyratelimited", "striperatelimitedreason"}
+	values := []string{"0", "\x000", "12", "40", "12/40", "07/40", "1,8e9", "1790000060", "rate"}
+	for range 3000 {
+		var headers []Header
+		for range random.IntN(maxCachedHeaders + 2) {
+			headers = append(headers, Header{KindOf(names[random.IntN(len(names))]), values[random.IntN(len(values))]})
 		}
+		for range 3 {
+			c := call.Call{Time: 1.79e18, Status: statuses[random.IntN(len(statuses))]}
+			reply := Reply{Profile: profiles[random.IntN(len(profiles))], Headers: headers}
+			sameAsPlain(t, warm, c, reply)
+			c.Time += 1e9
+			sameAsPlain(t, warm, c, reply)
+		}
+	}
+}
+
+func TestRepeatedHeadersShareTheirReadings(t *testing.T) {
+	in := &Interpreter{Set: NewSet(nil)}
+	reply := Reply{Headers: []Header{{KindOf("xratelimitlimit"), "40"}, {KindOf("xratelimitremaining"), "39"}}}
+	first, second := call.Call{Status: 200}, call.Call{Status: 200}
+	in.Interpret(&first, &reply)
+	in.Interpret(&second, &reply)
+	if &first.Limits[0] != &second.Limits[0] {
+		t.Error("the same headers were read twice")
 	}
 }
 
 func FuzzHeaders(f *testing.F) {
-	warm := warmInterpreter(f)
+	warm := &Interpreter{Set: NewSet(nil)}
 	f.Add("ratelimit", `"min";r=5;t=18`, "ratelimitpolicy", `"min";q=50;w=60`)
 	f.Add("xratelimitlimit", "10, 10;w=1", "xratelimitremaining", "3")
 	f.Add("xapicalllimit", "12/40", "retryafter", "Sat Oct  3 00:00:20 2026")
@@ -59,14 +73,13 @@ func FuzzHeaders(f *testing.F) {
 				reply.Headers = append(reply.Headers, Header{k, value})
 			}
 		}
-		quick, plain := call.Call{Time: 1.79e18, Status: 200}, call.Call{Time: 1.79e18, Status: 200}
-		warm.Interpret(&quick, &reply)
-		(&Interpreter{Set: NewSet(nil)}).interpret(&plain, &reply)
-		if quick.Wait != plain.Wait || len(quick.Limits) != len(plain.Limits) || quick.Wait < call.Unknown || quick.Wait > amount.MaxSpan {
-			t.Fatalf("%+v, plainly %+v", quick, plain)
+		sameAsPlain(t, warm, call.Call{Time: 1.79e18, Status: 200}, reply)
+		c := sameAsPlain(t, warm, call.Call{Time: 1.8e18, Status: 200}, reply)
+		if c.Wait < call.Unknown || c.Wait > amount.MaxSpan {
+			t.Fatalf("%+v", c)
 		}
-		for i, l := range quick.Limits {
-			if l != plain.Limits[i] || !(l.Capacity > 0) || !(l.Used >= 0) || math.IsInf(l.Used, 0) || l.Reset < call.Unknown || l.Window < 0 {
+		for _, l := range c.Limits {
+			if !(l.Capacity > 0) || !(l.Used >= 0) || math.IsInf(l.Used, 0) || l.Reset < call.Unknown || l.Window < 0 {
 				t.Errorf("%+v", l)
 			}
 		}

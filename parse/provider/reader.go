@@ -22,6 +22,7 @@ type reader struct {
 
 	waits   [3]time.Duration // the waits that the reply states, in order of priority
 	dated   bool
+	usedNow bool // a value was a moment, so what it says depends on when it is read
 	refused bool
 	cause   string
 }
@@ -41,6 +42,7 @@ func duration(n float64, unit time.Duration) time.Duration {
 
 // until is the time left to t, which is 0 once it has passed.
 func (r *reader) until(t time.Time) time.Duration {
+	r.usedNow = true
 	if r.now == 0 {
 		return call.Unknown
 	}

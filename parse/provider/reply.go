@@ -32,7 +32,7 @@ type Interpreter struct {
 	lower      []byte
 	json       fastjson.Parser
 	lastSearch markerSearch
-	fills      [100][]call.Reading // what X-Api-Call-Limit: N/40 says
+	cache      *replyCache // made for the first reply that it could hold
 }
 
 // slabSize is how many readings are allocated at once.
@@ -42,38 +42,14 @@ var cafe24Fill = regexp.MustCompile(`occur\. \((\d+/\d+)\)`)
 
 // Interpret sets the call's Class, Wait, Limits and Cause, given its Status, Time and Date.
 func (in *Interpreter) Interpret(c *call.Call, reply *Reply) {
-	// Most replies are a success with no limit header, or with only a bucket's fill, of which there are few.
-	// Parsing takes 1.15 times as long without these two shortcuts.
-	if plain := c.Status < 400 && reply.Text == "" && reply.Refusal == "" && reply.GraphQL == NotRefused; !plain || len(reply.Headers) > 1 {
+	switch {
+	case reply.Text != "" || reply.Refusal != "" || reply.GraphQL != NotRefused:
 		in.interpret(c, reply)
-		return
-	}
-	c.Class, c.Wait = c.Status.Class(), call.Unknown
-	if len(reply.Headers) == 0 {
-		return
-	}
-	h := &reply.Headers[0]
-	switch used, ok := usualFill(h.Value); {
-	case !ok || h.Kind != callLimit || reply.Profile != Cafe24:
-		in.interpret(c, reply)
-	case in.fills[used] == nil:
-		in.interpret(c, reply)
-		in.fills[used] = slices.Clone(c.Limits)
+	case c.Status < 400 && len(reply.Headers) == 0: // most replies
+		c.Class, c.Wait = c.Status.Class(), call.Unknown
 	default:
-		c.Limits = in.fills[used]
+		in.interpretCached(c, reply)
 	}
-}
-
-// usualFill reads one or two digits before "/40".
-func usualFill(value string) (used byte, ok bool) {
-	tens := byte(0)
-	if len(value) == 5 {
-		tens, value = value[0]-'0', value[1:]
-	}
-	if len(value) != 4 || value[1:] != "/40" || tens > 9 || value[0]-'0' > 9 {
-		return 0, false
-	}
-	return 10*tens + value[0] - '0', true
 }
 
 func (in *Interpreter) interpret(c *call.Call, reply *Reply) {
@@ -83,7 +59,7 @@ func (in *Interpreter) interpret(c *call.Call, reply *Reply) {
 	}
 	r.now, r.first, r.groups = c.Time, len(r.readings), r.groups[:0]
 	r.waits = [...]time.Duration{call.Unknown, call.Unknown, call.Unknown}
-	r.dated, r.refused, r.cause, r.unsized.Name = false, false, "", ""
+	r.dated, r.usedNow, r.refused, r.cause, r.unsized.Name = false, false, false, "", ""
 	if c.Date != 0 {
 		r.now = c.Date // so that a wrong clock does not distort a wait
 	}
