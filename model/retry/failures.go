@@ -3,12 +3,28 @@ package retry
 // Caps on failures that await a retry: in all, and for one URL.
 const maxFailures, maxFailuresPerRequest = 100_000, 256
 
+// maxSpare caps the closed failures that are kept to be used again. In a storm, one closes for each that opens.
+const maxSpare = 256
+
 // openFailures holds the failures that await a retry. Those of one job with the same method and URL form a list, oldest
 // first, and so do those with the same idempotency key.
 type openFailures struct {
 	first    map[uint64]*Failure // by Job.idOf that hash
 	byExpiry byExpiry
 	pending  int64 // those that will be lost unless a retry comes
+	spare    []*Failure
+}
+
+// blank returns an empty failure, which may be one that was closed.
+func (open *openFailures) blank() *Failure {
+	last := len(open.spare) - 1
+	if last < 0 {
+		return new(Failure)
+	}
+	f := open.spare[last]
+	open.spare = open.spare[:last]
+	*f = Failure{}
+	return f
 }
 
 // idOf tells the job's request from the same one of other jobs.
@@ -67,9 +83,12 @@ func (open *openFailures) add(f *Failure) {
 	}
 }
 
-// close takes out a failure that was retried, or is no longer expected to be.
+// close takes out a failure that was retried, or is no longer expected to be. It can be read until the next blank.
 func (open *openFailures) close(f *Failure) {
-	f.closed = true
+	if len(open.spare) < maxSpare {
+		open.spare = append(open.spare, f)
+	}
+	f.Row.Job.Sender.forget(f)
 	open.byExpiry.remove(f)
 	if f.losable() {
 		open.pending--

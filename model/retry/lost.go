@@ -72,10 +72,16 @@ func (t *Tracker) lose(f *Failure) {
 // sentAfterAll takes an accepted call. The same request is not lost, however long ago it was given up.
 func (t *Tracker) sentAfterAll(c *try, request uint64) {
 	id := c.row.Job.idOf(request)
-	for f := t.open.first[id]; f != nil && c.Start > f.expires(); f = t.open.first[id] {
-		t.open.close(f)
+	if c.row.Job.failing > 0 {
+		for f := t.open.first[id]; f != nil && c.Start > f.expires(); f = t.open.first[id] {
+			t.open.close(f)
+		}
 	}
-	for _, lost := range t.resendable[id] {
+	resent := t.resendable[id]
+	if resent == nil {
+		return
+	}
+	for _, lost := range resent {
 		if lost.row != c.row {
 			continue // of a key that was evicted
 		}
@@ -85,7 +91,7 @@ func (t *Tracker) sentAfterAll(c *try, request uint64) {
 			t.Lost.Remove(lost.listed)
 		}
 	}
-	t.resendables -= len(t.resendable[id])
+	t.resendables -= len(resent)
 	delete(t.resendable, id)
 }
 

@@ -73,11 +73,15 @@ type Row struct {
 
 // A Failure is the latest try of a request that has not succeeded.
 type Failure struct {
+	// A walk along a list reads only these, so they lie together.
+	At      call.Instant
+	Wait    time.Duration
+	request uint64
+	next    [2]*Failure // with the same request, and with the same idempotency key
+
 	Number      int64 // of its call
 	Row         *Row
 	Idempotency uint64
-	At          call.Instant
-	Wait        time.Duration
 	Status      call.Status
 	Class       call.Class
 	Traits      call.Traits
@@ -89,16 +93,13 @@ type Failure struct {
 	OwnGaps              int32
 	FirstGap, LongestGap time.Duration
 
-	last     *call.Call  // only with KeepLost
-	next     [2]*Failure // with the same request, and with the same idempotency key
-	request  uint64
+	last     *call.Call // only with KeepLost
 	model    string
 	second   *expirySecond
 	place    int32 // in second
 	counted  bool
 	attempt  uint8
 	untraced bool // a refusal that only timing can tie a retry to, so that it may have had one unseen
-	closed   bool // it was retried, or is no longer expected to be
 }
 
 // expires is the latest start of a call that can be its retry. Jitter can add half to a long wait.
@@ -111,7 +112,7 @@ func (f *Failure) WaitedOut(gap time.Duration) bool { return gap >= f.Wait-waitS
 
 // Facts is what the earlier calls show about one.
 type Facts struct {
-	Of      *Failure      // the failure that it repeats, or nil
+	Of      *Failure      // the failure that it repeats, or nil; valid until the next call
 	Gap     time.Duration // from that to this call's start
 	Tie     Tie
 	Waiting int32 // the job's failures that awaited a retry, Of among them
@@ -129,6 +130,7 @@ type Tracker struct {
 	Lost     call.List
 
 	open        openFailures
+	repeated    Failure // what Facts.Of points to
 	sweepAt     call.Instant
 	resendable  map[uint64][]lostRequest // by Job.idOf
 	resendables int
@@ -247,7 +249,8 @@ func fitsBetter(f, earlier *Failure, tie Tie, start call.Instant) bool {
 
 func (t *Tracker) retried(c *try, old *Failure, tie Tie) {
 	facts := c.facts
-	facts.Of, facts.Gap, facts.Tie, facts.Waiting = old, max(c.Start.Sub(old.At), 0), tie, c.row.Job.failing
+	t.repeated = *old
+	facts.Of, facts.Gap, facts.Tie, facts.Waiting = &t.repeated, max(c.Start.Sub(old.At), 0), tie, c.row.Job.failing
 	t.open.close(old)
 	if !old.countedRefusal() || tie == Guessed {
 		return
@@ -260,7 +263,8 @@ func (t *Tracker) retried(c *try, old *Failure, tie Tie) {
 
 // hold keeps a failed call until its retry comes. At the cap, one of those that would expire first is evicted.
 func (t *Tracker) hold(c *try, request uint64) {
-	f := c.failure(request)
+	f := t.open.blank()
+	c.describe(f, request)
 	if t.KeepLost && f.Class == call.Throttled {
 		f.last = c.Call.Clone()
 	}
@@ -276,16 +280,14 @@ func (t *Tracker) hold(c *try, request uint64) {
 	}
 }
 
-// failure describes a failed call, carrying on from the try before it.
-func (c *try) failure(request uint64) *Failure {
-	f := &Failure{
-		Number: c.Number, Row: c.row, request: request, Idempotency: c.Call.Idempotency, Tries: 1, SameStatus: 1,
-		At: c.At, Wait: c.Call.Wait, Status: c.Call.Status, Class: c.Call.Class, Traits: c.Call.Traits,
-		model: call.ModelOf(c.Call), attempt: c.Call.Attempt, counted: c.Counted,
-	}
+// describe fills a blank failure from a failed call, carrying on from the try before it.
+func (c *try) describe(f *Failure, request uint64) {
+	f.Number, f.Row, f.request, f.Idempotency, f.Tries, f.SameStatus = c.Number, c.row, request, c.Call.Idempotency, 1, 1
+	f.At, f.Wait, f.Status, f.Class, f.Traits = c.At, c.Call.Wait, c.Call.Status, c.Call.Class, c.Call.Traits
+	f.model, f.attempt, f.counted = call.ModelOf(c.Call), c.Call.Attempt, c.Counted
 	f.untraced = f.Class == call.Throttled && f.attempt == 0 && f.Idempotency == 0 && c.sharesURL()
 	if !c.retries() || c.facts.Tie < NextAttempt {
-		return f
+		return
 	}
 	old, gap := c.facts.Of, c.facts.Gap
 	f.Tries += old.Tries
@@ -298,7 +300,6 @@ func (c *try) failure(request uint64) *Failure {
 			f.FirstGap = gap
 		}
 	}
-	return f
 }
 
 // bitOf picks one of 64 bits for a request, for a set that may give false positives.

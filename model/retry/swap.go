@@ -1,6 +1,7 @@
 package retry
 
 import (
+	"slices"
 	"time"
 
 	"ratetop/model/call"
@@ -11,7 +12,7 @@ const swapWithin = time.Second
 
 // A Sender is what one job has lately sent on any key, to see a request move from one key to another.
 type Sender struct {
-	refusals  [4]*Failure // the latest, in a ring
+	refusals  [4]*Failure // the latest, in a ring; nil once closed
 	next      int
 	refused   uint64 // a bit for each of their requests
 	refusedAt call.Instant
@@ -31,13 +32,19 @@ func (s *Sender) noteRefusal(f *Failure) {
 	}
 }
 
+func (s *Sender) forget(closed *Failure) {
+	if i := slices.Index(s.refusals[:], closed); i >= 0 {
+		s.refusals[i] = nil
+	}
+}
+
 // swapped returns the refusal on another key that the call repeats at once.
 func (s *Sender) swapped(c *try, request uint64) (*Failure, Tie) {
 	if s.refused&bitOf(request) == 0 || c.Start.Sub(s.refusedAt) > swapWithin || c.Call.Traits.Has(call.CoarseTime) || !c.row.Job.KeyNamed {
 		return nil, noTie
 	}
 	for _, f := range s.refusals {
-		if f == nil || f.request != request || f.closed || request == 0 || !c.mayRetry(f) {
+		if f == nil || f.request != request || request == 0 || !c.mayRetry(f) {
 			continue
 		}
 		gap, from := c.Start.Sub(f.At), f.Row.Job.Key

@@ -224,3 +224,14 @@ func TestAFailureCarriesOnFromItsEarlierTries(t *testing.T) {
 		t.Errorf("%d of 3 failures were waiting", waiting)
 	}
 }
+
+func TestAFailureThatIsUsedAgainKeepsNothingOfItsPast(t *testing.T) {
+	retried := func() *stream { return to(poll).send(refused(0, 0), refused(100, 0), refused(200, 0), ok(300)) }
+	if retried().send(try{at: 400, status: 500}, try{at: 500, key: "spare"}).facts.Swapped {
+		t.Error("a server's error was taken for the refusal that it replaced")
+	}
+	of := retried().send(try{at: 400, status: 500, url: 1}, try{at: 500, url: 1}).facts.Of
+	if of.Number != 5 || of.Tries != 1 || of.OwnGaps != 0 || of.LongestGap != 0 {
+		t.Errorf("a first try is %+v", of)
+	}
+}
