@@ -93,10 +93,11 @@ func stampOf(at call.Instant, coarse bool) (s stamp.Stamp) {
 	return s
 }
 
-// A ring holds the latest calls. Its length is a power of two once it is full.
+// A ring holds the latest calls.
 type ring struct {
 	calls []countedCall
 	added int
+	size  int // a power of two
 }
 
 // next returns the slot for a new call, which evicts the oldest once there are size of them.
@@ -104,7 +105,7 @@ func (r *ring) next(size int) *countedCall {
 	if len(r.calls) < size {
 		r.calls = append(r.calls, countedCall{})
 	}
-	r.added++
+	r.added, r.size = r.added+1, size
 	return &r.calls[(r.added-1)&(size-1)]
 }
 
@@ -112,7 +113,7 @@ func (r *ring) next(size int) *countedCall {
 func (r *ring) latest(n int) iter.Seq[*countedCall] {
 	return func(yield func(*countedCall) bool) {
 		for back := range min(n, len(r.calls)) {
-			if !yield(&r.calls[(r.added-1-back)%len(r.calls)]) {
+			if !yield(&r.calls[(r.added-1-back)&(r.size-1)]) {
 				return
 			}
 		}

@@ -159,14 +159,28 @@ func agree(a, b *record.Record) bool {
 // hostOf stands for the host in a record's URL, whatever its port, or is 0.
 func hostOf(r *record.Record) uint64 {
 	_, host, _ := strings.Cut(r.Get(record.URL), "://")
-	if end := strings.IndexAny(host, "/?"); end >= 0 {
+	if end := strings.IndexByte(host, '/'); end >= 0 {
 		host = host[:end]
 	}
-	host, _, _ = strings.Cut(host[strings.LastIndexByte(host, '@')+1:], ":")
+	if !isBareHost(host) {
+		host, _, _ = strings.Cut(host, "?")
+		host, _, _ = strings.Cut(host[strings.LastIndexByte(host, '@')+1:], ":")
+		host = strings.ToLower(host)
+	}
 	if host == "" {
 		return 0
 	}
-	return xxhash.Sum64String(strings.ToLower(host))
+	return xxhash.Sum64String(host)
+}
+
+// isBareHost says whether a text has only small letters, digits, points and dashes, as most hosts have.
+func isBareHost(s string) bool {
+	for _, b := range []byte(s) {
+		if b-'a' >= 26 && b-'0' > 9 && b != '.' && b != '-' {
+			return false
+		}
+	}
+	return true
 }
 
 // statements lists the log statements that have mentioned one response.

@@ -32,7 +32,10 @@ var retryNotice = rule{
 		return true
 	},
 	call: func(j *Joiner, c Call) verdict {
-		if notice := c.failure(); c.Status >= 400 && j.failures.quotedBy(&notice) {
+		if c.Status < 400 || c.sequel == prose.Unsaid {
+			return undecided
+		}
+		if notice := c.failure(); j.failures.quotedBy(&notice) {
 			return drop
 		}
 		return undecided

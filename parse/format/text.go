@@ -191,7 +191,7 @@ func (s *Scanner) isTimeout(text string) bool {
 
 // sequelOf reads a record's message for what the client does next.
 func (s *Scanner) sequelOf(message string) prose.Sequel {
-	if !record.IsFailure(s.rec.StatusCode()) {
+	if message == "" || !record.IsFailure(s.rec.StatusCode()) {
 		return prose.Unsaid
 	}
 	s.prose.Read(message)
