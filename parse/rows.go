@@ -63,19 +63,41 @@ func (r *requestRows) repeats(c *call.Call, note *callNote) bool {
 func wordingOf(row string) uint32 {
 	const prime = 16777619
 	var all, word uint32
-	hasDigit := false
-	for i := range len(row) {
-		switch b := row[i]; {
-		case b|0x20-'a' < 26 || b >= 0x80:
+	var seen byteClass
+	for _, b := range []byte(row) {
+		switch class := byteClasses[b]; {
+		case class&(letter|digit) != 0: // one branch for both, as an id mixes them at random
 			word = (word ^ uint32(b)) * prime
-		case b-'0' <= 9:
-			hasDigit = true
-		case b != '-':
-			if word != 0 && !hasDigit {
+			seen |= class
+		case class != dash:
+			if seen == letter {
 				all = (all ^ word) * prime
 			}
-			word, hasDigit = 0, false
+			word, seen = 0, 0
 		}
 	}
 	return all | 1
 }
+
+// A byteClass is what a byte is within a word. It is 0 for one that ends a word.
+type byteClass uint8
+
+const (
+	letter byteClass = 1 << iota
+	digit
+	dash
+)
+
+var byteClasses = func() (classes [256]byteClass) {
+	for i := range classes {
+		switch b := byte(i); {
+		case b|0x20-'a' < 26 || b >= 0x80:
+			classes[i] = letter
+		case b-'0' <= 9:
+			classes[i] = digit
+		case b == '-':
+			classes[i] = dash
+		}
+	}
+	return classes
+}()

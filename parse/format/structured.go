@@ -186,7 +186,8 @@ func LoggerStatement(line string) uint32 {
 // complainsIn says whether a line of JSON has a name or a value that marks an error or a warning.
 func complainsIn(line string) bool {
 	for i := 1; i < len(line); i++ {
-		if first := line[i] | 0x20; line[i-1] != '"' || first != 'e' && first != 'w' {
+		// Both bytes are tested at once, since either alone is too common for the processor to predict.
+		if pair := uint(line[i-1])<<8 | uint(line[i]|0x20); pair != '"'<<8|'e' && pair != '"'<<8|'w' {
 			continue
 		}
 		for _, word := range [...]string{`error"`, `ERROR"`, `warn`, `WARN`, `err"`} {
