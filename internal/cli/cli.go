@@ -45,7 +45,6 @@ func Run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 		capture.Relay(stdin, stdout, stderr)
 		return exitDone
 	}
-	setCollector()
 	a := &app{stdin: stdin, stdout: stdout, stderr: stderr}
 	root := a.root()
 	root.SetArgs(append([]string{}, args...))

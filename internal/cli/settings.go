@@ -136,6 +136,7 @@ func hasSources(cfg *sources.Config) bool {
 }
 
 func open(cfg sources.Config) (*sources.Session, error) {
+	setCollector(cfg.Follow)
 	if !hasSources(&cfg) {
 		return nil, errors.New("give a log file, a directory or a metrics URL, or try `ratetop demo`")
 	}

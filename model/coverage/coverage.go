@@ -13,6 +13,7 @@ import (
 type Key struct {
 	Accepted bool // some call was, so the log is not one of errors only
 	Timed    bool // some call has a duration
+	Served   bool // some call is from a server's access log
 	Sampled  bool // some calls may have been left out
 
 	late       int64 // calls that came after their turn
@@ -36,6 +37,7 @@ type Job struct {
 func (k *Key) Add(c *call.Call) {
 	k.Accepted = k.Accepted || c.Class == call.OK
 	k.Sampled = k.Sampled || c.Traits.Has(call.Sampled)
+	k.Served = k.Served || c.Traits.Has(call.AccessLog)
 	k.Timed = k.Timed || c.Duration >= 0
 }
 

@@ -31,6 +31,7 @@ type Limit struct {
 	peak       float64
 	trend      trend
 	peakDemand int32     // with a pool: the most calls in a second to an allowance that the key drew on
+	withOthers bool      // it has drawn on an allowance that other keys draw on
 	pool       *pool     // nil on most
 	stated     *stated   // nil until a reply states it
 	spending   *spending // nil until it has a model, a cost or some pressure
@@ -187,8 +188,10 @@ func (l *Limit) gauge(now call.Instant, jobName func(int) string) snapshot.Gauge
 		Learned: l.Learned, Spent: l.spent(jobName), Refusals: l.Refusals, Unseen: l.Unseen(),
 	}
 	g.SpentEarlier = g.Unseen > 0 && l.SpentEarlier()
-	if job := l.Filler(); job >= 0 && g.Unseen >= 0 {
-		lately := l.spends().lately
+	g.WithOthers = l.withOthers
+	lately := l.spends().lately
+	onlyTheServer := l.covered.Served && len(lately) == 1 // whose log names no job of the caller's
+	if job := l.Filler(); job >= 0 && g.Unseen >= 0 && !g.WithOthers && !onlyTheServer {
 		if share := lately[job] / sum(lately) * (1 - g.Unseen); share > 0.5 {
 			g.Filler, g.FillerShare = jobName(job), share
 		}

@@ -18,6 +18,8 @@ type pool struct {
 type allowance struct {
 	limiter limiter.Limiter
 	demand  demand
+	first   *Limit // of the first key to draw on it
+	several bool   // another key has too
 }
 
 type poolID struct {
@@ -91,10 +93,12 @@ func (l *Limit) draw(c *Call) {
 	a := p.allowances[name]
 	if a == nil {
 		p.makeRoom(c.At)
-		a = &allowance{limiter: limiter.New(l.Limit)}
+		a = &allowance{limiter: limiter.New(l.Limit), first: l}
 		p.allowances[name] = a
 	}
 	a.demand.add(c)
+	a.several = a.several || a.first != l
+	l.withOthers = l.withOthers || a.several
 	l.limiter, l.peakDemand = a.limiter, max(l.peakDemand, a.demand.calls)
 }
 

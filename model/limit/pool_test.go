@@ -65,3 +65,17 @@ func TestEachLimitIsSummedUpWithWhatAGatewayDidByIt(t *testing.T) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }
+
+func TestNoJobIsNamedForALimitThatOtherKeysSpendOrInAServersLog(t *testing.T) {
+	filler := func(others int, own reply) string {
+		settings, l := new(limit.Settings), scoped(call.Shared, bucket(10, 1))
+		keyOf(settings, "h", l).repeat(others, ok(0))
+		g := keyOf(settings, "h", l).repeat(8, own).gauge(0)
+		return fmt.Sprint(g.Filler, " ", g.WithOthers)
+	}
+	cases[string]{
+		"alone":            {filler(0, ok(0)), "job0 false"},
+		"with another key": {filler(1, ok(0)), " true"},
+		"an access log":    {filler(0, reply{traits: call.AccessLog}), " false"},
+	}.check(t)
+}

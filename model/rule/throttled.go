@@ -215,7 +215,7 @@ func spenderOf(of subject, cause snapshot.Cause, fillers []filler) (string, mess
 		return snapshot.Unseen, message.New("%s of it went to calls that are not in these logs", message.Percent(g.Unseen))
 	}
 	i := slices.IndexFunc(fillers, func(f filler) bool { return f.limit == cause.Limit && 2*f.refusals > cause.Count })
-	if i < 0 || len(of.view.Jobs) < 2 || g != nil && g.Unseen < 0 {
+	if i < 0 || len(of.view.Jobs) < 2 || g != nil && (g.Unseen < 0 || g.WithOthers) {
 		return "", message.Text{}
 	}
 	job := fillers[i].job

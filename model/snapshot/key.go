@@ -97,6 +97,7 @@ type Gauge struct {
 	AtLeast      bool          // Used and Peak are lower bounds, since the logs lack calls or costs
 	Unseen       float64       // the share of it that callers outside the logs spent; Unknown when nobody's share is known
 	SpentEarlier bool          // they did so before the logs began
+	WithOthers   bool          // other keys spend it too, so this key's jobs have no share of the whole
 	Filler       string        // the job that has spent over half of it since it last had plenty of room, if any
 	FillerShare  float64
 }

@@ -23,7 +23,7 @@ func (k *Key) Share(job *Row, g *Gauge) float64 {
 	part, whole := float64(job.Calls), float64(k.Calls)
 	switch {
 	case g == nil:
-	case g.Unseen < 0:
+	case g.Unseen < 0, g.WithOthers:
 		return call.Unknown
 	case g.Spent != nil:
 		part, whole = g.Spent.ByJob[job.Name], g.Spent.Total

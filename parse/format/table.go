@@ -74,7 +74,8 @@ func (t *Table) Quoted() bool { return t != nil && !t.w3c && t.separator != '\t'
 // cells splits a row. encoding/csv would take a reader and a buffer for each, which costs more than all the rest.
 func cells(list []string, line string, separator byte) []string {
 	for {
-		cell, end := "", 0
+		var cell string
+		end := 0
 		if separator != ' ' && strings.HasPrefix(line, `"`) {
 			cell, end = quotedCell(line, separator)
 		} else if end = strings.IndexByte(line, separator); end >= 0 {

@@ -34,7 +34,8 @@ type field struct{ name, value string }
 // text that is neither JSON nor a table.
 func Outline(head string, known *record.Resolver) string {
 	first, _, _ := strings.Cut(strings.TrimPrefix(head, "\ufeff"), "\n")
-	kind, fields := "JSON records with the fields", []field(nil)
+	kind := "JSON records with the fields"
+	var fields []field
 	if v, err := fastjson.Parse(first); err == nil {
 		fields = appendFields(nil, "", v)
 	} else {

@@ -90,6 +90,8 @@ func (l Lang) whomToStop(k *snapshot.Key, g *snapshot.Gauge) string {
 		return l.Say("Slow down %s, which spends %s of it.", g.Filler, fillerShare(k, g))
 	case g.Filler != "":
 		return l.Say("Stop %s, which spends %s of it.", g.Filler, fillerShare(k, g))
+	case g.WithOthers:
+		return l.Say("Other keys spend it too: see Limits.")
 	case g.SpentEarlier:
 		return l.Say("%s of it was spent before these logs began.", human.Percent(g.Unseen, 1))
 	case g.Unseen > 0:
