@@ -38,7 +38,7 @@ func (a *app) notify(s *snapshot.Snapshot, found bool) {
 	case outlined >= 0:
 		a.warn("no calls found: %s: %s", s.Sources[outlined].Name, s.Sources[outlined].Outline)
 	default:
-		a.warn("no calls found: none of %s shows an HTTP status; if one is in a field of its own name, give --field status=NAME, or else a --pattern",
+		a.warn("no calls found: none of %s shows an HTTP status; if one is in a field of its own name, give --field status=NAME, or else a --pattern or --nginx-conf",
 			human.Count(lines, "line"))
 	}
 }
