@@ -263,3 +263,53 @@ func TestAJobThatGoesOnDuringALongWaitDoesNotRetry(t *testing.T) {
 		t.Errorf("%d observed, %d replayed", w.Observed, w.Replayed)
 	}
 }
+
+func TestAPaceOnARouteHoldsOnlyItsCalls(t *testing.T) {
+	opts := model.Options{Demand: true, NoLearn: true, Overrides: Limits(t, tenIn10s)}
+	e := Run(t, twenty+"; 30s 200 x5/100ms GET=/b", opts)
+	for route, want := range map[string]int64{"GET /orders": 0, "GET /b": 10, "GET /c": call.Unknown} {
+		w, err := e.WhatIf(t.Context(), "", []whatif.Change{{Kind: whatif.PaceChange, Job: "a@" + route, Delay: 1001 * ms}})
+		if (err != nil) != (want == call.Unknown) || err == nil && w.Predicted.Throttled != want {
+			t.Errorf("%s leaves %d: %v", route, w.Predicted.Throttled, err)
+		}
+	}
+}
+
+func TestKeysUnderASharedLimitAreReplayedTogether(t *testing.T) {
+	const script = "0s 200 x10/100ms; all key=l job=b; 1s 429 x10/100ms; 30s 200"
+	for changes, want := range map[string]int64{"shift:b=10s": 0, "shift:a=10s": 0, "own-key:b": 10, "try-limit:window=14": 6} {
+		if w := (trial{tenIn10s + ",shared", script, changes}).result(t); w.Replayed != 10 || w.Predicted.Throttled != want {
+			t.Errorf("%s: %d replayed, %d predicted, %v", changes, w.Replayed, w.Predicted.Throttled, w.Caveats)
+		}
+	}
+}
+
+func TestNoSuggestionDelaysAJobByOverTenMinutesAndFourTimesTheLog(t *testing.T) {
+	// The safe pace is 6.3 s.
+	for script, want := range map[string]bool{
+		"100ms 429 x86/10ms": true, "100ms 429 x87/10ms": false, "100ms 429 x118/10ms; 200s 200": true, "100ms 429 x119/10ms; 200s 200": false,
+	} {
+		w := trial{"window=10/1m,fixed", "0s 200 x10/10ms; " + script, ""}.result(t)
+		if got := len(w.Candidates) > 0; got != want {
+			t.Errorf("%s: %v", script, w.Candidates)
+		}
+	}
+}
+
+func TestManyKeysGetTenSearchesAndFiveNotes(t *testing.T) {
+	for _, c := range []struct {
+		keys          int
+		words         string
+		advised, told int
+		last          string
+	}{{10, "", 10, 0, ""}, {11, "", 10, 1, "1 less throttled key"}, {5, "coarse", 5, 5, "whole-second"}, {6, "coarse", 6, 6, "Further notes: 1."}} {
+		script := ""
+		for key := range c.keys {
+			script += fmt.Sprintf("all key=k%d %s; 0s 200 x2/1s; 2s 429 x2/1s;", key, c.words)
+		}
+		w := trial{"window=2/10s,fixed", strings.TrimSuffix(script, ";"), ""}.result(t)
+		if len(w.Candidates) != c.advised || len(w.Caveats) != c.told || c.told > 0 && !strings.Contains(w.Caveats[c.told-1].String(), c.last) {
+			t.Errorf("%+v: %d suggestions, with %v", c, len(w.Candidates), w.Caveats)
+		}
+	}
+}

@@ -77,3 +77,36 @@ func TestASharedBurstLeavesAFifthOfTheRoom(t *testing.T) {
 		}
 	}
 }
+
+func TestWithin3MillisecondsTheLogDecidesACall(t *testing.T) {
+	// The window of one call is full until 10 s.
+	refused := func(now time.Duration, was logged, tried bool) bool {
+		s := replayOf(call.Limit{Name: "window", Capacity: 1, Window: 10 * sec}).server
+		s.origin, s.limits[0].tried = 1_800_000_000e9, tried
+		a := newAllowance(s, 0, false, nil)
+		a.count(0, work{}, false)
+		return a.admit(now, work{}, was).refused
+	}
+	cases[bool]{
+		"accepted 3 ms early":       {refused(9997*ms, loggedAccepted, false), false},
+		"4 ms early":                {refused(9996*ms, loggedAccepted, false), true},
+		"refused 2 ms late":         {refused(10002*ms, loggedRefused, false), true},
+		"3 ms late":                 {refused(10003*ms, loggedRefused, false), false},
+		"a call that is not logged": {refused(9999*ms, notLogged, false), true},
+		"a limit that is tried":     {refused(9999*ms, loggedAccepted, true), true},
+	}.check(t)
+}
+
+func TestOnlyAKeysOwnAllowanceOpensAsTheLogFoundIt(t *testing.T) {
+	fill := func(def call.Limit, inUse bool) float64 {
+		s := replayOf(def).server
+		s.origin, s.usual, s.limits[0].used = 1_800_000_000e9, toOrders, 10
+		return newAllowance(s, 0, inUse, pools{}).fill(0)
+	}
+	cases[float64]{
+		"the key's":     {fill(twoASecond, true), 0.25},
+		"an endpoint's": {fill(scoped(call.PerEndpoint, twoASecond), true), 0.25},
+		"a fresh key":   {fill(twoASecond, false), 0},
+		"a shared one":  {fill(scoped(call.Shared, twoASecond), true), 0},
+	}.check(t)
+}
