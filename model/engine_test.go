@@ -191,3 +191,16 @@ func FuzzParseOverride(f *testing.F) {
 		}
 	})
 }
+
+func TestALimitIsNearPastFourFifthsUnlessToldOtherwise(t *testing.T) {
+	for _, c := range []struct {
+		used int
+		near float64
+		want snapshot.State
+	}{{80, 0, snapshot.Healthy}, {81, 0, snapshot.NearLimit}, {81, 0.9, snapshot.Healthy}} {
+		e := simtest.Run(t, fmt.Sprintf("0s 200 bucket=%d/100", c.used), model.Options{NearLimit: c.near})
+		if got := e.Snapshot(time.Time{}).Keys[0].State; got != c.want {
+			t.Errorf("%+v: got %v", c, got)
+		}
+	}
+}

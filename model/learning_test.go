@@ -2,6 +2,8 @@ package model_test
 
 import (
 	"math/rand/v2"
+	"reflect"
+	"slices"
 	"testing"
 	"time"
 
@@ -9,10 +11,12 @@ import (
 	"ratetop/model/call"
 	"ratetop/model/limit"
 	"ratetop/model/limiter"
+	"ratetop/sources/sim"
+	"ratetop/sources/simtest"
 )
 
-// againstBucket gives an engine n calls, 8 a second at random, against a bucket of 13 that no reply states.
-func againstBucket(e *model.Engine, key string, from time.Duration, n int, drain float64) {
+// bucketCalls is n calls, 8 a second at random, against a bucket of 13 that no reply states.
+func bucketCalls(key string, from time.Duration, n int, drain float64) []call.Call {
 	rng := rand.New(rand.NewPCG(1, uint64(from)))
 	bucket := limiter.NewExact(call.Limit{Algorithm: call.LeakyBucket, Capacity: 13, Window: call.Seconds(13 / drain)})
 	calls := make([]call.Call, n)
@@ -26,7 +30,11 @@ func againstBucket(e *model.Engine, key string, from time.Duration, n int, drain
 		calls[i] = newCall(from, key, "GET /orders", status)
 		calls[i].Duration = 0
 	}
-	e.Add(calls)
+	return calls
+}
+
+func againstBucket(e *model.Engine, key string, from time.Duration, n int, drain float64) {
+	e.Add(bucketCalls(key, from, n, drain))
 	e.Finish()
 }
 
@@ -63,5 +71,59 @@ func TestAChangedLimitIsNotHeldAgainstEarlierCalls(t *testing.T) {
 	rate := call.Rate(e.Snapshot(time.Time{}).Keys[0].Limits[0].Limit)
 	if after := explained(); before < 700 || after < before || rate < 4.8 {
 		t.Errorf("%d refusals were explained, and then %d at %v calls a second", before, after, rate)
+	}
+}
+
+func TestABorrowedLimitNeedsASecondReadingWhereUseIsRecorded(t *testing.T) {
+	for name, c := range map[string]struct {
+		opts   model.Options
+		needed bool
+	}{
+		"a report":  {model.Options{}, false},
+		"headroom":  {model.Options{Step: time.Hour}, true},
+		"timelines": {model.Options{History: true}, true},
+	} {
+		e := model.NewEngine(c.opts)
+		againstBucket(e, "early", 0, 900, 4)
+		e.AddMetrics(new(call.Metrics)) // which ends the journal
+		againstBucket(e, "borrows", 4*time.Hour, 30, 4)
+		if known, needed := e.SecondReading(); len(known.Limits) != 2 || needed != c.needed {
+			t.Errorf("%s: %d limits, needed: %v", name, len(known.Limits), needed)
+		}
+	}
+}
+
+func TestWhatWasLearnedInPausesIsLearnedAgainAtTheEnd(t *testing.T) {
+	atOnce, live := model.NewEngine(model.Options{}), model.NewEngine(model.Options{})
+	againstBucket(atOnce, "k", 0, 620, 4)
+	for batch := range slices.Chunk(bucketCalls("k", 0, 620, 4), 600) {
+		live.Add(batch)
+		live.Flush(live.Latest())
+	}
+	live.Finish()
+	got, _ := live.SecondReading()
+	if want, _ := atOnce.SecondReading(); len(want.Limits) != 1 || !reflect.DeepEqual(got.Limits, want.Limits) {
+		t.Errorf("got %+v, want %+v", got.Limits, want.Limits)
+	}
+}
+
+func TestTwoCredentialsOfOneBucketAreJoined(t *testing.T) {
+	var jobs []sim.Job
+	for _, name := range []string{"a", "b"} {
+		j := simtest.Named(name, simtest.Fast)
+		j.Gap, j.Items, j.Token = 450*ms, 70, "Example000000000000000"+name
+		jobs = append(jobs, j)
+	}
+	calls := callsOf(t, simtest.Vary(jobs, sim.Server{Mall: "m"}, 1).Log())
+	for _, pastJournal := range []bool{false, true} {
+		e := model.NewEngine(model.Options{})
+		if pastJournal {
+			e.AddMetrics(new(call.Metrics))
+		}
+		e.Add(calls)
+		e.Finish()
+		if known, needed := e.SecondReading(); len(known.SameKey) == 0 || needed != pastJournal {
+			t.Errorf("past the journal: %v gives %v, and a second reading is needed: %v", pastJournal, known.SameKey, needed)
+		}
 	}
 }
