@@ -141,3 +141,64 @@ func TestRefusalsAreMostlyUnexplainedPastHalf(t *testing.T) {
 	}
 	cases[bool]{"none": {mostly(0, 0), false}, "half": {mostly(5, 5), false}, "over half": {mostly(5, 6), true}}.check(t)
 }
+
+func TestJobsThatLogErrorsOnlySpendTheirPartOfTheRefusals(t *testing.T) {
+	// Of 100 refusals, so many are of such a job.
+	after := func(k *key, theirs int, accepted reply, n int) string {
+		return unseen(k.repeat(n, accepted).repeat(100-theirs, refused(0)).repeat(theirs, reply{status: 429, job: 1}))
+	}
+	quota, b := fixed(100, 60), bucket(100, 1)
+	cases[string]{
+		"under 15%":                  {after(keyWith(quota), 14, ok(0), 1), "0.00"},
+		"15%":                        {after(keyWith(quota), 15, ok(0), 1), "0.15"},
+		"the log all but fills it":   {after(keyWith(quota), 50, ok(0), 85), "0.00"},
+		"a fit is always full":       {after(keyWith().learn(quota), 50, ok(0), 85), "0.50"},
+		"a quota's readings tell":    {after(keyWith(quota), 50, ok(0).says(quota, 1), 1), "0.00"},
+		"a bucket's do up to 15%":    {after(keyWith(b), 15, ok(0).says(b, 1), 1), "0.00"},
+		"and beyond that, they hide": {after(keyWith(b), 16, ok(0).says(b, 1), 1), "-1.00"},
+	}.check(t)
+}
+
+func TestOneRiseBeyondAllLoggedCallsLeavesTheSpenderUnknown(t *testing.T) {
+	b := bucket(40, 2)
+	after := func(accepted int, stated float64, last reply) string {
+		k := keyWith(b)
+		for i := range accepted - 1 {
+			k.send(ok(float64(i)).says(b, 1))
+		}
+		return unseen(k.send(ok(100).says(b, stated), last))
+	}
+	refusal := reply{at: 200, status: 429, cause: "bucket"}
+	cases[string]{
+		"it refused calls":          {after(2, 30, refusal), "-1.00"},
+		"it refused none":           {after(2, 30, ok(200)), "0.00"},
+		"more calls are logged":     {after(30, 30, refusal), "0.00"},
+		"a rise of under ten calls": {after(2, 10, refusal), "0.00"},
+	}.check(t)
+}
+
+func TestMissingTokensAreAGapWhereTheyCouldExplainRefusals(t *testing.T) {
+	gaps := func(k *key, refusal reply) string {
+		refusal.status, refusal.traits = 429, call.HeadersLogged
+		return fmt.Sprint(k.send(ok(0), refusal).Gaps())
+	}
+	cases[string]{
+		"a limit on tokens":    {gaps(keyWith(tokens), ok(0)), "[{job0 tokens}]"},
+		"one on points":        {gaps(keyWith(in(call.InPoints, tokens)), ok(0)), "[{job0 tokens}]"},
+		"a refused prompt":     {gaps(keyWith(), ok(0).spends("m", call.Unknown)), "[{job0 tokens}]"},
+		"whose cause is known": {gaps(keyWith(), reply{cause: "requests"}.spends("m", call.Unknown)), "[]"},
+		"any other refusal":    {gaps(keyWith(), ok(0)), "[]"},
+	}.check(t)
+}
+
+func TestUseIsALowerBoundOnlyIfItIsCountedFromAThinLog(t *testing.T) {
+	b, sampled := bucket(10, 1), reply{traits: call.Sampled}
+	atLeast := func(k *key, r reply) bool { return k.send(r).AtLeast(k.Limits[0]) }
+	cases[bool]{
+		"a whole log":  {atLeast(keyWith(b), ok(0)), false},
+		"sampled":      {atLeast(keyWith(b), sampled), true},
+		"no durations": {atLeast(keyWith(callTime), reply{took: call.Unknown}), true},
+		"stated":       {atLeast(keyWith(b), sampled.says(b, 1)), false},
+		"learned":      {atLeast(keyWith().learn(b), sampled), false},
+	}.check(t)
+}

@@ -66,6 +66,8 @@ type reply struct {
 	cause        string
 	gate         *call.Gate
 	key, address string
+	zones        *call.Zones
+	forwarded    bool // it failed behind the gateway
 	unsized      *call.Reading
 	traits       call.Traits
 	rise         int64 // it is a counter's rise by so many calls
@@ -98,7 +100,7 @@ func (r reply) call() *call.Call {
 	c := &call.Call{
 		Time: at(r.at), Duration: max(seconds(r.took), call.Unknown), Wait: call.Unknown, Status: status, Class: status.Class(),
 		Limits: r.limits, Cost: r.cost, Cause: r.cause, Unsized: r.unsized, Traits: r.traits, Gate: r.gate,
-		Caller: unique.Make(call.Caller{Key: cmp.Or(r.key, "k"), Address: r.address}),
+		Caller: unique.Make(call.Caller{Key: cmp.Or(r.key, "k"), Address: r.address, Forwarded: r.forwarded}),
 	}
 	if r.timeless {
 		c.Time, c.Duration = 0, call.Unknown
@@ -164,6 +166,7 @@ func (k *key) send(replies ...reply) *key {
 		k.facts.Reset()
 		k.Observe(&limit.Call{
 			Ordered: turn, Job: r.job, Model: k.Meet(c), KeyBegan: k.began, KeyAt: k.latest, EndpointRead: k.read[r.endpoint], HostCalls: k.hostCalls,
+			Zones: r.zones,
 		}, &k.facts)
 		k.read[r.endpoint] = k.read[r.endpoint] || len(r.limits) > 0
 		if k.facts.Unseen.Limit != nil {

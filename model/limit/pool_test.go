@@ -79,3 +79,31 @@ func TestNoJobIsNamedForALimitThatOtherKeysSpendOrInAServersLog(t *testing.T) {
 		"an access log":    {filler(0, reply{traits: call.AccessLog}), " false"},
 	}.check(t)
 }
+
+func TestPeakDemandLeavesOutWarmUpAndLateCalls(t *testing.T) {
+	peak := func(third reply) (calls float64) {
+		for l := range keyWith(perEndpoint(bucket(10, 1))).send(ok(1), ok(1.5), third).Summaries {
+			calls = l.PeakDemand
+		}
+		return calls
+	}
+	cases[float64]{
+		"the same second": {peak(refused(1.999)), 3},
+		"the next":        {peak(ok(2)), 2},
+		"a late call":     {peak(ok(1.2)), 2},
+		"warm-up":         {peak(reply{at: 1.6, warmUp: true}), 2},
+	}.check(t)
+}
+
+func TestAGatewaysLogNamesAtMost32LimitsOfAKey(t *testing.T) {
+	k, listed := keyWith(), 0
+	for i := range 40 {
+		k.send(reply{gate: &call.Gate{DelayedBy: fmt.Sprint("limit_req:", i)}})
+	}
+	for range k.Summaries {
+		listed++
+	}
+	if listed != 32 {
+		t.Errorf("%d are listed", listed)
+	}
+}
