@@ -37,6 +37,10 @@ type reply struct {
 	request                       uint64
 	traits                        call.Traits
 	date                          call.Instant
+	zones                         *call.Zones
+	gate                          *call.Gate
+	address                       string
+	forwarded                     bool // it failed behind the gateway
 	byCredential                  bool
 	byAddress, timeless           bool
 }
@@ -51,6 +55,7 @@ func (r reply) says(l call.Limit, used float64) reply {
 
 func (r reply) call() call.Call {
 	who := call.Caller{Key: cmp.Or(r.key, "k"), Host: r.host, Job: cmp.Or(r.job, "a"), Env: r.env, Provider: r.provider, Kind: call.ByUser}
+	who.Zones, who.Address, who.Forwarded = r.zones, r.address, r.forwarded
 	if r.byCredential {
 		who.Kind = call.ByCredential
 	}
@@ -60,6 +65,7 @@ func (r reply) call() call.Call {
 	c := call.NewCall(at(r.at).Time(), who, cmp.Or(r.endpoint, "GET /"), cmp.Or(r.status, 200)%noResponse)
 	c.Duration, c.Wait = seconds(r.took), cmp.Or(seconds(r.wait), call.Unknown)
 	c.Limits, c.Unsized, c.Request, c.Traits, c.Date = r.limits, r.unsized, r.request, r.traits, r.date
+	c.Gate = r.gate
 	if r.timeless {
 		c.Time, c.Duration = 0, call.Unknown
 	}

@@ -35,3 +35,32 @@ func TestAGapIsToldOnceForAllItsJobsAndKeys(t *testing.T) {
 		t.Errorf("%v", told)
 	}
 }
+
+func TestFitsToOneLimitShareTheRowOfTheMostRefusedKey(t *testing.T) {
+	known := &call.Knowledge{Limits: map[call.KeyID][]call.LearnedLimit{}}
+	for key, size := range map[string]float64{"a": 38, "b": 39, "c": 41} {
+		known.Limits[call.KeyID{Name: key}] = []call.LearnedLimit{{Limit: call.Resized(bucket, size)}}
+	}
+	r := start(engine.Options{Knowledge: known})
+	for i, refusals := range []int{1, 2, 2} {
+		key := string(rune('a' + i))
+		r.repeat(38, reply{key: key}).repeat(refusals, reply{key: key, status: 429})
+	}
+	if rows := r.Snapshot(0).Limits; len(rows) != 1 || rows[0].Capacity != 39 || rows[0].Throttled != 5 {
+		t.Errorf("%+v", rows)
+	}
+}
+
+func TestLimitsRankByRefusalsThenDryRunsThenDelays(t *testing.T) {
+	r := fresh().send(reply{status: 429, provider: shop}.says(bucket, 40))
+	for i, gate := range []call.Gate{{DelayedBy: "rarely"}, {DelayedBy: "often"}, {DelayedBy: "often"}, {WouldRefuse: "trial"}} {
+		r.send(reply{at: float64(i), provider: shop, gate: &gate})
+	}
+	var names []string
+	for _, l := range r.Snapshot(0).Limits {
+		names = append(names, l.Name)
+	}
+	if got := strings.Join(names, " "); got != "bucket trial often rarely quota" {
+		t.Error(got)
+	}
+}

@@ -179,3 +179,10 @@ func TestABucketIsFullWhileItsRefusalWaitsForItsTurn(t *testing.T) {
 		}
 	}
 }
+
+func TestAWaitingRefusalFillsNoBucketThatAnotherLimitMayRelieve(t *testing.T) {
+	r := fresh().repeat(40, reply{provider: shop}).send(reply{status: 429, provider: shop}).arrive(reply{at: 5, status: 429, provider: shop})
+	if k := r.key(5); k.BlockedBy != "bucket" || k.Limits[0].Used != 30 {
+		t.Errorf("blocked by %q with %v in use", k.BlockedBy, k.Limits[0].Used)
+	}
+}
