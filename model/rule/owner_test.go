@@ -1,6 +1,7 @@
 package rule_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -98,6 +99,26 @@ func TestGatewaysLogsAreReplicasOnlyAtOneTimeAndRate(t *testing.T) {
 		}
 		if toldOf(t, "shared-key", first+second, rule.Caller) == "" {
 			t.Errorf("%s: a caller's two logs are no longer two jobs", second)
+		}
+	}
+}
+
+func TestAnOwnerIsToldWhatWouldShowTheLimit(t *testing.T) {
+	for cause, want := range map[string]string{"": "to see which limit refuses them", "cause=perip": "Give its size"} {
+		if got := toldOf(t, "throttled", "all access-log; 0s 200; 1s 429 x9/1s "+cause, ""); !strings.Contains(got, want) {
+			t.Errorf("%q: %s", cause, got)
+		}
+	}
+}
+
+func TestTenKeysThatAreEachRefusedOnceAreToldIfTheyHaveMostRefusals(t *testing.T) {
+	const lone, busy = "0s 200; 1s 429 x%d/1s key=n0+1", "; 20s 429 x%d/1s key=busy"
+	for script, want := range map[string]bool{
+		fmt.Sprintf(lone, 9): false, fmt.Sprintf(lone, 10): true, fmt.Sprintf(lone+busy, 10, 9): true, fmt.Sprintf(lone+busy, 10, 10): false,
+		fmt.Sprintf(lone+busy, 9, 5): false,
+	} {
+		if got := toldOf(t, "throttled", script, ""); strings.Contains(got, "10 calls, each on a different key") != want {
+			t.Errorf("%s: %s", script, got)
 		}
 	}
 }
