@@ -122,3 +122,11 @@ func TestTenKeysThatAreEachRefusedOnceAreToldIfTheyHaveMostRefusals(t *testing.T
 		}
 	}
 }
+
+func TestOnlyA503InAnAccessLogMayBeLimitReqs(t *testing.T) {
+	for failures, want := range map[string]bool{"503 access-log": true, "502 access-log": false, "503": false} {
+		if got := toldOf(t, "outage", "0s 200; 1s "+failures+" x8/1s", ""); got == "" || strings.Contains(got, "add its error log") != want {
+			t.Errorf("%s: %s", failures, got)
+		}
+	}
+}

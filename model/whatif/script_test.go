@@ -313,3 +313,34 @@ func TestManyKeysGetTenSearchesAndFiveNotes(t *testing.T) {
 		}
 	}
 }
+
+func TestWhichJobsAreToldToSlowDownAndHow(t *testing.T) {
+	const perEndpoint = tenIn10s + ",per-endpoint"
+	// Job a makes so many calls, and fills the window for 7 of job b's 8.
+	behind := func(calls int) string {
+		return fmt.Sprintf("0s 200 x10/10ms; 1s 429 x7/10ms job=b; 35s 200 job=b; 2m 200 x%d/2s", calls-10)
+	}
+	for name, c := range map[string]struct {
+		limits, script, flags string
+		want                  bool
+	}{
+		"a tenth of the heaviest load": {tenIn10s, behind(79), "--shift b=30s", true},
+		"less":                         {tenIn10s, behind(81), "--shift b=30s", false},
+		"one route of two":             {perEndpoint, twenty + "; 30s 200 x100/100ms GET=/b1+1", "--pace 'a@GET /orders=1.05s'", true},
+		"three jobs in step":           {tenIn10s, "0s 200 x10/10ms; 1s 429 x10/10ms job=b; 2s 429 x10/10ms job=c; 8m 200 x2/1s; 9m 200 job=b; 10m 200 job=c", "--shift b=30s --shift c=1m0s", true},
+		"two jobs at different times":  {tenIn10s, twenty + "; 1m 200 x10/100ms job=b; 61s 429 x10/100ms job=b", "--pace a=1.05s --pace b=1.05s", true},
+		"the victims of an unseen job": {tenIn10s, twenty + "; 2s 429 x11/100ms job=b", "--pace a=1.05s", false},
+	} {
+		var got []string
+		for _, o := range (trial{c.limits, c.script, ""}).result(t).Candidates {
+			var flags []string
+			for _, change := range o.Changes {
+				flags = append(flags, change.Flag())
+			}
+			got = append(got, strings.Join(flags, " "))
+		}
+		if slices.Contains(got, c.flags) != c.want {
+			t.Errorf("%s: want %q: %v, of %q", name, c.flags, c.want, got)
+		}
+	}
+}
