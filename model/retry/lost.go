@@ -67,6 +67,7 @@ func (t *Tracker) lose(f *Failure) {
 	t.resendable[id] = append(t.resendable[id], lost)
 	t.resendables++
 	f.Row.Job.lost++
+	f.Row.Job.lostBits |= bitOf(f.request)
 }
 
 // sentAfterAll takes an accepted call. The same request is not lost, however long ago it was given up.
@@ -77,10 +78,10 @@ func (t *Tracker) sentAfterAll(c *try, request uint64) {
 			t.open.close(f)
 		}
 	}
-	resent := t.resendable[id]
-	if resent == nil {
+	if c.row.Job.lostBits&bitOf(request) == 0 {
 		return
 	}
+	resent := t.resendable[id]
 	for _, lost := range resent {
 		if lost.row != c.row {
 			continue // of a key that was evicted

@@ -52,7 +52,8 @@ type Job struct {
 	KeyNamed bool        // the key is more than a host or an address
 	Index    int32       // no other Job has it
 	failing  int32
-	lost     int32 // requests that a later run may still send
+	lost     int32  // requests that a later run may still send
+	lostBits uint64 // a bit for each that it has lost, so that most calls need not look for theirs
 }
 
 // AwaitsRetry says whether one of the job's failures may still be retried.
