@@ -4,6 +4,9 @@ import (
 	"bufio"
 	"bytes"
 	"unicode/utf8"
+
+	"ratetop/parse/quoted"
+	"ratetop/parse/view"
 )
 
 const (
@@ -117,15 +120,7 @@ func stringEnd(text []byte, start int) int {
 	if text[start+n-1] != '\\' {
 		return start + n
 	}
-	for i := start; i < len(text); i++ { // escaped quotes come too close together for a search to pay
-		if text[i] == '"' {
-			return i
-		}
-		if text[i] == '\\' {
-			i++
-		}
-	}
-	return len(text)
+	return quoted.End(view.String(text), start)
 }
 
 // longString takes a string that is too long to keep or is not all buffered. It cuts between characters.

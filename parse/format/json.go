@@ -6,6 +6,7 @@ import (
 
 	"github.com/valyala/fastjson"
 
+	"ratetop/parse/quoted"
 	"ratetop/parse/record"
 	"ratetop/parse/view"
 )
@@ -106,22 +107,15 @@ func (t *tree) reserve(length int) {
 }
 
 // unescape returns the text of a JSON string.
-func (t *tree) unescape(quoted string) string {
-	t.reserve(len(quoted))
+func (t *tree) unescape(literal string) string {
+	t.reserve(len(literal))
 	start := len(t.values)
-	text := t.values[start:start:cap(t.values)]
-	for i := 1; i < len(quoted)-1; i++ {
-		if quoted[i] == '\\' {
-			i++
-			if quoted[i] != '"' { // only the escape of JSON within JSON is common enough to be undone here
-				v, _ := t.parser.Parse(quoted) // it has both its quotes, and a nil value has no text
-				text = append(text[:0], v.GetStringBytes()...)
-				break
-			}
-		}
-		text = append(text, quoted[i])
+	if n, ok := quoted.Unescape(t.values[start:cap(t.values)], literal[1:len(literal)-1]); ok {
+		t.values = t.values[:start+n]
+	} else {
+		v, _ := t.parser.Parse(literal) // it has both its quotes, and a nil value has no text
+		t.values = append(t.values, v.GetStringBytes()...)
 	}
-	t.values = t.values[:start+len(text)]
 	return view.String(t.values[start:])
 }
 

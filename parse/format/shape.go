@@ -5,6 +5,7 @@ import (
 	"math/bits"
 	"strings"
 
+	"ratetop/parse/quoted"
 	"ratetop/parse/record"
 )
 
@@ -105,7 +106,7 @@ func (t *shapes) follow(line paddedLine, length int, hasEscape bool) *shape {
 				end += 8
 			}
 			if hasEscape && end < length && line.byte(end-1) == '\\' {
-				end = escapedEnd(line.text(length), start)
+				end = quoted.End(line.text(length), start)
 			}
 		case lineEnd:
 			if start == length {
@@ -123,19 +124,6 @@ func (t *shapes) follow(line paddedLine, length int, hasEscape bool) *shape {
 		at, s = end, s.next
 	}
 	return nil
-}
-
-// escapedEnd is closingQuote for a string with so many escaped quotes that a search for each would not pay.
-func escapedEnd(text string, start int) int {
-	for i := start; i < len(text); i++ {
-		if text[i] == '"' {
-			return i
-		}
-		if text[i] == '\\' {
-			i++
-		}
-	}
-	return len(text)
 }
 
 // bareEnd returns the end of an unquoted value, or its start if there is none.
@@ -191,13 +179,13 @@ func (t *shapes) learn(line string, roles []*record.Role, headersLogged bool) {
 	at := &t.root
 	var values []shapedValue
 	for _, role := range roles {
-		start, end, quoted := nextScalar(line)
+		start, end, isQuoted := nextScalar(line)
 		if end < 0 {
 			return
 		}
 		headersLogged = headersLogged || role.InHeaders
 		next := shape{text: line[:start], before: unquotedValue}
-		if quoted {
+		if isQuoted {
 			next.before = quotedValue
 		}
 		at = t.branch(at, next)
@@ -239,7 +227,7 @@ func (t *shapes) branch(at *shape, next shape) *shape {
 
 // nextScalar finds the next value in valid JSON, from its start or from the end of a value. end is -1 for a number
 // that bareLength would not take whole.
-func nextScalar(s string) (start, end int, quoted bool) {
+func nextScalar(s string) (start, end int, isQuoted bool) {
 	i := 0
 	if s[0] == '"' { // closes the value before
 		i++

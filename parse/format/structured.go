@@ -185,16 +185,8 @@ func LoggerStatement(line string) uint32 {
 
 // complainsIn says whether a line of JSON has a name or a value that marks an error or a warning.
 func complainsIn(line string) bool {
-	for i := 1; i < len(line); i++ {
-		// Both bytes are tested at once, since either alone is too common for the processor to predict.
-		if pair := uint(line[i-1])<<8 | uint(line[i]|0x20); pair != '"'<<8|'e' && pair != '"'<<8|'w' {
-			continue
-		}
-		for _, word := range [...]string{`error"`, `ERROR"`, `warn`, `WARN`, `err"`} {
-			if strings.HasPrefix(line[i:], word) {
-				return true
-			}
-		}
-	}
-	return false
+	has := func(text string) bool { return strings.Contains(line, text) }
+	// A search stops at each byte that is its text's first, and quotes are many, so a rarer part goes before.
+	return has("rr") && (has(`"error"`) || has(`"err"`)) || has("ERROR") && has(`"ERROR"`) ||
+		has("warn") && has(`"warn`) || has("WARN") && has(`"WARN`)
 }
