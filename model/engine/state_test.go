@@ -186,3 +186,11 @@ func TestAWaitingRefusalFillsNoBucketThatAnotherLimitMayRelieve(t *testing.T) {
 		t.Errorf("blocked by %q with %v in use", k.BlockedBy, k.Limits[0].Used)
 	}
 }
+
+func TestAWaitingRefusalFillsALearnedBucketBesideOtherLimits(t *testing.T) {
+	known := &call.Knowledge{Limits: map[call.KeyID][]call.LearnedLimit{{Name: "k"}: {{Limit: bucket}, {Limit: quota}}}}
+	r := start(engine.Options{Knowledge: known}).repeat(40, ok(0)).send(refused(0, 0)).arrive(refused(5, 0))
+	if k := r.key(5); k.BlockedBy != "bucket" || len(k.Limits) != 2 || k.Limits[0].Used != 40 {
+		t.Errorf("blocked by %q with %+v", k.BlockedBy, k.Limits)
+	}
+}

@@ -202,3 +202,17 @@ func TestUseIsALowerBoundOnlyIfItIsCountedFromAThinLog(t *testing.T) {
 		"learned":      {atLeast(keyWith().learn(b), sampled), false},
 	}.check(t)
 }
+
+func TestFewerThanTenUnseenCallsAreChance(t *testing.T) {
+	quota := fixed(1000, 3600)
+	// Six calls are logged, and four of them find a rise.
+	after := func(rises ...float64) string {
+		k, used := keyWith(quota).send(ok(0).says(quota, 1).resets(3600)), 1.0
+		for i, rise := range append(rises, 0) {
+			used += 1 + rise
+			k.send(ok(float64(30*(i+1))).says(quota, used).resets(3600))
+		}
+		return unseen(k)
+	}
+	cases[string]{"nine": {after(2, 2, 2, 3), "0.00"}, "ten": {after(2, 2, 3, 3), "0.62"}}.check(t)
+}

@@ -129,3 +129,18 @@ func TestReplicasAreQuotedAtTheLimitsOwnRateIfThatIsNear(t *testing.T) {
 		}
 	}
 }
+
+func TestAKeysOwnLimitIsADefinedOneOnItsCallsAlone(t *testing.T) {
+	c := &engine.Facts{Key: new(engine.Key)}
+	for _, def := range []call.Limit{
+		{Name: "address", Capacity: 1, Window: time.Second, Scope: call.PerAddress},
+		{Name: "tokens", Capacity: 1, Window: time.Second, Unit: call.InTokens},
+		{Name: "no window", Capacity: 1},
+		fiveASecond,
+	} {
+		c.Key.Limits = append(c.Key.Limits, limit.Unused(def))
+	}
+	if got := ownLimit(c); got != "zone" {
+		t.Errorf("got %q", got)
+	}
+}

@@ -4,6 +4,9 @@ import (
 	"slices"
 	"testing"
 	"time"
+
+	"ratetop/model/call"
+	"ratetop/model/engine"
 )
 
 // accepted is calls that start at the given milliseconds and take 100 ms.
@@ -155,6 +158,24 @@ func TestAScaleRepeatsOrLeavesOutEvenly(t *testing.T) {
 		}
 		if !slices.Equal(runs, want) {
 			t.Errorf("%v gives %v", scale, runs)
+		}
+	}
+}
+
+func TestARepeatWithinThreeTimesALongWaitIsARetry(t *testing.T) {
+	for _, c := range []struct {
+		wait, after time.Duration
+		request     uint64
+		retryOf     int32
+	}{{61 * sec, 183*sec - 1, 1, 0}, {61 * sec, 183 * sec, 1, -1}, {60 * sec, 100 * sec, 1, -1}, {61 * sec, 100 * sec, 0, -1}} {
+		rec := &recording{longWaits: map[jobRequest]int32{}}
+		facts := &engine.Facts{Key: new(engine.Key), Job: new(engine.Job), Events: engine.OnRefusal}
+		facts.Call, facts.Endpoint = &call.Call{Wait: c.wait, Request: c.request}, toOrders.endpoint
+		rec.addAttempt(facts, toOrders)
+		facts.Start, facts.Events = call.Instant(c.after), 0
+		rec.addAttempt(facts, toOrders)
+		if got := rec.attempts[1].retryOf; got != c.retryOf {
+			t.Errorf("%+v: got %d", c, got)
 		}
 	}
 }

@@ -329,7 +329,6 @@ func TestWhichJobsAreToldToSlowDownAndHow(t *testing.T) {
 		"one route of two":             {perEndpoint, twenty + "; 30s 200 x100/100ms GET=/b1+1", "--pace 'a@GET /orders=1.05s'", true},
 		"three jobs in step":           {tenIn10s, "0s 200 x10/10ms; 1s 429 x10/10ms job=b; 2s 429 x10/10ms job=c; 8m 200 x2/1s; 9m 200 job=b; 10m 200 job=c", "--shift b=30s --shift c=1m0s", true},
 		"two jobs at different times":  {tenIn10s, twenty + "; 1m 200 x10/100ms job=b; 61s 429 x10/100ms job=b", "--pace a=1.05s --pace b=1.05s", true},
-		"the victims of an unseen job": {tenIn10s, twenty + "; 2s 429 x11/100ms job=b", "--pace a=1.05s", false},
 	} {
 		var got []string
 		for _, o := range (trial{c.limits, c.script, ""}).result(t).Candidates {
@@ -341,6 +340,35 @@ func TestWhichJobsAreToldToSlowDownAndHow(t *testing.T) {
 		}
 		if slices.Contains(got, c.flags) != c.want {
 			t.Errorf("%s: want %q: %v, of %q", name, c.flags, c.want, got)
+		}
+	}
+}
+
+func TestAnotherFitIsSoughtOnlyWhenTheFirstMissesByMuch(t *testing.T) {
+	// One bucket for the key would also refuse the call to /b, and a second's drain would let a third call through.
+	const twoEndpoints, oneSecond = "0s 200 x10/10ms; 100ms 429 x%d/10ms; 1s 200 GET=/b", "all coarse; 0s 200 x2/0s; 0s 429 x%d/0s"
+	for name, c := range map[string]struct {
+		limits, script     string
+		observed, replayed int64
+	}{
+		"one in 20":                  {"bucket=10/100s", twoEndpoints, 20, 21},
+		"more: a bucket for each":    {"bucket=10/100s", twoEndpoints, 19, 19},
+		"one in 10":                  {"bucket=2/1s", oneSecond, 10, 9},
+		"more: the calls are closer": {"bucket=2/1s", oneSecond, 9, 9},
+	} {
+		if w := (trial{c.limits, fmt.Sprintf(c.script, c.observed), "shift:a=1m"}).result(t); w.Replayed != c.replayed {
+			t.Errorf("%s: %d replayed, want %d", name, w.Replayed, c.replayed)
+		}
+	}
+}
+
+func TestAnUnseenPartIsTheSpendersIfItHadMostRefusals(t *testing.T) {
+	// The log has 14 of the 20 calls that filled the window, and 3 refusals of a job that logs errors only.
+	const script = "0s 200 minute=1/20; 1s 200 x12/1s; 30s 200 minute=20/20; 31s 429 x3/1s job=b; 40s 429 x%d/1s"
+	for own, want := range map[int]bool{2: true, 3: false} {
+		w := trial{"minute=20/1m,sliding,accepted", fmt.Sprintf(script, own), ""}.result(t)
+		if len(w.Keys) != 1 || strings.Contains(fmt.Sprint(w.Caveats), "is spent mostly") != want {
+			t.Errorf("with %d refusals of its own: %v", own, w.Caveats)
 		}
 	}
 }
