@@ -18,7 +18,7 @@ const (
 	MaxEndpoints  = 10_000
 	maxJobsPerKey = 200
 	maxRows       = 150_000
-	maxCached     = 30_000 // callers, before their cache starts afresh
+	maxCached     = 30_000  // callers, before their cache starts afresh
 	maxPlaces     = 50_000  // that are cached
 	maxNames      = 200_000 // of jobs, hosts and providers, which outlast their keys
 )

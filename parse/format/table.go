@@ -75,7 +75,7 @@ func (t *Table) Quoted() bool { return t != nil && !t.w3c && t.separator != '\t'
 func cells(list []string, line string, separator byte) []string {
 	for {
 		var cell string
-		end := 0
+		var end int
 		if separator != ' ' && strings.HasPrefix(line, `"`) {
 			cell, end = quotedCell(line, separator)
 		} else if end = strings.IndexByte(line, separator); end >= 0 {
