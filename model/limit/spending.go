@@ -14,6 +14,7 @@ type spending struct {
 
 	byJob            []float64 // by the job's number, where the job's Stats cannot tell
 	lately           []float64 // the same for any limit, since it last had plenty of room
+	untold           []float64 // by the job's number: its accepted calls without a cost, less those with one
 	costed, uncosted int64     // accepted calls with a cost, and without
 	largest          float64   // of the costs
 	needed           float64   // by the latest call that it refused, or 0
@@ -56,6 +57,7 @@ func (l *Limit) spend(c *Call, fill float64) {
 	if l.Cost < 0 {
 		if tallied {
 			s.uncosted++
+			s.untold = addAt(s.untold, c.Job, 1)
 		}
 		return
 	}
@@ -64,6 +66,7 @@ func (l *Limit) spend(c *Call, fill float64) {
 	}
 	if tallied {
 		s.costed++
+		s.untold = addAt(s.untold, c.Job, -1)
 		s.largest = max(s.largest, l.Cost)
 		s.byJob = addAt(s.byJob, c.Job, l.Cost)
 	}
@@ -87,8 +90,20 @@ func sum(parts []float64) (all float64) {
 	return all
 }
 
+// leastUntold tells a job whose costs are not known from one whose only call had no reading before it.
+const leastUntold = 2
+
+// hidesAJob says whether most calls of some job have no known cost. Its few calls may be the large ones, and a rise
+// in the readings puts them down to whoever is answered next, so no job's share is known.
+func (s *spending) hidesAJob() bool {
+	return slices.ContainsFunc(s.untold, func(calls float64) bool { return calls >= leastUntold })
+}
+
 // Filler returns the number of the job that has spent over half of the limit since it last had plenty of room, or -1.
 func (l *Limit) Filler() int {
+	if l.spends().hidesAJob() {
+		return -1
+	}
 	lately := l.spends().lately
 	all := sum(lately)
 	return slices.IndexFunc(lately, func(n float64) bool { return 2*n > all })
@@ -99,6 +114,9 @@ func (l *Limit) spent(jobName func(int) string) *snapshot.Spent {
 		return nil
 	}
 	spent := &snapshot.Spent{Model: l.spending.model, ByJob: map[string]float64{}}
+	if l.spending.hidesAJob() {
+		return spent
+	}
 	for i, n := range l.spending.byJob {
 		spent.ByJob[jobName(i)] = n
 		spent.Total += n

@@ -54,6 +54,19 @@ func TestTheFillerSpentOverHalfSinceThereWasRoom(t *testing.T) {
 	}
 }
 
+func TestNoShareIsKnownWhileAJobsCostsAreNot(t *testing.T) {
+	after := func(more ...reply) string {
+		k := keyWith(tokens).repeat(40, ok(0).spends("", 5)).send(more...)
+		return fmt.Sprintf("filler %d of %v", k.Limits[0].Filler(), k.gauge(0).Spent.Total)
+	}
+	untold, told := reply{job: 1}, reply{job: 1}.spends("", 10)
+	cases[string]{
+		"one call without a cost":  {after(untold), "filler 0 of 200"},
+		"two":                      {after(untold, untold), "filler -1 of 0"},
+		"two, and one with a cost": {after(untold, untold, told), "filler 1 of 210"},
+	}.check(t)
+}
+
 func TestEachModelHasItsOwnLimits(t *testing.T) {
 	requests := named("requests", bucket(60, 1))
 	larger := named("tokens", in(call.InTokens, bucket(2000, 100)))

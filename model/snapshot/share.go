@@ -6,7 +6,7 @@ import "ratetop/model/call"
 type Spent struct {
 	Model string // empty for a limit of no model
 	ByJob map[string]float64
-	Total float64
+	Total float64 // 0 when the costs of some job are not known
 }
 
 // Model is the model that the limit is of, or empty.
