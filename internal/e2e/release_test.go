@@ -32,7 +32,7 @@ func output(t *testing.T, args ...string) string {
 // flagsAndRules lists them as a release promises them.
 func flagsAndRules(t *testing.T) (list []string) {
 	t.Helper()
-	for _, name := range []string{"--help", "demo", "report", "events", "inspect", "whatif", "export", "rules", "run", "headroom", "compare", "watch"} {
+	for _, name := range []string{"--help", "demo", "report", "events", "inspect", "whatif", "export", "rules", "run", "headroom", "compare", "watch", "snippet"} {
 		for _, m := range regexp.MustCompile(`(?m)^  (-\w,)? +(--[\w.-]+)`).FindAllStringSubmatch(output(t, name, "--help"), -1) {
 			list = append(list, strings.TrimSpace(fmt.Sprintf("flag %s %s %s", strings.Replace(name, "--help", "ratetop", 1), m[2], strings.TrimSuffix(m[1], ","))))
 		}
