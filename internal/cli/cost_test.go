@@ -118,3 +118,12 @@ func TestModelsOfOneKeyAreCapped(t *testing.T) {
 		t.Errorf("%v tokens on %+v", r.Total.Tokens, limits)
 	}
 }
+
+func TestWhatIfAsksForUsageWhenOnlyTheCostsAreMissing(t *testing.T) {
+	t.Parallel()
+	log := `{"time":1790000000.5,"url":"https://api.openai.com/v1/responses","status":200}` + "\n" +
+		`{"time":1790000001.5,"url":"https://api.openai.com/v1/responses","status":429}` + "\n"
+	if out := run(log, "whatif", "--limit", "tokens=450000/1m", "-"); !strings.Contains(out.stdout, "say what they cost") {
+		t.Error(out.stdout, out.stderr)
+	}
+}

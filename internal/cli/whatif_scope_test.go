@@ -119,3 +119,18 @@ func TestALimitOnOneEndpointGetsAPaceForThatEndpoint(t *testing.T) {
 		}
 	}
 }
+
+func TestAConfigurationBesideTheLogIsNotReadAsOne(t *testing.T) {
+	t.Parallel()
+	if r := reportOf(t, "", "--nginx-conf", testdata+"gateway/zones/nginx.conf", testdata+"gateway/zones"); r.Total.Calls != 500 || r.Total.Throttled != 96 {
+		t.Errorf("%+v", r.Total)
+	}
+}
+
+func TestAKeysOnlyJobIsNotNamedAsHarmed(t *testing.T) {
+	t.Parallel()
+	out := run("", strings.Fields("report"+zonesLog)...).stdout
+	if !strings.Contains(out, "is blocked by") || strings.Contains(strings.Join(strings.Fields(out), " "), "has had") {
+		t.Error(out)
+	}
+}

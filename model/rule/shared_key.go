@@ -94,7 +94,7 @@ func sharedKey(g *gateway) checker {
 			if tightest != nil {
 				return message.New("%s is shared by %s jobs: %s of %s.", of.name, message.Int(len(rows)), shares, limitWords(of.key, limit.ID(tightest.Name, tightest.Model()))), advice
 			}
-			if len(of.view.Gaps) > 0 {
+			if len(of.view.Gaps) > 0 || slices.ContainsFunc(of.view.Limits, func(g snapshot.Gauge) bool { return g.Refusals > 0 && g.Unit != call.InCalls }) {
 				return message.New("%s is shared by %s jobs: %s of the logged calls.", of.name, message.Int(len(rows)), shares), advice
 			}
 			return message.New("%s is shared by %s jobs: %s.", of.name, message.Int(len(shares)), shares), advice

@@ -9,6 +9,7 @@ import (
 
 	"ratetop/model/call"
 	"ratetop/model/engine"
+	"ratetop/model/limit"
 	"ratetop/model/message"
 )
 
@@ -283,6 +284,9 @@ func tooThin(k *engine.Key, rec *recording, changes []Change) message.Text {
 	}
 	limits := rec.server(k).limits
 	if len(rec.server(k).trying(k, changes).limits) == 0 {
+		if slices.ContainsFunc(k.Limits, func(l *limit.Limit) bool { return l.Costed() && call.Defined(l.Limit) }) {
+			return message.New("too few of its calls say what they cost; log each reply's usage")
+		}
 		wanted := message.New("the limit headers")
 		if rec.coarseTime {
 			wanted = message.New("the limit headers or times finer than a second")

@@ -75,7 +75,13 @@ type match struct {
 	info os.FileInfo // nil if it is named by itself, or blocks
 }
 
-// list returns what a spec names now. A directory gives the files directly in it, but for hidden ones.
+// isLogName rules out hidden files, and settings such as nginx.conf, whose "limit_req_status 429" reads as a refusal.
+func isLogName(name string) bool {
+	ext := filepath.Ext(name)
+	return !strings.HasPrefix(name, ".") && ext != ".conf" && ext != ".cfg" && ext != ".toml"
+}
+
+// list returns what a spec names now. A directory gives the logs directly in it.
 func (o *Opener) list(s Spec) (matches []match) {
 	var names []string
 	switch s.Kind {
@@ -89,7 +95,7 @@ func (o *Opener) list(s Spec) (matches []match) {
 	case Directory:
 		entries, _ := o.disk.readDir(s.Target) // it may be gone for a moment
 		for _, e := range entries {
-			if !strings.HasPrefix(e.Name(), ".") {
+			if isLogName(e.Name()) {
 				names = append(names, filepath.Join(s.Target, e.Name()))
 			}
 		}

@@ -134,7 +134,7 @@ func (l Lang) harm(k *snapshot.Key, filler string) string {
 		return l.Say("%s has lost %s: ratetop events --lost lists them.", l.Job(j.Name), l.Count(j.Lost, "request"))
 	}
 	for _, j := range k.Jobs {
-		if k.State == snapshot.Blocked && j.Throttled > 0 && j.Name != filler {
+		if k.State == snapshot.Blocked && len(k.Jobs) > 1 && j.Throttled > 0 && j.Name != filler {
 			return l.Say("%s has had %s refused.", l.Job(j.Name), l.Count(j.Throttled, "call"))
 		}
 	}
