@@ -38,7 +38,7 @@ func Pace(perSecond float64) time.Duration {
 	if perSecond <= 0 {
 		return 0
 	}
-	gap := float64(time.Second) / perSecond
+	gap := min(float64(time.Second)/perSecond, math.MaxInt64/2)
 	unit := math.Pow(10, math.Floor(math.Log10(max(gap/20, 1))))
 	return time.Duration(min(math.Ceil(gap/unit-1e-6)*unit, math.MaxInt64/2))
 }

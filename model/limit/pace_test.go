@@ -64,3 +64,9 @@ func TestALearnedLimitGivesNoSafePaceWhereItDependsOnOthersOrIsElsewhere(t *test
 		"such routes, if stated":  {burst(keyWith(search), ok(0)), 10},
 	}.check(t)
 }
+
+func TestThePaceOfATinyRateIsLong(t *testing.T) {
+	if gap := limit.Pace(1e-300); gap < 24*time.Hour {
+		t.Error(gap)
+	}
+}

@@ -167,7 +167,9 @@ func throttled() *rule[throttling] {
 				if cause.Limit == limit.UnknownCause || i > 0 && refusalsPerSecondCause*cause.Count < v.count {
 					continue
 				}
-				if i > 0 {
+				if i > 0 && cause.Count == 1 {
+					why = joinClauses(why, message.New("1 was refused by %s", limitWords(of.key, cause.Limit)))
+				} else if i > 0 {
 					why = joinClauses(why, message.New("%s were refused by %s", message.Int(cause.Count), limitWords(of.key, cause.Limit)))
 				}
 				if spender, words := spenderOf(of, cause, v.notes.fillers); spender != "" {
